@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Installs tools from Debian, conda-forge and Go modules. What is present is left alone.
+
+KUBERNETES=(kubernetes-server=1.34.3 kubernetes-client=1.34.3)
+LINTER=golangci-lint=2.12.2
+
+install_tools() {
+  case $1 in
+    lint) from_conda lint "$LINTER" ;;
+    api)
+      from_debian etcd:etcd-server
+      from_conda kubernetes "${KUBERNETES[@]}"
+      ;;
+    lab)
+      check_machine
+      from_debian etcd:etcd-server containerd:containerd runc:runc buildah:buildah ip:iproute2 nft:nftables \
+        openssl:openssl pgrep:procps /usr/lib/cni/bridge:containernetworking-plugins busybox:busybox-static
+      from_conda kubernetes "${KUBERNETES[@]}"
+      build_sidecars
+      ;;
+    *) usage ;;
+  esac
+}
+
+check_machine() {
+  need_root
+  for controller in "${CONTROLLERS[@]}"; do
+    [ -e "/sys/fs/cgroup/$controller/tasks" ] ||
+      die "the lab needs cgroup v1, and /sys/fs/cgroup/$controller is not mounted; boot with systemd.unified_cgroup_hierarchy=0"
+  done
+}
+
+# from_debian PROGRAM:PACKAGE...
+from_debian() {
+  local missing=() pair
+  for pair in "$@"; do
+    command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  if [ "$EUID" != 0 ] || ! command -v apt-get >/dev/null; then
+    die "programs are missing; on Debian: sudo apt-get install ${missing[*]}"
+  fi
+  say "installing ${missing[*]}"
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# from_conda FOLDER PACKAGE=VERSION...
+from_conda() {
+  local prefix=$LAB_DIR/$1 packages=("${@:2}")
+  [ "$(cat "$prefix/installed" 2>/dev/null)" != "${packages[*]}" ] || return 0
+  command -v micromamba >/dev/null || die "micromamba is missing; it is needed to install ${packages[*]} from conda-forge"
+  [ -w "$LAB_DIR" ] || die "$LAB_DIR is not writable; set LAB_DIR to a folder of your own"
+  say "installing ${packages[*]}"
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}"
+  echo "${packages[*]}" >"$prefix/installed"
+}
+
+build_sidecars() {
+  local want
+  want=$(cksum <"$HERE/sidecars/go.mod")
+  [ "$(cat "$LAB_DIR/sidecars/installed" 2>/dev/null)" != "$want" ] || return 0
+  say "building the upstream sidecars, which takes minutes the first time"
+  go build -C "$HERE/sidecars" -ldflags='-s -w' -o "$LAB_DIR/sidecars/" tool
+  echo "$want" >"$LAB_DIR/sidecars/installed"
+}
