@@ -1,0 +1,62 @@
+version: "2"
+
+run:
+  build-tags: [api, e2e, full]
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errname
+    - errorlint
+    - forbidigo
+    - gocheckcompilerdirectives
+    - gocritic
+    - gocyclo
+    - godox
+    - intrange
+    - makezero
+    - misspell
+    - modernize
+    - nilerr
+    - nilnesserr
+    - nolintlint
+    - reassign
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    depguard:
+      rules:
+        small-proxy:
+          files: ["**/proxy/**", "**/cmd/ordinal-proxy/**", "!$test"]
+          deny:
+            - pkg: sigs.k8s.io/controller-runtime
+              desc: the proxy runs on every node and stays small
+    forbidigo:
+      forbid:
+        - pattern: ^t\.Skip(f|Now)?$
+          msg: put a test that needs more than Go behind a build tag
+    gocyclo:
+      min-complexity: 25
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/csi-ordinal/csi-ordinal]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,20 @@
+ARG GO_IMAGE=docker.io/library/golang:1.26
+
+# Go cross-compiles, so this stage runs on the builder's own platform whatever the target is.
+FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG TARGETARCH
+ARG VERSION
+RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build \
+      -ldflags "-s -w -X github.com/csi-ordinal/csi-ordinal/internal/version.stamped=$VERSION" \
+      -o /out/ ./cmd/ordinal-*
+
+FROM scratch
+COPY --from=build /out/ /usr/local/bin/
+COPY LICENSE /LICENSE
+ENV PATH=/usr/local/bin
+USER 65532:65532
+CMD ["ordinal-proxy", "--help"]

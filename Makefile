@@ -1,0 +1,69 @@
+MODULE  := github.com/csi-ordinal/csi-ordinal
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+TAGS    := api,e2e,full
+LAB     := sanity/lab/lab
+
+# Test tools and the lab's state live here, outside the checkout.
+LAB_DIR ?= /var/tmp/csi-ordinal-lab
+export LAB_DIR
+
+# Programs, sidecars, vet, lint and tests all build alike, so that they share one build cache.
+export CGO_ENABLED := 0
+
+# The race detector needs cgo, and so a C compiler.
+RACE = $(if $(shell command -v $(firstword $(shell go env CC))),-race)
+API_PACKAGES = $(sort $(dir $(shell grep -rlE '^//go:build api' --include='*_test.go' .)))
+
+.PHONY: help build demo test test-api sanity e2e e2e-full lab-up lab-test lab-down lint vet generate check-generated clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
+
+build: ## Build static programs into bin/
+	@go build -ldflags '-s -w -X $(MODULE)/internal/version.stamped=$(VERSION)' -o bin/ ./cmd/... ./sanity/demo
+
+demo: build ## Show the proxy at work; needs no cluster and no root
+	@bin/demo
+
+test: ## Run the tests that need only Go
+	CGO_ENABLED=$(if $(RACE),1,0) go test $(RACE) ./... $(ARGS)
+
+test-api: ## Run the tests that need a real API server
+	@$(LAB) install api
+	PATH="$(LAB_DIR)/kubernetes/bin:$$PATH" go test -tags api $(API_PACKAGES) $(ARGS)
+
+sanity: ## Run csi-sanity on your own driver, bare and wrapped: make sanity ENDPOINT=unix:///path/csi.sock
+	$(if $(ENDPOINT),,$(error name the driver's socket: make sanity ENDPOINT=unix:///path/to/csi.sock))
+	go test -count=1 -v ./sanity/ -run '^TestOwnDriver$$' -args -endpoint="$$ENDPOINT" $(ARGS)
+
+e2e: build ## Start the lab, run the cluster tests and clean up; needs root
+	@$(LAB) run e2e $(ARGS)
+
+e2e-full: build ## The same with the longer tests too
+	@$(LAB) run e2e,full $(ARGS)
+
+lab-up: ## Start the lab and leave it running
+	@$(LAB) install lab
+	@$(LAB) up
+
+lab-test: build ## Run cluster tests on the running lab: make lab-test RUN=Snapshot
+	@$(LAB) test e2e,full -test.run="$$RUN" $(ARGS)
+
+lab-down: ## Stop the lab and remove its state
+	@$(LAB) down
+
+lint: ## Run golangci-lint
+	@$(LAB) install lint
+	"$(LAB_DIR)/lint/bin/golangci-lint" run
+
+vet: ## Run go vet, with every build tag
+	go vet -tags $(TAGS) ./...
+
+generate: ## Write the generated code and CRDs
+	go generate ./...
+
+check-generated: ## Fail if go.mod or a generated file is out of date
+	@bash .ci/check-generated
+
+clean: ## Remove what was built
+	rm -rf bin dist
