@@ -1,0 +1,75 @@
+// Command reference-driver serves a small CSI driver that keeps its volumes in folders.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/csi-ordinal/csi-ordinal/driver/reference"
+	"github.com/csi-ordinal/csi-ordinal/internal/version"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:], os.Stdout)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "reference-driver:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, out io.Writer) error {
+	var config reference.Config
+	flags := flag.NewFlagSet("reference-driver", flag.ContinueOnError)
+	flags.StringVar(&config.Endpoint, "endpoint", "", "`address` of the socket to listen on")
+	flags.StringVar(&config.Root, "root", "", "`folder` with all state, shared by every process of the driver")
+	flags.StringVar(&config.Name, "name", reference.DefaultName, "the driver's `name`")
+	flags.StringVar(&config.NodeID, "node-id", "", "this node's `ID`")
+	flags.StringVar(&config.Zone, "zone", "", "this node's `zone`")
+	zoneFile := flags.String("zone-file", "", "`file` that has this node's zone")
+	flags.BoolVar(&config.Attach, "attach", false, "offer ControllerPublishVolume")
+	flags.BoolVar(&config.Stage, "stage", false, "offer NodeStageVolume")
+	flags.BoolVar(&config.Block, "block", false, "offer block volumes")
+	flags.StringVar(&config.MountTable, "mount-table", "", "link instead of mounting, and list the links in this `file` as /proc/self/mountinfo would")
+	flags.StringVar(&config.CallLog, "call-log", "", "append a line of JSON for each call to this `file`")
+	flags.Func("quirk", "imitate a real driver, by `name`: ignore-topology, no-topology, no-snapshots, zonal-snapshots or bare-retry; may be repeated",
+		func(name string) error {
+			config.Quirks = append(config.Quirks, name)
+			return nil
+		})
+	showVersion := flags.Bool("version", false, "print the version and exit")
+
+	flags.SetOutput(io.Discard) // a wrong flag gets one line
+	switch err := flags.Parse(args); {
+	case errors.Is(err, flag.ErrHelp):
+		flags.SetOutput(out)
+		flags.Usage()
+		return nil
+	case err != nil:
+		return err
+	case flags.NArg() > 0:
+		return fmt.Errorf("argument %q is not a flag", flags.Arg(0))
+	case *showVersion:
+		_, err := fmt.Fprintln(out, "reference-driver", version.String())
+		return err
+	case *zoneFile != "" && config.Zone != "":
+		return errors.New("set --zone or --zone-file, not both")
+	case *zoneFile != "":
+		zone, err := os.ReadFile(*zoneFile)
+		if err != nil {
+			return fmt.Errorf("read --zone-file: %w", err)
+		}
+		if config.Zone = strings.TrimSpace(string(zone)); config.Zone == "" {
+			return fmt.Errorf("--zone-file %q is empty", *zoneFile)
+		}
+	}
+	return reference.Serve(ctx, config)
+}

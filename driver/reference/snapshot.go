@@ -1,0 +1,69 @@
+package reference
+
+import (
+	"context"
+	"errors"
+
+	"github.com/container-storage-interface/spec/lib/go/csi"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/timestamppb"
+)
+
+var errNoSnapshots = status.Errorf(codes.Unimplemented, "snapshots are off, by the quirk %s", noSnapshots)
+
+// CreateSnapshot copies the volume file by file, so a snapshot is ready as soon as it exists.
+func (c *controller) CreateSnapshot(ctx context.Context, req *csi.CreateSnapshotRequest) (*csi.CreateSnapshotResponse, error) {
+	switch {
+	case c.config.has(noSnapshots):
+		return nil, errNoSnapshots
+	case req.GetName() == "":
+		return nil, missing("name")
+	case req.GetSourceVolumeId() == "":
+		return nil, missing("source_volume_id")
+	}
+	id := "snap-" + hash(req.GetName())
+	snapshot, err := c.store.snapshots.get(id)
+	if errors.Is(err, errNotFound) {
+		if err := c.takeSnapshot(ctx, id, req); err != nil {
+			return nil, err
+		}
+		snapshot, err = c.store.snapshots.get(id) // a racing call may have made it first
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case snapshot.Source.Volume != req.GetSourceVolumeId():
+		return nil, status.Errorf(codes.AlreadyExists, "snapshot %q exists, of volume %q", req.GetName(), snapshot.Source.Volume)
+	}
+	return &csi.CreateSnapshotResponse{Snapshot: snapshot.asSnapshot()}, nil
+}
+
+func (c *controller) takeSnapshot(ctx context.Context, id string, req *csi.CreateSnapshotRequest) error {
+	return c.store.volumes.with(ctx, req.GetSourceVolumeId(), func(volume disk) error {
+		snapshot := disk{ID: id, Name: req.GetName(), Bytes: volume.Bytes, Block: volume.Block, Zones: volume.Zones, Source: source{Volume: volume.ID}}
+		return c.store.snapshots.add(snapshot, func(data string) error {
+			return copyData(ctx, c.store.volumes.data(volume.ID), data)
+		})
+	})
+}
+
+func (c *controller) DeleteSnapshot(ctx context.Context, req *csi.DeleteSnapshotRequest) (*csi.DeleteSnapshotResponse, error) {
+	switch {
+	case c.config.has(noSnapshots):
+		return nil, errNoSnapshots
+	case req.GetSnapshotId() == "":
+		return nil, missing("snapshot_id")
+	}
+	return &csi.DeleteSnapshotResponse{}, c.store.snapshots.remove(ctx, req.GetSnapshotId())
+}
+
+func (d disk) asSnapshot() *csi.Snapshot {
+	return &csi.Snapshot{
+		SnapshotId:     d.ID,
+		SourceVolumeId: d.Source.Volume,
+		SizeBytes:      d.Bytes,
+		CreationTime:   timestamppb.New(d.Created),
+		ReadyToUse:     true,
+	}
+}
