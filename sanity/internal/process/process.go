@@ -1,0 +1,99 @@
+// Package process runs the project's programs for the demo and for black-box tests.
+package process
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// patience bounds a start and a stop. It is far more than either takes on a busy machine.
+const patience = time.Minute
+
+// Process is a running program.
+type Process struct {
+	name   string
+	cmd    *exec.Cmd
+	output lockedBuffer
+	exited chan struct{}
+	err    error // how it ended; read it only after exited is closed
+}
+
+// Start runs program and returns once it accepts connections on the file socket. ctx bounds only
+// that wait: the program runs until Stop or Kill, or on Linux until its parent dies.
+func Start(ctx context.Context, socket, program string, args ...string) (*Process, error) {
+	p := &Process{name: filepath.Base(program), cmd: exec.Command(program, args...), exited: make(chan struct{})}
+	p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = &p.output, &p.output, tiedToParent()
+	if err := p.cmd.Start(); err != nil {
+		return nil, fmt.Errorf("start %s: %w", p.name, err)
+	}
+	go func() {
+		p.err = p.cmd.Wait()
+		close(p.exited)
+	}()
+
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		if conn, err := new(net.Dialer).DialContext(ctx, "unix", socket); err == nil {
+			_ = conn.Close()
+			return p, nil
+		}
+		select {
+		case <-p.exited:
+			return nil, fmt.Errorf("%s ended before it listened (%s): %s", p.name, p.cmd.ProcessState, p.Output())
+		case <-ctx.Done():
+			p.Kill()
+			return nil, fmt.Errorf("wait for %s to listen: %w: %s", p.name, ctx.Err(), p.Output())
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
+
+// Stop asks the program to end and waits for that. It returns an error with the program's output
+// unless the exit is clean, so a crash or a data race is never missed.
+func (p *Process) Stop() error {
+	_ = p.cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		p.Kill()
+	}
+	if p.err != nil {
+		return fmt.Errorf("stop %s: %w: %s", p.name, p.err, p.Output())
+	}
+	return nil
+}
+
+// Kill ends the program as kill -9 does, and waits until it is gone.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill() // it may have ended already
+	<-p.exited
+}
+
+// Output is what the program has written so far, to either stream.
+func (p *Process) Output() string { return strings.TrimSpace(p.output.String()) }
+
+type lockedBuffer struct {
+	mu     sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(text []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.Write(text)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.String()
+}
