@@ -50,6 +50,9 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - path: _test\.go$ # a test reads better when it spells out a name that happens never to vary
+        linters: [unparam]
 
 formatters:
   enable: [gofmt, goimports]

@@ -65,5 +65,5 @@ snapshot_controller() {
   in_cluster kubectl apply --kustomize "$module/config/crd" >/dev/null
   wait_for in_cluster kubectl wait --for=condition=Established crd --all
   daemon snapshot-controller "$LAB_DIR/sidecars/snapshot-controller" --kubeconfig="$KUBECONFIG" \
-    --retry-interval-max=5s --kube-api-qps=100 --kube-api-burst=200
+    --retry-interval-max=4s --kube-api-qps=100 --kube-api-burst=200
 }

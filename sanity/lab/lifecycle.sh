@@ -40,17 +40,19 @@ down() {
   rm -rf "$STATE"
 }
 
-# Loop devices are machine-wide and outlive the node that made them. They are found by their
-# backing file's inode, since its path was in the node's own mount namespace.
+# Loop devices are machine-wide and outlive the node that made them. The driver puts one on a block
+# volume's file, and kubelet another on that one. losetup matches by inode, so a node's own paths do not matter.
 detach_loop_devices() {
-  local loops device inode filesystem
-  loops=$(losetup --list --noheadings --output NAME,BACK-INO,BACK-MAJ:MIN)
-  while read -r device inode filesystem; do
-    if [ "$filesystem" = "$(stat -c %Hd:%Ld "$STATE")" ] && [ -n "$(find "$STATE" -inum "$inode" -print -quit)" ]; then
-      losetup --detach "$device" || true
-    fi
-  done <<<"$loops"
+  local file device
+  for file in "$STATE"/storage/*/volumes/*/data; do
+    [ -f "$file" ] || continue
+    for device in $(loop_devices_on "$file"); do
+      { loop_devices_on "$device"; echo "$device"; } | xargs losetup --detach || true
+    done
+  done
 }
+
+loop_devices_on() { losetup --associated "$1" --noheadings --output NAME; }
 
 build_tests() { go test -C "$REPO" -c -tags "$1" -o "$LAB_DIR/e2e.test" ./sanity/e2e; }
 
