@@ -1,0 +1,38 @@
+# A Go template for the kustomization.yaml of one test driver.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - reference/{{if .Wrapped}}wrapped{{else}}bare{{end}}
+commonAnnotations:
+  # On a lab that stays up, new programs replace the pods.
+  test.csi-ordinal.io/images: {{checksum "reference-driver"}}{{if .Wrapped}} {{checksum "csi-ordinal"}}{{end}}
+patches:
+  - target: {kind: CSIDriver}
+    patch: |
+      - {op: replace, path: /spec/attachRequired, value: {{.AttachRequired}}}
+  - target: {kind: DaemonSet}
+    patch: |
+      - {op: add, path: /spec/updateStrategy, value: {rollingUpdate: {maxUnavailable: 100%}}}
+  - target: {kind: Deployment}
+    patch: |
+      - {op: add, path: /spec/template/spec/nodeSelector, value: {kubernetes.io/hostname: n1}}
+      - {op: test, path: /spec/template/spec/containers/1/name, value: provisioner}
+      {{- range 5}}{{if .}}
+      - {op: add, path: /spec/template/spec/containers/{{.}}/args/-, value: --retry-interval-max=4s}
+      - {op: add, path: /spec/template/spec/containers/{{.}}/args/-, value: --kube-api-qps=100}
+      {{- end}}{{end}}
+      {{- range .ProvisionerFlags}}
+      - {op: add, path: /spec/template/spec/containers/1/args/-, value: {{printf "%q" .}}}
+      {{- end}}
+  - target: {kind: DaemonSet|Deployment}
+    patch: |
+      - {op: test, path: /spec/template/spec/containers/0/name, value: driver}
+      {{- range .DriverFlags}}
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: {{printf "%q" .}}}
+      {{- end}}
+      {{- if .Wrapped}}
+      - {op: add, path: /spec/template/spec/initContainers/0/args/-, value: --hold-wait=5s}
+      {{- range .ProxyFlags}}
+      - {op: add, path: /spec/template/spec/initContainers/0/args/-, value: {{printf "%q" .}}}
+      {{- end}}
+      {{- end}}
