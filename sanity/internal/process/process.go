@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -31,6 +32,7 @@ type Process struct {
 func Start(ctx context.Context, socket, program string, args ...string) (*Process, error) {
 	p := &Process{name: filepath.Base(program), cmd: exec.Command(program, args...), exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = &p.output, &p.output, tiedToParent()
+	p.cmd.Env = Environment()
 	if err := p.cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start %s: %w", p.name, err)
 	}
@@ -56,6 +58,10 @@ func Start(ctx context.Context, socket, program string, args ...string) (*Proces
 		}
 	}
 }
+
+// Environment is this process's own, but spares a program that has the race detector its idle
+// second at exit. A GORACE that is set already wins.
+func Environment() []string { return append([]string{"GORACE=atexit_sleep_ms=0"}, os.Environ()...) }
 
 // Stop asks the program to end and waits for that. It returns an error with the program's output
 // unless the exit is clean, so a crash or a data race is never missed.
