@@ -1,0 +1,75 @@
+package v1alpha1
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// MaxTimeline is the most entries that a record keeps.
+	MaxTimeline = 64
+	maxMessage  = 1024
+)
+
+// Note adds an entry to the timeline, unless it repeats the last one, as retries do.
+// The first entry, which says where the volume came from, is never dropped.
+func (r *VolumeRecord) Note(now time.Time, reason, message string) {
+	if len(message) > maxMessage {
+		message = strings.ToValidUTF8(message[:maxMessage], "")
+	}
+	timeline := r.Status.Timeline
+	if n := len(timeline); n > 0 && timeline[n-1].Reason == reason && timeline[n-1].Message == message {
+		return
+	}
+	timeline = append(timeline, Entry{Time: metav1.NewTime(now), Reason: reason, Message: message})
+	if over := len(timeline) - MaxTimeline; over > 0 {
+		timeline = slices.Delete(timeline, 1, 1+over)
+	}
+	r.Status.Timeline = timeline
+}
+
+// MarkDeleted records that the volume has gone.
+func (r *VolumeRecord) MarkDeleted(now time.Time, message string) {
+	if r.Status.State == Deleted {
+		return
+	}
+	r.Status.State, r.Status.Deleted = Deleted, new(metav1.NewTime(now))
+	r.Note(now, "Deleted", message)
+}
+
+// Expiry is when the record may go: a member's a while after its disk, any other with it.
+// It is false while the volume may exist.
+func (r *VolumeRecord) Expiry(retention time.Duration) (time.Time, bool) {
+	if r.Status.State != Deleted || r.Status.Deleted == nil {
+		return time.Time{}, false
+	}
+	if r.Spec.Member == nil {
+		retention = 0
+	}
+	return r.Status.Deleted.Add(retention), true
+}
+
+// Describe says what a volume started with. A nil source is an empty start.
+func (s *Source) Describe() string {
+	switch {
+	case s == nil:
+		return "empty"
+	case s.VolumeSnapshot != "":
+		return fmt.Sprintf("from VolumeSnapshot %q", s.VolumeSnapshot)
+	case s.SnapshotID != "":
+		return fmt.Sprintf("from snapshot %q", s.SnapshotID)
+	}
+	return fmt.Sprintf("cloned from volume %q", s.VolumeID)
+}
+
+// Restored is the initial-snapshot annotation by which a member's volume was filled, or empty if it was not.
+func (r *VolumeRecord) Restored() string {
+	if d := r.Spec.Decision; d != nil && d.Source != nil && !d.SourceIgnored && r.Spec.Member != nil && r.Status.VolumeID != "" {
+		return d.InitialSnapshot
+	}
+	return ""
+}
