@@ -1,4 +1,4 @@
-// Package endpoint reads the addresses of CSI sockets.
+// Package endpoint reads the addresses of CSI sockets and listens on them.
 package endpoint
 
 import (
