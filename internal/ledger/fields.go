@@ -1,0 +1,26 @@
+package ledger
+
+import (
+	"k8s.io/apimachinery/pkg/fields"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+)
+
+// The fields that the CRDs declare selectable. The file selects by the same ones.
+const (
+	holdDriverField     = "spec.driver"
+	holdNodeField       = "spec.node"
+	claimNamespaceField = "spec.claim.namespace"
+	claimNameField      = "spec.claim.name"
+)
+
+func holdFields(hold *v1alpha1.VolumeHold) fields.Set {
+	return fields.Set{holdDriverField: hold.Spec.Driver, holdNodeField: hold.Spec.Node}
+}
+
+func recordFields(record *v1alpha1.VolumeRecord) fields.Set {
+	if record.Spec.Claim == nil {
+		return nil
+	}
+	return fields.Set{claimNamespaceField: record.Spec.Claim.Namespace, claimNameField: record.Spec.Claim.Name}
+}

@@ -1,0 +1,69 @@
+// Package ledger keeps records and holds: in the Kubernetes API, or in one bbolt file where there is no cluster.
+package ledger
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+)
+
+var (
+	// ErrNotFound means that there is no such record or hold.
+	ErrNotFound = kube.ErrNotFound
+	// ErrConflict means that a write lost a race, and nothing was stored.
+	ErrConflict = kube.ErrConflict
+)
+
+// store keeps one kind. Every write compares versions, and no read comes from a cache.
+type store[T any] interface {
+	Get(ctx context.Context, namespace, name string) (*T, error)
+	List(ctx context.Context, filter kube.Filter) ([]*T, error)
+	Create(ctx context.Context, object *T) error
+	Update(ctx context.Context, object *T) error
+	Delete(ctx context.Context, object *T) error
+	Await(ctx context.Context, object *T) error
+}
+
+// Ledger is safe for concurrent use, and several processes may share what is behind it.
+type Ledger struct {
+	records store[v1alpha1.VolumeRecord]
+	holds   store[v1alpha1.VolumeHold]
+	cluster func(context.Context) (string, error)
+}
+
+// Cluster is what this ledger's own records and holds have in spec.cluster.
+func (l *Ledger) Cluster(ctx context.Context) (string, error) { return l.cluster(ctx) }
+
+// Volume names a volume. An ID is unique only within its driver.
+type Volume struct {
+	Driver string
+	ID     string
+}
+
+// Hash stands for the volume in names and labels, where IDs are too long and have the wrong characters.
+func (v Volume) Hash() string { return hash(v.Driver, v.ID) }
+
+func hash(parts ...string) string {
+	sum := sha256.New()
+	for _, part := range parts {
+		_, _ = fmt.Fprintf(sum, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:20])
+}
+
+// untilStored repeats a read, change and write until it wins its race.
+func untilStored(ctx context.Context, attempt func() error) error {
+	for {
+		if err := attempt(); !errors.Is(err, ErrConflict) {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return fmt.Errorf("other writers kept winning: %w", err)
+		}
+	}
+}
