@@ -1,0 +1,158 @@
+package cluster
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+)
+
+var errNotRegular = errors.New("not a regular file; it is read again for each call, so a folder or a pipe will not do")
+
+// readKind is a kind that the rules read.
+type readKind struct {
+	name, apiVersion string
+	namespaced       bool
+}
+
+var readKinds = []readKind{
+	{"StatefulSet", "apps/v1", true},
+	{"PersistentVolumeClaim", "v1", true},
+	{"PersistentVolume", "v1", false},
+	{"Namespace", "v1", false},
+	{"Node", "v1", false},
+	{"StorageClass", "storage.k8s.io/v1", false},
+	{"CSIDriver", "storage.k8s.io/v1", false},
+	{"CSINode", "storage.k8s.io/v1", false},
+	{"VolumeSnapshot", "snapshot.storage.k8s.io/v1", true},
+	{"VolumeSnapshotContent", "snapshot.storage.k8s.io/v1", false},
+	{"VolumeSnapshotClass", "snapshot.storage.k8s.io/v1", false},
+}
+
+// parser is strict about kinds and fields: a misspelt one would quietly turn a restore into an empty disk.
+type parser struct {
+	decoder runtime.Decoder
+	objects []runtime.Object
+	seen    map[string]bool
+}
+
+// parse reads YAML or JSON, in UTF-8 or with a byte-order mark, as documents or as Lists.
+func parse(text []byte) ([]runtime.Object, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return nil, err
+	}
+	p := parser{decoder: serializer.NewCodecFactory(kube.NewScheme(), serializer.EnableStrict).UniversalDeserializer(), seen: map[string]bool{}}
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	for n := 1; ; n++ {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return p.objects, nil
+		}
+		if err == nil {
+			err = p.addDocument(document)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("document %d: %s", n, strings.Join(strings.Fields(err.Error()), " "))
+		}
+	}
+}
+
+func (p *parser) addDocument(document []byte) error {
+	// JSON objects may follow one another with no separator. YAML would read only the first.
+	var values []json.RawMessage
+	stream := json.NewDecoder(bytes.NewReader(document))
+	var err error
+	for err == nil {
+		var value json.RawMessage
+		if err = stream.Decode(&value); err == nil {
+			values = append(values, value)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		if len(values) > 0 && values[0][0] == '{' {
+			return fmt.Errorf("after the first JSON object: %w", err)
+		}
+		value, err := yaml.YAMLToJSONStrict(document)
+		if err != nil {
+			return err
+		}
+		values = []json.RawMessage{value}
+	}
+	return p.addAll(values)
+}
+
+func (p *parser) addAll(values []json.RawMessage) error {
+	for _, value := range values {
+		if err := p.add(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *parser) add(value json.RawMessage) error {
+	if string(value) == "null" {
+		return nil
+	}
+	var head struct {
+		metav1.TypeMeta
+		Items []json.RawMessage
+	}
+	if json.Unmarshal(value, &head) != nil || head.Kind == "" || head.APIVersion == "" {
+		return errors.New("not a Kubernetes object; it needs apiVersion and kind")
+	}
+	if strings.HasSuffix(head.Kind, "List") {
+		return p.addAll(head.Items)
+	}
+	i := slices.IndexFunc(readKinds, func(k readKind) bool { return k.name == head.Kind })
+	if i < 0 {
+		var names []string
+		for _, k := range readKinds {
+			names = append(names, k.name)
+		}
+		return fmt.Errorf("kind %q is not read; remove it, or make it one of %s", head.Kind, strings.Join(names, ", "))
+	}
+	if head.APIVersion != readKinds[i].apiVersion {
+		return fmt.Errorf("%s has apiVersion %q; it must be %s", head.Kind, head.APIVersion, readKinds[i].apiVersion)
+	}
+	return p.addObject(readKinds[i], value)
+}
+
+func (p *parser) addObject(kind readKind, value []byte) error {
+	object, err := runtime.Decode(p.decoder, value)
+	if err != nil {
+		return fmt.Errorf("%s: %w", kind.name, err)
+	}
+	meta, ok := object.(metav1.Object)
+	if !ok || meta.GetName() == "" {
+		return fmt.Errorf("%s has no metadata.name", kind.name)
+	}
+	if !kind.namespaced {
+		meta.SetNamespace("")
+	} else if meta.GetNamespace() == "" {
+		meta.SetNamespace(metav1.NamespaceDefault)
+	}
+	id := fmt.Sprintf("%s %q", kind.name, strings.TrimPrefix(meta.GetNamespace()+"/"+meta.GetName(), "/"))
+	if p.seen[id] {
+		return fmt.Errorf("%s appears twice; keep one", id)
+	}
+	p.seen[id] = true
+	p.objects = append(p.objects, object)
+	return nil
+}

@@ -1,0 +1,95 @@
+// Package member works out which member of which StatefulSet a claim belongs to.
+package member
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+)
+
+// Member is one pod identity of a set.
+type Member struct {
+	Set     *appsv1.StatefulSet
+	Ordinal int32
+}
+
+// Name is the member's pod name.
+func (m Member) Name() string { return fmt.Sprintf("%s-%d", m.Set.Name, m.Ordinal) }
+
+// ClaimName is the name of the member's claim from template.
+func (m Member) ClaimName(template string) string { return template + "-" + m.Name() }
+
+// InRange tells whether the set has this member now, or has scaled it away.
+func (m Member) InRange() bool {
+	start, replicas := int32(0), int32(1)
+	if m.Set.Spec.Ordinals != nil {
+		start = m.Set.Spec.Ordinals.Start
+	}
+	if m.Set.Spec.Replicas != nil {
+		replicas = *m.Set.Spec.Replicas
+	}
+	return m.Ordinal >= start && m.Ordinal-start < replicas
+}
+
+// Slot is one of a member's claims.
+type Slot struct {
+	Member
+	Template string
+}
+
+// Stored is the slot as a record keeps it.
+func (s Slot) Stored() *v1alpha1.Member {
+	return &v1alpha1.Member{Name: s.Name(), Set: s.Set.Name, SetUID: s.Set.UID, Template: s.Template, Ordinal: s.Ordinal}
+}
+
+// Match returns the slots that claim may fill: none, one, or several if nothing tells them apart.
+// A name alone is ambiguous: a-b-c-0 is template a of set b-c, and template a-b of set c.
+func Match(claim *corev1.PersistentVolumeClaim, sets []*appsv1.StatefulSet) []Slot {
+	var slots []Slot
+	for _, set := range sets {
+		for _, template := range set.Spec.VolumeClaimTemplates {
+			digits, named := strings.CutPrefix(claim.Name, template.Name+"-"+set.Name+"-")
+			if ordinal, ok := ParseOrdinal(digits); named && ok && set.Namespace == claim.Namespace {
+				slots = append(slots, Slot{Member: Member{Set: set, Ordinal: ordinal}, Template: template.Name})
+			}
+		}
+	}
+	for _, evidence := range []func(Slot) bool{
+		func(s Slot) bool { return s.owns(claim) },
+		func(s Slot) bool { return s.labelled(claim) },
+		Slot.InRange,
+	} {
+		if slices.ContainsFunc(slots, evidence) {
+			slots = slices.DeleteFunc(slots, func(s Slot) bool { return !evidence(s) })
+		}
+	}
+	return slots
+}
+
+func (s Slot) owns(claim *corev1.PersistentVolumeClaim) bool {
+	for _, owner := range claim.OwnerReferences {
+		if (owner.Kind == "StatefulSet" && owner.Name == s.Set.Name) || (owner.Kind == "Pod" && owner.Name == s.Name()) {
+			return true
+		}
+	}
+	return false
+}
+
+// labelled tells whether claim has the labels that the set puts on the claims that it creates.
+func (s Slot) labelled(claim *corev1.PersistentVolumeClaim) bool {
+	selector := s.Set.Spec.Selector
+	return selector == nil || labels.SelectorFromValidatedSet(selector.MatchLabels).Matches(labels.Set(claim.Labels))
+}
+
+// ParseOrdinal takes a number only as Kubernetes writes it, with no sign or leading zero.
+func ParseOrdinal(digits string) (int32, bool) {
+	n, err := strconv.ParseInt(digits, 10, 32)
+	return int32(n), err == nil && n >= 0 && strconv.FormatInt(n, 10) == digits
+}

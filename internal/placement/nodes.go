@@ -1,0 +1,143 @@
+package placement
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	helpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+)
+
+// NodeTest says whether a node will do.
+type NodeTest func(*corev1.Node) bool
+
+// Suits tests a node against pod's selector, affinity and tolerations. It overlooks the taints
+// that Kubernetes sets for a passing state, such as a cordon or a node that is not ready.
+func Suits(pod *corev1.PodSpec) NodeTest {
+	return runs(pod, func(taint *corev1.Taint) bool { return strings.HasPrefix(taint.Key, "node.kubernetes.io/") })
+}
+
+// TakesNow is [Suits] for a node that the scheduler could choose at this moment, room aside.
+func TakesNow(pod *corev1.PodSpec) NodeTest {
+	suits := runs(pod, func(*corev1.Taint) bool { return false })
+	return func(node *corev1.Node) bool { return !node.Spec.Unschedulable && suits(node) }
+}
+
+func runs(pod *corev1.PodSpec, overlooked func(*corev1.Taint) bool) NodeTest {
+	affinity := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: *pod})
+	repels := func(taint *corev1.Taint) bool {
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !overlooked(taint)
+	}
+	return func(node *corev1.Node) bool {
+		matches, _ := affinity.Match(node) // a term that does not parse matches nothing, as in the scheduler
+		_, repelled := helpers.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Tolerations, repels, true)
+		return matches && !repelled && (pod.NodeName == "" || pod.NodeName == node.Name)
+	}
+}
+
+// Reaches tests a node against a PV's node affinity.
+func Reaches(pv *corev1.PersistentVolume) NodeTest {
+	if pv.Spec.NodeAffinity == nil || pv.Spec.NodeAffinity.Required == nil {
+		return func(*corev1.Node) bool { return true }
+	}
+	selector := nodeaffinity.NewLazyErrorNodeSelector(pv.Spec.NodeAffinity.Required)
+	return func(node *corev1.Node) bool {
+		matches, _ := selector.Match(node)
+		return matches
+	}
+}
+
+// In tests whether a node lies in one of entries.
+func In(entries []v1alpha1.Segments) NodeTest {
+	shapes := shapesOf(entries)
+	wanted := map[string]bool{}
+	for _, entry := range entries {
+		wanted[identity(entry)] = true
+	}
+	return func(node *corev1.Node) bool {
+		return slices.ContainsFunc(shapes, func(keys []string) bool { return wanted[identity(project(node, keys))] })
+	}
+}
+
+// Allows tests a node against a StorageClass's allowedTopologies. A nil class allows all.
+func Allows(class *storagev1.StorageClass) NodeTest {
+	return func(node *corev1.Node) bool {
+		return class == nil || len(class.AllowedTopologies) == 0 || slices.ContainsFunc(class.AllowedTopologies, func(term corev1.TopologySelectorTerm) bool {
+			return !slices.ContainsFunc(term.MatchLabelExpressions, func(e corev1.TopologySelectorLabelRequirement) bool {
+				value, has := node.Labels[e.Key]
+				return !has || !slices.Contains(e.Values, value)
+			})
+		})
+	}
+}
+
+// Entries lists the distinct topology entries of the allowed nodes on which driver runs, made as the provisioner makes them.
+func Entries(driver string, nodes []*corev1.Node, registered []*storagev1.CSINode, allowed NodeTest) []v1alpha1.Segments {
+	keys := map[string][]string{}
+	for _, node := range registered {
+		for _, d := range node.Spec.Drivers {
+			if d.Name == driver {
+				keys[node.Name] = d.TopologyKeys
+			}
+		}
+	}
+	found := map[string]v1alpha1.Segments{}
+	for _, node := range nodes {
+		if entry := project(node, keys[node.Name]); len(entry) > 0 && allowed(node) {
+			found[identity(entry)] = entry
+		}
+	}
+	var entries []v1alpha1.Segments
+	for _, id := range slices.Sorted(maps.Keys(found)) {
+		entries = append(entries, found[id])
+	}
+	return entries
+}
+
+// inhabited returns the entries in which one of nodes lies.
+func inhabited(entries []v1alpha1.Segments, nodes []*corev1.Node) []v1alpha1.Segments {
+	has := map[string]bool{}
+	for _, keys := range shapesOf(entries) {
+		for _, node := range nodes {
+			has[identity(project(node, keys))] = true
+		}
+	}
+	return only(entries, func(entry v1alpha1.Segments) bool { return has[identity(entry)] })
+}
+
+// project is node's entry under keys, or nil if it lacks one of them.
+func project(node *corev1.Node, keys []string) v1alpha1.Segments {
+	entry := v1alpha1.Segments{}
+	for _, key := range keys {
+		value, has := node.Labels[key]
+		if !has {
+			return nil
+		}
+		entry[key] = value
+	}
+	return entry
+}
+
+// shapesOf lists the distinct sets of keys. There are few, even where each node has an entry of its own.
+func shapesOf(entries []v1alpha1.Segments) [][]string {
+	shapes := map[string][]string{}
+	for _, entry := range entries {
+		keys := slices.Sorted(maps.Keys(entry))
+		shapes[strings.Join(keys, ",")] = keys
+	}
+	return slices.Collect(maps.Values(shapes))
+}
+
+func identity(entry v1alpha1.Segments) string { return labels.Set(entry).String() }
+
+// only returns a new slice of the items that pass.
+func only[T any](items []T, pass func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !pass(item) })
+}

@@ -1,0 +1,80 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+)
+
+// InitialSnapshot is a snapshot's name, or one of the two words below. It is empty if none is asked for.
+type InitialSnapshot string
+
+const (
+	// Latest takes the claim's newest ready snapshot, and refuses if there is none.
+	Latest InitialSnapshot = "latest"
+	// LatestOrEmpty is Latest, but starts empty if there is none.
+	LatestOrEmpty InitialSnapshot = "latest-or-empty"
+)
+
+// Named tells whether one snapshot is asked for by name.
+func (s InitialSnapshot) Named() bool { return s != "" && s != Latest && s != LatestOrEmpty }
+
+// Set is what a StatefulSet's annotations ask of its new volumes.
+type Set struct {
+	InitialSnapshot InitialSnapshot
+	Zones           []string
+}
+
+// Zone is where ordinal belongs, or empty if the set does not say.
+func (s Set) Zone(ordinal int32) string {
+	if len(s.Zones) == 0 {
+		return ""
+	}
+	return s.Zones[int(ordinal)%len(s.Zones)]
+}
+
+// NeedsProxy tells whether the set asks for what only a wrapped driver does.
+func (s Set) NeedsProxy() bool { return s.InitialSnapshot != "" || len(s.Zones) > 0 }
+
+// Ours lists the keys that have our prefix, sorted.
+func (a Annotations) Ours() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(a)), func(key string) bool { return !strings.HasPrefix(key, v1alpha1.Group+"/") })
+}
+
+// ParseSet reads a StatefulSet's annotations. An unknown key with our prefix is an error too:
+// ignoring a misspelt initial-snapshot would hand out an empty disk.
+func ParseSet(annotations Annotations) (Set, error) {
+	var set Set
+	for _, key := range annotations.Ours() {
+		value := strings.TrimSpace(annotations[key])
+		switch key {
+		case v1alpha1.InitialSnapshotAnnotation:
+			if !isLabelValue(value) {
+				return Set{}, fmt.Errorf("annotation %s is %q; make it a snapshot's name, %s or %s", key, value, Latest, LatestOrEmpty)
+			}
+			set.InitialSnapshot = InitialSnapshot(value)
+		case v1alpha1.ZonesAnnotation:
+			for zone := range strings.SplitSeq(value, ",") {
+				if zone = strings.TrimSpace(zone); !isLabelValue(zone) {
+					return Set{}, fmt.Errorf("annotation %s is %q; make it zone names with commas between them, as in zone-a,zone-b", key, value)
+				}
+				set.Zones = append(set.Zones, zone)
+			}
+		case v1alpha1.ModeAnnotation:
+			return Set{}, fmt.Errorf("annotation %s has no effect on a StatefulSet; put it on the claim, the namespace or the CSIDriver", key)
+		default:
+			return Set{}, fmt.Errorf("annotation %q is not known; remove it, or correct it to %s or %s",
+				key, v1alpha1.InitialSnapshotAnnotation, v1alpha1.ZonesAnnotation)
+		}
+	}
+	return set, nil
+}
+
+func isLabelValue(text string) bool {
+	return text != "" && len(validation.IsValidLabelValue(text)) == 0
+}

@@ -1,0 +1,40 @@
+package provision
+
+import (
+	"fmt"
+
+	"github.com/container-storage-interface/spec/lib/go/csi"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+)
+
+// Malformed tells whether the request lacks a required field. The driver owns that error.
+func Malformed(request *csi.CreateVolumeRequest) bool {
+	return request.GetName() == "" || len(request.GetVolumeCapabilities()) == 0
+}
+
+// Segments is topology as a record keeps it.
+func Segments(topology []*csi.Topology) []v1alpha1.Segments {
+	var entries []v1alpha1.Segments
+	for _, entry := range topology {
+		if len(entry.GetSegments()) > 0 {
+			entries = append(entries, entry.GetSegments())
+		}
+	}
+	return entries
+}
+
+// Refusal is the proxy's own "no" to a request. Its text names the cause and the fix.
+type Refusal struct{ message string }
+
+// Refuse makes a [*Refusal].
+func Refuse(format string, args ...any) error { return &Refusal{message: fmt.Sprintf(format, args...)} }
+
+func (r *Refusal) Error() string { return r.message }
+
+// GRPCStatus is final, since nothing was forwarded. It is not InvalidArgument, which would park the claim for five minutes.
+func (r *Refusal) GRPCStatus() *status.Status {
+	return status.New(codes.FailedPrecondition, "csi-ordinal: "+r.message)
+}

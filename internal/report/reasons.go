@@ -1,0 +1,40 @@
+package report
+
+// Reason is an Event's reason, and the reason label of a metric.
+type Reason string
+
+// The guard's reasons.
+const (
+	// VolumeHeld means that a call waits, or was refused, because another node is the holder.
+	VolumeHeld Reason = "VolumeHeld"
+	// WouldRefuse means that observe mode let through what enforce mode refuses.
+	WouldRefuse Reason = "WouldRefuse"
+	// DeleteRefused means that a held volume was not deleted.
+	DeleteRefused Reason = "DeleteRefused"
+	// SecondMount means that a volume is mounted on a node that is not its holder.
+	SecondMount Reason = "SecondMount"
+	// SweepOff means that a proxy cannot see its node's mounts, and so frees nothing by itself.
+	SweepOff Reason = "SweepOff"
+	// HoldEnded means that the controller took a hold away from its holder.
+	HoldEnded Reason = "HoldEnded"
+	// LedgerUnreachable means that the ledger or the cluster could not be read or written.
+	LedgerUnreachable Reason = "LedgerUnreachable"
+)
+
+// The rewrite's reasons.
+const (
+	// CreateRefused means that an annotation cannot be read or met.
+	CreateRefused Reason = "CreateRefused"
+	// Restoring means that a snapshot was put into the request.
+	Restoring Reason = "Restoring"
+	// StartingEmpty means that initial-snapshot allows this claim to start empty.
+	StartingEmpty Reason = "StartingEmpty"
+	// Placed means that the request's topology was changed.
+	Placed Reason = "Placed"
+	// WouldPlace means that observe mode left a topology that enforce mode changes.
+	WouldPlace Reason = "WouldPlace"
+	// ClaimsApart means that an annotation sends a claim away from its member's other claims.
+	ClaimsApart Reason = "ClaimsApart"
+	// WrongTopology means that the driver made the volume elsewhere than asked.
+	WrongTopology Reason = "WrongTopology"
+)

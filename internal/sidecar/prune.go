@@ -1,0 +1,37 @@
+package sidecar
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/klog/v2"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+)
+
+// prune drops expired records from a ledger file, which has no controller to do it.
+func prune(ctx context.Context, l *ledger.Ledger, retention time.Duration) {
+	ticker := time.NewTicker(min(max(retention, time.Second), time.Hour))
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		records, err := l.Records(ctx)
+		for _, record := range records {
+			// The record of a named restore is what keeps it from happening twice.
+			if expiry, ok := record.Expiry(retention); ok && time.Now().After(expiry) && !policy.InitialSnapshot(record.Restored()).Named() {
+				if dropErr := l.DropRecord(ctx, record); !errors.Is(dropErr, ledger.ErrConflict) {
+					err = errors.Join(err, dropErr)
+				}
+			}
+		}
+		if err != nil && ctx.Err() == nil {
+			klog.FromContext(ctx).Error(err, "Cannot drop expired records")
+		}
+	}
+}

@@ -1,0 +1,148 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/report"
+)
+
+// ticket is what a call was let through with. It is zero if the call goes on without the hold.
+type ticket struct {
+	token string
+	// repeat is true if the path had been admitted before, so that an earlier call may have mounted it.
+	repeat bool
+}
+
+// admit forwards a stage, publish or attach once the hold is stored.
+func (g *Guard) admit(ctx context.Context, u use, forward func() error) error {
+	if u.node == "" {
+		return status.Error(codes.FailedPrecondition, "csi-ordinal does not know which node this is; start ordinal-proxy with --node-name")
+	}
+	g.calls.begin(u)
+	defer g.calls.end(u)
+	t, err := g.await(ctx, u)
+	if err != nil {
+		return err
+	}
+	err = forward()
+	g.calls.answered(u, !mayBeRunning(err))
+	switch {
+	case t.token == "":
+	case err == nil:
+		g.confirmSeen(ctx, u)
+	case didNothing(err) && !t.repeat && !g.mounted(u):
+		// kubelet sends no undo call after such an error.
+		g.drop(ctx, u, nil, t.token)
+	}
+	return err
+}
+
+func (g *Guard) take(ctx context.Context, u use) (ticket, error) {
+	ctx, cancel := g.env.Step(ctx)
+	defer cancel()
+	admission := v1alpha1.Admission{Path: u.path, Staging: u.staging, Token: rand.Text(), Time: metav1.Now(), DriverRun: g.env.Driver.Run()}
+	repeat, err := g.env.Ledger.Take(ctx, u.key, u.node, admission)
+	return ticket{token: admission.Token, repeat: repeat}, err
+}
+
+// await takes the hold, waiting for the holder to let go if it has to.
+func (g *Guard) await(ctx context.Context, u use) (ticket, error) {
+	patience, cancel := context.WithTimeout(ctx, g.patience(ctx))
+	defer cancel()
+	told := ""
+	for {
+		t, err := g.take(ctx, u)
+		if err == nil {
+			return t, nil
+		}
+		held, conflict := errors.AsType[*ledger.HeldError](err)
+		if !conflict {
+			return ticket{}, g.withoutLedger(ctx, u, err)
+		}
+		v := g.judge(ctx, u)
+		if v.manyNodes {
+			return ticket{}, nil
+		}
+		if v.mode == policy.Observe {
+			g.reportSecondNode(ctx, u, v, held.Hold)
+			return ticket{}, nil
+		}
+		message := heldMessage(held.Hold) + v.doubts()
+		if message != told {
+			g.reportWaiting(ctx, v, held.Hold, message)
+			told = message
+		}
+		if g.awaitChange(patience, held.Hold); patience.Err() != nil {
+			g.env.Report.CountRefusal(report.VolumeHeld, policy.Enforce)
+			return ticket{}, status.Error(codes.FailedPrecondition, message)
+		}
+	}
+}
+
+// patience ends before the caller's deadline, so that the caller learns who the holder is.
+func (g *Guard) patience(ctx context.Context) time.Duration {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return g.config.HoldWait
+	}
+	left := time.Until(deadline)
+	return min(g.config.HoldWait, left-min(left/4, time.Second))
+}
+
+// awaitChange also returns several times in each wait with no change, so that a new mode annotation takes effect.
+func (g *Guard) awaitChange(ctx context.Context, hold *v1alpha1.VolumeHold) {
+	ctx, cancel := context.WithTimeout(ctx, g.config.HoldWait/9)
+	defer cancel()
+	if g.env.Ledger.AwaitChange(ctx, hold) != nil {
+		<-ctx.Done() // without a watch, this is a slow poll
+	}
+}
+
+// withoutLedger decides on a call whose hold could not be stored. It returns nil to let it through.
+func (g *Guard) withoutLedger(ctx context.Context, u use, cause error) error {
+	step := fmt.Sprintf("store the hold on volume %q", u.key.ID)
+	if g.mounted(u) { // a repeat, which adds no writer
+		g.leftBehind(ctx, step, cause)
+		return nil
+	}
+	v := g.judge(ctx, u)
+	if v.manyNodes || v.mode == policy.Observe {
+		g.leftBehind(ctx, step, cause)
+		return nil
+	}
+	return g.env.Report.Unreachable(ctx, cmp.Or(report.Claim(v.claim), g.thisNode()), step, cause)
+}
+
+// mayBeRunning is true for the codes that kubelet, too, takes to mean that the driver may still be at work.
+func mayBeRunning(err error) bool {
+	switch status.Code(err) {
+	case codes.Canceled, codes.DeadlineExceeded, codes.Unavailable, codes.ResourceExhausted, codes.Aborted:
+		return true
+	default:
+		return false
+	}
+}
+
+// didNothing is true for the codes with which a driver turns a request down. After Internal or
+// Unknown it may have got halfway, and AlreadyExists says that the volume is there.
+func didNothing(err error) bool {
+	switch status.Code(err) {
+	case codes.InvalidArgument, codes.NotFound, codes.FailedPrecondition, codes.OutOfRange,
+		codes.Unimplemented, codes.PermissionDenied, codes.Unauthenticated:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,90 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
+	"github.com/csi-ordinal/csi-ordinal/internal/report"
+)
+
+// adopt gives holds to the mounts that have none: kubelet repeats no call for those made before the proxy.
+func (g *Guard) adopt(ctx context.Context, table mounts.Table, listed map[pathKey]bool) error {
+	unheld := map[string][]use{}
+	for _, mount := range g.kubelet.Mounts(table, g.env.DriverName) {
+		u := use{key: g.key(v1alpha1.MountHold, mount.VolumeID), node: g.config.Node, path: mount.Path, staging: mount.Staging}
+		if _, idle := g.calls.idle(u); idle && !listed[keyOf(u)] {
+			unheld[mount.VolumeID] = append(unheld[mount.VolumeID], u)
+		}
+	}
+	manyNodes, second := map[string]bool{}, 0
+	var failed error
+	for id, uses := range unheld {
+		result, err := sharedVolume, error(nil)
+		if !g.manyNodes[id] {
+			result, err = g.adoptVolume(ctx, uses)
+		}
+		if manyNodes[id] = result == sharedVolume; result == heldElsewhere {
+			second++
+		}
+		failed = cmp.Or(failed, err)
+	}
+	g.manyNodes = manyNodes
+	g.env.Report.SecondMounts.Set(float64(second))
+	return failed
+}
+
+type adoption int
+
+const (
+	nothingAmiss adoption = iota
+	sharedVolume
+	heldElsewhere
+)
+
+func (g *Guard) adoptVolume(ctx context.Context, uses []use) (adoption, error) {
+	// A target's path names the PV, and a staging path may not.
+	named := uses[max(0, slices.IndexFunc(uses, func(u use) bool { return !u.staging }))]
+	step, cancel := g.env.Step(ctx)
+	pv, err := g.findPV(step, named.key.Volume, named.path)
+	cancel()
+	if pv == nil {
+		return nothingAmiss, err // with no PV and no request, nothing says that the volume is for one node
+	}
+	if allowsManyNodes(pv) {
+		return sharedVolume, nil
+	}
+	for _, u := range uses {
+		mark, _ := g.calls.idle(u)
+		_, err := g.take(ctx, u)
+		if held, conflict := errors.AsType[*ledger.HeldError](err); conflict {
+			return g.reportSecondMount(ctx, u, pv, held.Hold), nil
+		} else if err != nil {
+			return nothingAmiss, err
+		}
+		g.calls.settle(u, mark) // the call that made this mount has done its work
+		g.env.Report.Adopted.Inc()
+		klog.FromContext(ctx).Info("Adopted a mount", "volume", u.key.ID, "path", u.path)
+	}
+	return nothingAmiss, nil
+}
+
+func (g *Guard) reportSecondMount(ctx context.Context, u use, pv *corev1.PersistentVolume, hold *v1alpha1.VolumeHold) adoption {
+	if !g.mounted(u) {
+		return nothingAmiss // it was handed over since the table was read
+	}
+	ctx, cancel := g.env.Step(ctx)
+	defer cancel()
+	claim, _ := g.boundClaim(ctx, pv) // without it, the Event goes to the PV
+	g.env.Report.Warn(ctx, cmp.Or(report.Claim(claim), report.PV(pv)), report.SecondMount,
+		fmt.Sprintf("%s, and is also mounted on node %q; nothing was unmounted, so stop the pod on one of them", holder(hold), u.node))
+	return heldElsewhere
+}

@@ -1,0 +1,36 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/report"
+)
+
+// delete refuses DeleteVolume while a node holds the volume. Without an attach step, nothing else checks that.
+func (g *Guard) delete(ctx context.Context, u use, forward func() error) error {
+	for _, kind := range []v1alpha1.HoldKind{v1alpha1.MountHold, v1alpha1.AttachHold} {
+		hold, err := g.read(ctx, g.key(kind, u.key.ID))
+		if err != nil {
+			return g.env.Report.Unreachable(ctx, nil, fmt.Sprintf("tell whether volume %q is held", u.key.ID), err)
+		}
+		if hold == nil {
+			continue
+		}
+		v := g.judge(ctx, u)
+		g.env.Report.CountRefusal(report.DeleteRefused, v.mode)
+		if v.mode == policy.Observe {
+			g.env.Report.Warn(ctx, report.PV(v.pv), report.WouldRefuse, holder(hold)+", and is being deleted; enforce mode would refuse that")
+			break
+		}
+		message := heldMessage(hold) + v.doubts()
+		g.env.Report.Warn(ctx, report.PV(v.pv), report.DeleteRefused, message)
+		return status.Error(codes.FailedPrecondition, message)
+	}
+	return forward()
+}

@@ -1,0 +1,98 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+)
+
+// verdict is what the cluster says about a call that did not get the hold.
+type verdict struct {
+	// manyNodes is true if the PV lists a many-node mode. kubelet sends only a PV's first mode.
+	manyNodes bool
+	mode      policy.Mode
+	pv        *corev1.PersistentVolume
+	claim     *corev1.PersistentVolumeClaim
+	// unread is what could not be found out, and was taken to be absent.
+	unread error
+}
+
+func (v verdict) doubts() string {
+	if v.unread == nil {
+		return ""
+	}
+	return " (also: " + strings.ReplaceAll(v.unread.Error(), "\n", "; ") + ")"
+}
+
+// judge reads the PV, the claim and the mode annotations. An admission with no conflict needs none of them.
+func (g *Guard) judge(ctx context.Context, u use) verdict {
+	ctx, cancel := g.env.Step(ctx)
+	defer cancel()
+	var v verdict
+	var claimErr error
+	pv, pvErr := g.findPV(ctx, u.key.Volume, u.path)
+	if pv != nil {
+		v.pv, v.manyNodes = pv, allowsManyNodes(pv)
+		v.claim, claimErr = g.boundClaim(ctx, pv)
+	}
+	scopes, scopesErr := g.env.Objects.Scopes(ctx, g.env.DriverName, v.claim)
+	var modeErr error
+	v.mode, modeErr = scopes.Mode(g.env.Mode)
+	v.unread = errors.Join(pvErr, claimErr, scopesErr, modeErr)
+	return v
+}
+
+// findPV goes by the name in kubelet's path, and else by the volume's records. It returns nil if there is no PV.
+func (g *Guard) findPV(ctx context.Context, volume ledger.Volume, path string) (*corev1.PersistentVolume, error) {
+	if pv, err := g.namedPV(ctx, volume, mounts.PVName(path)); pv != nil || err != nil {
+		return pv, err
+	}
+	records, err := g.env.Ledger.RecordsOfVolume(ctx, volume)
+	if err != nil {
+		return nil, err
+	}
+	var found *corev1.PersistentVolume
+	for _, record := range records {
+		pv, err := g.namedPV(ctx, volume, record.Name)
+		if err != nil {
+			return nil, err
+		}
+		if pv != nil && (found == nil || found.Status.Phase != corev1.VolumeBound) {
+			found = pv
+		}
+	}
+	return found, nil
+}
+
+// namedPV takes a PV with no CSI source at its word: it is an in-tree one, migrated to this driver.
+func (g *Guard) namedPV(ctx context.Context, volume ledger.Volume, name string) (*corev1.PersistentVolume, error) {
+	pv, err := cluster.Find(ctx, g.env.Objects.Volumes, "", name)
+	if pv == nil || (pv.Spec.CSI != nil && (pv.Spec.CSI.Driver != volume.Driver || pv.Spec.CSI.VolumeHandle != volume.ID)) {
+		return nil, err
+	}
+	return pv, nil
+}
+
+func (g *Guard) boundClaim(ctx context.Context, pv *corev1.PersistentVolume) (*corev1.PersistentVolumeClaim, error) {
+	ref := pv.Spec.ClaimRef
+	if ref == nil {
+		return nil, nil
+	}
+	claim, err := cluster.Find(ctx, g.env.Objects.Claims, ref.Namespace, ref.Name)
+	if claim == nil || claim.UID != ref.UID {
+		return nil, err
+	}
+	return claim, nil
+}
+
+func allowsManyNodes(pv *corev1.PersistentVolume) bool {
+	return slices.Contains(pv.Spec.AccessModes, corev1.ReadWriteMany) || slices.Contains(pv.Spec.AccessModes, corev1.ReadOnlyMany)
+}

@@ -1,0 +1,144 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/klog/v2"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
+	"github.com/csi-ordinal/csi-ordinal/internal/report"
+)
+
+// StartSweeping makes one sweep, so that earlier mounts have their holds before any call is judged,
+// and returns the loop that makes the rest. kubelet often skips its undo call; the sweep makes up for that.
+func (g *Guard) StartSweeping(ctx context.Context) (loop func()) {
+	if g.kubelet == "" {
+		return func() {}
+	}
+	if table, err := mounts.Read(g.config.MountTable); err == nil && g.kubelet.SeesPods(table) {
+		g.env.Report.Sweeping.Set(1)
+	} else {
+		g.goBlind(ctx, fmt.Sprintf("mounts below %s/pods do not reach this proxy", g.kubelet))
+	}
+	pause := g.sweepOnce(ctx)
+	return func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-g.untidy:
+			case <-time.After(pause):
+			}
+			pause = g.sweepOnce(ctx)
+		}
+	}
+}
+
+// sweepOnce returns the pause before the next sweep, which is short after a failure.
+func (g *Guard) sweepOnce(ctx context.Context) time.Duration {
+	if err := g.sweep(ctx); err != nil && ctx.Err() == nil {
+		_ = g.env.Report.Unreachable(ctx, g.thisNode(), "compare this node's holds with its mounts", err)
+		return g.config.SweepInterval / 10
+	}
+	return g.config.SweepInterval
+}
+
+// sweep reads the holds, then the calls, then the mounts. In that order, a call that it has not
+// seen to be over has either left its mount in the table or given the admission a new token.
+func (g *Guard) sweep(ctx context.Context) error {
+	since := g.calls.mark()
+	step, cancel := g.env.Step(ctx)
+	holds, err := g.env.Ledger.Holds(step, g.env.DriverName, g.config.Node)
+	cancel()
+	if err != nil {
+		return err
+	}
+	holds = slices.DeleteFunc(holds, func(hold *v1alpha1.VolumeHold) bool { return hold.Spec.Kind != v1alpha1.MountHold })
+
+	listed, over := map[pathKey]bool{}, map[string]bool{}
+	driverRun := g.env.Driver.Run()
+	for _, hold := range holds {
+		for _, admission := range hold.Spec.Admissions {
+			u := use{key: ledger.KeyOf(hold), node: g.config.Node, path: admission.Path}
+			listed[keyOf(u)] = true
+			over[admission.Token] = g.calls.over(u, admission, driverRun, g.config.CallGrace)
+		}
+	}
+	g.calls.forget(listed, since)
+
+	table, err := mounts.Read(g.config.MountTable)
+	if err != nil {
+		return err
+	}
+	// Adopt first: a hold whose listed paths are gone may be all that covers a mount that it does not list.
+	failed := g.adopt(ctx, table, listed)
+	if failed != nil || g.blind.Load() {
+		return failed
+	}
+	for _, hold := range holds {
+		failed = errors.Join(failed, g.dropGone(ctx, hold, g.gone(hold, table, over)))
+	}
+	return failed
+}
+
+// gone returns the tokens of the admissions that have nothing mounted and no call running.
+func (g *Guard) gone(hold *v1alpha1.VolumeHold, table mounts.Table, over map[string]bool) []string {
+	var all, targets []string
+	for _, a := range hold.Spec.Admissions {
+		if !over[a.Token] || a.Unseen || !g.kubelet.Sees(table, a.Path) || table.Mounted(a.Path) {
+			continue
+		}
+		if a.Staging {
+			all = append(all, a.Token)
+		} else if !mounts.Occupied(a.Path) {
+			all, targets = append(all, a.Token), append(targets, a.Token)
+		}
+	}
+	if len(all) < len(hold.Spec.Admissions) {
+		return targets // many drivers stage without a mount, so a staging path stays while any path is in use
+	}
+	return all
+}
+
+func (g *Guard) dropGone(ctx context.Context, hold *v1alpha1.VolumeHold, tokens []string) error {
+	if len(tokens) == 0 {
+		return nil
+	}
+	ctx, cancel := g.env.Step(ctx)
+	defer cancel()
+	ended, err := g.env.Ledger.Release(ctx, ledger.KeyOf(hold), hold, tokens...)
+	if ended {
+		g.env.Report.Swept.Inc()
+		klog.FromContext(ctx).Info("Ended a hold with nothing mounted", "volume", hold.Spec.VolumeID)
+	}
+	return err
+}
+
+// confirmSeen checks the sweep's eyes against a publish that the driver has just confirmed.
+func (g *Guard) confirmSeen(ctx context.Context, u use) {
+	if g.kubelet == "" || u.path == "" || u.staging || g.mounted(u) {
+		return
+	}
+	g.goBlind(ctx, fmt.Sprintf("the driver published volume %q at %q, which is not in this proxy's mount table", u.key.ID, u.path))
+	// Stored, so that the next proxy process does not take the missing mount for an ended one.
+	ctx, cancel := g.env.Afterwards(ctx)
+	defer cancel()
+	if err := g.env.Ledger.MarkUnseen(ctx, u.key, u.node, u.path); err != nil {
+		g.leftBehind(ctx, fmt.Sprintf("note the unseen mount of volume %q", u.key.ID), err)
+	}
+}
+
+func (g *Guard) goBlind(ctx context.Context, cause string) {
+	if g.blind.Swap(true) {
+		return
+	}
+	g.env.Report.Sweeping.Set(0)
+	g.env.Report.Warn(ctx, g.thisNode(), report.SweepOff, cause+", so its sweep ends no holds; "+
+		"give it the driver's kubelet mounts at the same paths, with mountPropagation: HostToContainer")
+}

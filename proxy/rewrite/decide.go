@@ -1,0 +1,161 @@
+package rewrite
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/container-storage-interface/spec/lib/go/csi"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/provision"
+	"github.com/csi-ordinal/csi-ordinal/internal/report"
+)
+
+// creation is one CreateVolume call on its way to the driver.
+type creation struct {
+	*rewriter
+	request *csi.CreateVolumeRequest
+	name    string
+	subject provision.Subject
+	// slot is nil for a claim that is no member's.
+	slot     *member.Slot
+	siblings []sibling
+
+	decision *v1alpha1.Decision
+	// first is true if this call stored the decision, so that the driver has not seen the name before.
+	first bool
+	// news is reported once the decision is stored.
+	news []news
+}
+
+type news struct {
+	reason  report.Reason
+	message string
+}
+
+// decide sets c.decision to the stored one, completing and storing it first if need be.
+func (c *creation) decide(ctx context.Context) error {
+	ctx, cancel := c.env.Step(ctx)
+	defer cancel()
+	var err error
+	if c.subject, err = provision.Identify(ctx, c.env.Objects, c.request); err != nil {
+		return err
+	}
+	if slot, ok := c.subject.Slot(); ok {
+		c.slot = &slot
+		done, err := c.members.take(ctx, slot.Set.Namespace+"/"+slot.Name())
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
+	record, err := c.env.Ledger.EditRecord(ctx, c.name, func(record *v1alpha1.VolumeRecord) error {
+		c.first, c.news = false, nil
+		return c.complete(ctx, record)
+	})
+	if err != nil {
+		return err
+	}
+	c.decision = record.Spec.Decision
+	for _, n := range c.news {
+		if n.reason == report.ClaimsApart {
+			c.env.Report.Warn(ctx, report.Claim(c.subject.Claim), n.reason, n.message)
+		} else {
+			c.env.Report.Rewrite(ctx, report.Claim(c.subject.Claim), n.reason, n.message)
+		}
+	}
+	return nil
+}
+
+// complete fills in the parts of the record's decision that are missing.
+func (c *creation) complete(ctx context.Context, record *v1alpha1.VolumeRecord) error {
+	stored := record.Spec.Decision
+	switch {
+	case record.Spec.Driver == "":
+		return errors.New("its record has just been deleted")
+	case stored != nil && stored.SourceIgnored:
+		return sourceIgnored(stored, record.Status.VolumeID)
+	case record.Status.State == v1alpha1.Created:
+		// The volume exists, and is what it is.
+		if stored == nil {
+			record.Spec.Decision = &v1alpha1.Decision{Placement: &v1alpha1.Placement{}}
+		}
+		return nil
+	case stored == nil:
+		if err := c.checkStillWanted(record); err != nil {
+			return err
+		}
+	case stored.Placement != nil:
+		return c.checkNotOvertaken(stored) // a plain retry
+	}
+
+	asked, err := c.annotations()
+	if err == nil {
+		c.siblings, err = c.readSiblings(ctx)
+	}
+	if err == nil && stored == nil {
+		stored, err = c.decideSource(ctx, record, asked.InitialSnapshot)
+		c.first = true
+	} else if err == nil {
+		err = c.checkNotOvertaken(stored)
+	}
+	if err != nil {
+		return err
+	}
+	if stored.Placement, err = c.decidePlacement(ctx, asked, stored.Source); err != nil {
+		return err
+	}
+	record.Spec.Decision, record.Status.State = stored, v1alpha1.Creating
+	return nil
+}
+
+// checkStillWanted keeps a request that was waiting for its snapshot from turning into a plain
+// create because the claim or the set that asked for the snapshot has gone.
+func (c *creation) checkStillWanted(record *v1alpha1.VolumeRecord) error {
+	was, now := record.Spec.Claim, c.subject.Claim
+	if c.subject.Replaced || (was != nil && was.UID != "" && (now == nil || now.UID != was.UID)) {
+		return provision.Refuse("the claim that request %q was made for no longer exists", c.request.GetName())
+	}
+	if record.Status.State == v1alpha1.Refused && record.Spec.Member != nil && len(c.subject.Slots) == 0 {
+		return provision.Refuse("StatefulSet %q, whose annotations this claim was waiting on, is gone; apply it again, or delete the claim", record.Spec.Member.Set)
+	}
+	return nil
+}
+
+// checkNotOvertaken refuses a retry of a plain create for which the set now asks for a snapshot.
+// The driver may have made the empty volume already, and would return it whatever the source.
+func (c *creation) checkNotOvertaken(stored *v1alpha1.Decision) error {
+	if stored.Source != nil || c.request.GetVolumeContentSource() != nil {
+		return nil
+	}
+	asked, err := c.annotations()
+	if err == nil && asked.InitialSnapshot != "" && string(asked.InitialSnapshot) != stored.InitialSnapshot {
+		return askedTooLate()
+	}
+	return err
+}
+
+func askedTooLate() error {
+	return provision.Refuse("the driver was asked for this volume before %s applied to it, so it may exist and be empty; "+
+		"delete the claim and its pod, and the set makes them again", v1alpha1.InitialSnapshotAnnotation)
+}
+
+// annotations is what the claim's set asks for.
+func (c *creation) annotations() (policy.Set, error) {
+	slots := c.subject.Slots
+	if len(slots) > 1 && slices.ContainsFunc(slots, func(s member.Slot) bool { return len(policy.Annotations(s.Set.Annotations).Ours()) > 0 }) {
+		return policy.Set{}, provision.Refuse("the claim's name fits both StatefulSet %q and %q, so it is unclear whose annotations apply; rename one of them or its claim template",
+			slots[0].Set.Name, slots[1].Set.Name)
+	}
+	if c.slot == nil {
+		return policy.Set{}, nil
+	}
+	asked, err := policy.ParseSet(c.slot.Set.Annotations)
+	if err != nil {
+		return asked, provision.Refuse("StatefulSet %q: %v", c.slot.Set.Name, err)
+	}
+	return asked, nil
+}

@@ -1,0 +1,31 @@
+package rewrite
+
+import (
+	"context"
+	"hash/maphash"
+)
+
+// turns lets one claim of a member be decided at a time, so that the next finds the first one's
+// decision. The provisioner has one leader, so a member's claims all come to one proxy.
+type turns struct {
+	seed  maphash.Seed
+	locks [64]chan struct{}
+}
+
+func newTurns() *turns {
+	t := &turns{seed: maphash.MakeSeed()}
+	for i := range t.locks {
+		t.locks[i] = make(chan struct{}, 1)
+	}
+	return t
+}
+
+func (t *turns) take(ctx context.Context, member string) (done func(), err error) {
+	lock := t.locks[maphash.String(t.seed, member)%uint64(len(t.locks))]
+	select {
+	case lock <- struct{}{}:
+		return func() { <-lock }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
