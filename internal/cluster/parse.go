@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
+	yamlv2 "go.yaml.in/yaml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +24,8 @@ import (
 )
 
 var errNotRegular = errors.New("not a regular file; it is read again for each call, so a folder or a pipe will not do")
+
+var documentEnd = regexp.MustCompile(`(?m)^\.\.\.[ \t]*(#.*)?$`)
 
 // readKind is a kind that the rules read.
 type readKind struct {
@@ -58,6 +62,8 @@ func parse(text []byte) ([]runtime.Object, error) {
 	}
 	p := parser{decoder: serializer.NewCodecFactory(kube.NewScheme(), serializer.EnableStrict).UniversalDeserializer(), seen: map[string]bool{}}
 	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
+	// The reader splits only at the start of a document, and would drop what follows the end of one.
+	text = documentEnd.ReplaceAll(text, []byte("---"))
 	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
 	for n := 1; ; n++ {
 		document, err := documents.Read()
@@ -74,27 +80,38 @@ func parse(text []byte) ([]runtime.Object, error) {
 }
 
 func (p *parser) addDocument(document []byte) error {
-	// JSON objects may follow one another with no separator. YAML would read only the first.
-	var values []json.RawMessage
-	stream := json.NewDecoder(bytes.NewReader(document))
-	var err error
-	for err == nil {
-		var value json.RawMessage
-		if err = stream.Decode(&value); err == nil {
-			values = append(values, value)
-		}
+	if values, ok := jsonStream(document); ok {
+		return p.addAll(values)
 	}
-	if !errors.Is(err, io.EOF) {
-		if len(values) > 0 && values[0][0] == '{' {
-			return fmt.Errorf("after the first JSON object: %w", err)
-		}
-		value, err := yaml.YAMLToJSONStrict(document)
+	// Converting reads one value and ignores any text after it, so look for that first.
+	whole := yamlv2.NewDecoder(bytes.NewReader(document))
+	for err := error(nil); !errors.Is(err, io.EOF); err = whole.Decode(new(skipped)) {
 		if err != nil {
 			return err
 		}
-		values = []json.RawMessage{value}
 	}
-	return p.addAll(values)
+	value, err := yaml.YAMLToJSONStrict(document)
+	if err != nil {
+		return err
+	}
+	return p.add(value)
+}
+
+// skipped takes any YAML value and keeps none.
+type skipped struct{}
+
+func (*skipped) UnmarshalYAML(func(any) error) error { return nil }
+
+// jsonStream splits JSON values that follow one another with no separator, as kubectl prints them.
+func jsonStream(document []byte) (values []json.RawMessage, ok bool) {
+	stream := json.NewDecoder(bytes.NewReader(document))
+	for {
+		var value json.RawMessage
+		if err := stream.Decode(&value); err != nil {
+			return values, errors.Is(err, io.EOF)
+		}
+		values = append(values, value)
+	}
 }
 
 func (p *parser) addAll(values []json.RawMessage) error {

@@ -26,15 +26,15 @@ func Segments(topology []*csi.Topology) []v1alpha1.Segments {
 	return entries
 }
 
-// Refusal is the proxy's own "no" to a request. Its text names the cause and the fix.
-type Refusal struct{ message string }
+// RefusedError is the proxy's own "no" to a request. Its text names the cause and the fix.
+type RefusedError struct{ message string }
 
-// Refuse makes a [*Refusal].
-func Refuse(format string, args ...any) error { return &Refusal{message: fmt.Sprintf(format, args...)} }
+// Refuse makes a [*RefusedError].
+func Refuse(format string, args ...any) error { return &RefusedError{message: fmt.Sprintf(format, args...)} }
 
-func (r *Refusal) Error() string { return r.message }
+func (r *RefusedError) Error() string { return r.message }
 
 // GRPCStatus is final, since nothing was forwarded. It is not InvalidArgument, which would park the claim for five minutes.
-func (r *Refusal) GRPCStatus() *status.Status {
+func (r *RefusedError) GRPCStatus() *status.Status {
 	return status.New(codes.FailedPrecondition, "csi-ordinal: "+r.message)
 }

@@ -25,6 +25,10 @@ type Reporter struct {
 	refusals, rewrites *prometheus.CounterVec
 	ledgerErrors       prometheus.Counter
 
+	// Waiting is how many calls wait for a holder to let go.
+	Waiting prometheus.Gauge
+	// Sweeps counts the sweeps that ran to their end.
+	Sweeps prometheus.Counter
 	// Adopted counts the mounts that a sweep gave a hold.
 	Adopted prometheus.Counter
 	// Swept counts the holds that a sweep ended.
@@ -49,6 +53,8 @@ func New(driver string, registry prometheus.Registerer, events record.EventRecor
 		refusals:     factory.NewCounterVec(counter("refusals_total", "Calls refused; with mode observe, calls that enforce would refuse."), []string{"reason", "mode"}),
 		rewrites:     factory.NewCounterVec(counter("rewrites_total", "CreateVolume decisions that changed the request, or would have."), []string{"reason"}),
 		ledgerErrors: factory.NewCounter(counter("ledger_errors_total", "Times that the ledger or the cluster could not be read or written.")),
+		Waiting:      gauge("waiting_calls", "Calls that wait for a holder to let go."),
+		Sweeps:       factory.NewCounter(counter("sweeps_total", "Sweeps that ran to their end.")),
 		Adopted:      factory.NewCounter(counter("adopted_mounts_total", "Mounts that had no hold and were given one.")),
 		Swept:        factory.NewCounter(counter("swept_holds_total", "Holds that ended because nothing was mounted.")),
 		SecondMounts: gauge("second_mounts", "Volumes that are mounted on this node and held by another."),

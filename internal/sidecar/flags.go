@@ -39,6 +39,7 @@ func (o *Options) Register(flags *flag.FlagSet) {
 	flags.StringVar(&o.guard.Node, "node-name", "", "This Node's name. Required where volumes are mounted.")
 	flags.Var(&o.mode, "mode", "The `mode` where no annotation sets one: enforce, or observe to report and let pass.")
 	flags.DurationVar(&o.guard.HoldWait, "hold-wait", 90*time.Second, "How long a refused call waits for the holder to let go.")
+	flags.DurationVar(&o.guard.ModeRecheck, "mode-recheck", 10*time.Second, "How often a waiting call reads the mode annotations again.")
 	flags.StringVar(&o.ledger, "ledger", "", "Keep records and holds in this file, and use no cluster.")
 	flags.StringVar(&o.objects, "objects", "", "With --ledger: a file of StatefulSets, claims and snapshots, read in place of a cluster.")
 	flags.StringVar(&o.zoneKey, "zone-key", "", "The driver's topology key that names a zone, if that is unclear.")
@@ -75,8 +76,8 @@ func (o *Options) check() error {
 		return fmt.Errorf("--node-name %q is not a Node's name; take it from spec.nodeName by the downward API", o.guard.Node)
 	case o.zoneKey != "" && len(validation.IsQualifiedName(o.zoneKey)) > 0:
 		return fmt.Errorf("--zone-key %q is not a topology key, such as topology.kubernetes.io/zone", o.zoneKey)
-	case o.ledgerTimeout == 0 || o.guard.SweepInterval == 0:
-		return errors.New("--ledger-timeout and --sweep-interval must be more than zero")
+	case o.ledgerTimeout == 0 || o.guard.SweepInterval == 0 || o.guard.ModeRecheck == 0:
+		return errors.New("--ledger-timeout, --sweep-interval and --mode-recheck must be more than zero")
 	}
 	return o.checkSweep()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"k8s.io/klog/v2"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
 )
@@ -33,6 +34,7 @@ func newMonitor(ctx context.Context, address string) (*monitor, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--http-endpoint %q: %w", address, err)
 	}
+	klog.FromContext(ctx).Info("Serving metrics", "address", listener.Addr().String())
 	// Health depends on neither the driver nor the ledger: restarting the proxy mends neither.
 	m.mux.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	m.server = &http.Server{Handler: m.mux, ReadHeaderTimeout: 10 * time.Second}

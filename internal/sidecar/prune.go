@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
@@ -13,14 +14,7 @@ import (
 
 // prune drops expired records from a ledger file, which has no controller to do it.
 func prune(ctx context.Context, l *ledger.Ledger, retention time.Duration) {
-	ticker := time.NewTicker(min(max(retention, time.Second), time.Hour))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		records, err := l.Records(ctx)
 		for _, record := range records {
 			// The record of a named restore is what keeps it from happening twice.
@@ -33,5 +27,5 @@ func prune(ctx context.Context, l *ledger.Ledger, retention time.Duration) {
 		if err != nil && ctx.Err() == nil {
 			klog.FromContext(ctx).Error(err, "Cannot drop expired records")
 		}
-	}
+	}, min(max(retention, time.Second), time.Hour))
 }

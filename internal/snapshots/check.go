@@ -30,7 +30,7 @@ func ContentName(v *snapshotv1.VolumeSnapshot) string {
 // Handle makes the checks that the provisioner makes of a claim's own dataSource, and returns the
 // driver's ID for the snapshot. content is nil if it does not exist.
 func Handle(v *snapshotv1.VolumeSnapshot, content *snapshotv1.VolumeSnapshotContent, target Target) (string, error) {
-	problem := ""
+	var problem string
 	switch {
 	case v.DeletionTimestamp != nil || (content != nil && content.DeletionTimestamp != nil):
 		problem = "is being deleted; choose another"

@@ -101,10 +101,12 @@ func (g *Guard) patience(ctx context.Context) time.Duration {
 	return min(g.config.HoldWait, left-min(left/4, time.Second))
 }
 
-// awaitChange also returns several times in each wait with no change, so that a new mode annotation takes effect.
+// awaitChange also returns with no change, so that a new mode annotation takes effect.
 func (g *Guard) awaitChange(ctx context.Context, hold *v1alpha1.VolumeHold) {
-	ctx, cancel := context.WithTimeout(ctx, g.config.HoldWait/9)
+	ctx, cancel := context.WithTimeout(ctx, g.config.ModeRecheck)
 	defer cancel()
+	g.env.Report.Waiting.Inc()
+	defer g.env.Report.Waiting.Dec()
 	if g.env.Ledger.AwaitChange(ctx, hold) != nil {
 		<-ctx.Done() // without a watch, this is a slow poll
 	}

@@ -22,6 +22,8 @@ type Config struct {
 	Node string
 	// HoldWait is how long a refused call waits for a release.
 	HoldWait time.Duration
+	// ModeRecheck is how often a waiting call reads the mode annotations again.
+	ModeRecheck time.Duration
 	// MountTable is a file in the format of /proc/self/mountinfo.
 	MountTable string
 	// KubeletDir is kubelet's root. Without it there is no sweep.

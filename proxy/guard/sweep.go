@@ -46,6 +46,7 @@ func (g *Guard) sweepOnce(ctx context.Context) time.Duration {
 		_ = g.env.Report.Unreachable(ctx, g.thisNode(), "compare this node's holds with its mounts", err)
 		return g.config.SweepInterval / 10
 	}
+	g.env.Report.Sweeps.Inc()
 	return g.config.SweepInterval
 }
 

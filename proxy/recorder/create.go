@@ -25,7 +25,7 @@ func (r recorder) create(ctx context.Context, request *csi.CreateVolumeRequest,
 	}
 	name, step := ledger.RecordName(request.GetName()), fmt.Sprintf("record volume %q", request.GetName())
 	subject, err := r.begin(ctx, name, request)
-	if _, refused := errors.AsType[*provision.Refusal](err); refused {
+	if _, refused := errors.AsType[*provision.RefusedError](err); refused {
 		return nil, err
 	} else if err != nil {
 		return nil, r.env.Report.Unreachable(ctx, report.Claim(subject.Claim), step, err)
@@ -110,7 +110,7 @@ func noteFailure(record *v1alpha1.VolumeRecord, outcome error) {
 	if record.Status.State != v1alpha1.Creating && record.Status.State != v1alpha1.Refused {
 		return
 	}
-	if refusal, ok := errors.AsType[*provision.Refusal](outcome); ok {
+	if refusal, ok := errors.AsType[*provision.RefusedError](outcome); ok {
 		record.Status.State = v1alpha1.Refused
 		record.Note(time.Now(), "Refused", refusal.Error())
 		return

@@ -129,7 +129,7 @@ func (c *creation) amend(ctx context.Context, change func(*v1alpha1.VolumeRecord
 // explain reports why the request does not go on, and chooses the code. No failure lets it go on as a plain create.
 func (c *creation) explain(ctx context.Context, err error) error {
 	about := report.Claim(c.subject.Claim)
-	if refusal, ok := errors.AsType[*provision.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*provision.RefusedError](err); ok {
 		c.env.Report.CountRefusal(report.CreateRefused, policy.Enforce)
 		c.env.Report.Warn(ctx, about, report.CreateRefused, refusal.Error())
 		return refusal

@@ -38,5 +38,5 @@ const (
 	DriverAnnotation = Group + "/driver"
 )
 
-// VolumeLabel, on a record, is a hash of the driver's name and the volume's ID.
+// VolumeLabel is, on a record, a hash of the driver's name and the volume's ID.
 const VolumeLabel = Group + "/volume"

@@ -1,0 +1,62 @@
+package rewrite_test
+
+import (
+	"testing"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+)
+
+func TestLatestTakesNewestReadySnapshotEveryTime(t *testing.T) {
+	s := newScene(t, initial("latest"))
+	claim := s.claim("data", 0)
+	s.refuses(rig.Request(claim), "has no VolumeSnapshot", "latest-or-empty")
+
+	byHand, _ := s.snapshot("by-hand", "data", 0, 2021)
+	byHand.Labels = nil
+	s.snapshot("old", "data", 0, 2020)
+	unready, _ := s.snapshot("unready", "data", 0, 2022)
+	unready.Status.ReadyToUse = new(false)
+	ofSwap, _ := s.snapshot("of-swap", "data", 0, 2023)
+	ofSwap.Labels[v1alpha1.SwapLabel] = "move-1"
+	s.snapshot("other-member", "data", 1, 2024)
+	s.startsFrom(claim, "by-hand-data-db-0")
+
+	unready.Status.ReadyToUse = new(true)
+	s.Remove(claim)
+	s.startsFrom(s.claim("data", 0), "unready-data-db-0")
+}
+
+func TestLatestOrEmptyStartsEmptyOnlyWithNoSnapshot(t *testing.T) {
+	s := newScene(t, initial("latest-or-empty"))
+	empty := s.claim("data", 0)
+	s.startsFrom(empty, "")
+	s.snapshot("later", "data", 0, 2020)
+	s.startsFrom(empty, "") // a retry
+
+	snapshot, _ := s.snapshot("slow", "data", 1, 2020)
+	snapshot.Status.ReadyToUse = new(false)
+	waiting := s.claim("data", 1)
+	s.refuses(rig.Request(waiting), "no VolumeSnapshot of claim data-db-1 is ready")
+	snapshot.Status.ReadyToUse = new(true)
+	s.Add()
+	s.startsFrom(waiting, "slow-data-db-1")
+}
+
+func TestSeveralClaimsStartFromOneWholeSnapshot(t *testing.T) {
+	s := newScene(t, initial("latest-or-empty"), "log")
+	data, log := s.claim("data", 0), s.claim("log", 0)
+	s.snapshot("half", "data", 0, 2022)
+	s.refuses(rig.Request(data), "no named snapshot has a ready VolumeSnapshot of each")
+	s.refuses(rig.Request(log), "no named snapshot has a ready VolumeSnapshot of each")
+
+	s.snapshot("whole", "data", 0, 2020)
+	s.snapshot("whole", "log", 0, 2020)
+	s.startsFrom(data, "whole-data-db-0")
+	s.snapshot("half", "log", 0, 2022) // becomes whole between the two claims
+	s.startsFrom(log, "whole-log-db-0")
+
+	s.Remove(data, log)
+	s.startsFrom(s.claim("log", 0), "half-log-db-0")
+	s.startsFrom(s.claim("data", 0), "half-data-db-0")
+}
