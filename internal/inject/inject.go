@@ -1,0 +1,111 @@
+// Package inject puts the proxy into a CSI driver's manifests, and takes it out again.
+package inject
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
+	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
+)
+
+// The marks that inject leaves.
+const (
+	// WrappedLabel is on a wrapped pod, with the value node, controller or both.
+	WrappedLabel = "csi-ordinal.io/wrapped"
+	// DriverAnnotation is on a wrapped pod whose CSI driver's name is known.
+	DriverAnnotation = "csi-ordinal.io/driver"
+	// InjectedForLabel is on each binding and service account that inject adds.
+	InjectedForLabel = "csi-ordinal.io/injected-for"
+	// ProxyContainer is the name of the proxy's container, and of its program.
+	ProxyContainer = "ordinal-proxy"
+
+	originalAnnotation = "csi-ordinal.io/original"
+)
+
+// Inject wraps every Linux driver pod in bundle. It unwraps first, so it is also the upgrade.
+// After an error, bundle is half edited.
+func Inject(bundle *manifest.Bundle, options Options) (*Result, error) {
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
+	result := &Result{}
+	result.tidyLive(bundle)
+	result.workloads = workloads(bundle)
+	if err := checkNamed(result.workloads, options); err != nil {
+		return nil, err
+	}
+	drivers, err := result.findDrivers(bundle, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := nameDrivers(bundle, drivers, options.DriverName); err != nil {
+		return nil, err
+	}
+	seen := map[string]*workload{}
+	for _, w := range drivers {
+		if err := result.settleNamespace(w, options); err != nil {
+			return nil, w.fail(err)
+		}
+		if first := seen[w.id()]; first != nil {
+			return nil, w.fail(fmt.Errorf("it is also at %s; give only one of the two with -f", first.Source))
+		}
+		seen[w.id()] = w
+		if err := result.wrap(bundle, w, options.Image); err != nil {
+			return nil, w.fail(err)
+		}
+	}
+	bundle.RemoveFunc(func(o *manifest.Object) bool { return seen[injectedFor(o)] != nil })
+	for _, node := range result.added {
+		bundle.Append(node)
+	}
+	return result, nil
+}
+
+// checkNamed catches a slip in a flag that would otherwise be passed over.
+func checkNamed(all []*workload, options Options) error {
+	for _, name := range options.Skip {
+		if !slices.ContainsFunc(all, func(w *workload) bool { return w.is(name) }) {
+			return fmt.Errorf("--skip %q names no workload in the input", name)
+		}
+	}
+	for _, name := range options.DriverContainers {
+		if !slices.ContainsFunc(all, func(w *workload) bool { return w.container(name) != nil }) {
+			return fmt.Errorf("--driver-container %q names no container in the input", name)
+		}
+	}
+	return nil
+}
+
+// settleNamespace finds where the pod will run, which a binding's subject has to say.
+func (r *Result) settleNamespace(w *workload, options Options) error {
+	if w.Namespace() != "" {
+		w.choices.Namespace = ""
+	}
+	if w.namespace() == "" {
+		if options.DefaultNamespace == nil {
+			return errors.New("it names no namespace; give the one that it will run in with --namespace")
+		}
+		var err error
+		if w.choices.Namespace, err = options.DefaultNamespace(); err != nil {
+			return fmt.Errorf("it names no namespace; give one with --namespace: %w", err)
+		}
+		r.warn(w, "names no namespace, so its permissions are for %q; if it will run in another, give that with -n", w.namespace())
+	}
+	return w.checkNames()
+}
+
+func (w *workload) hints(options Options) wiring.Hints {
+	hints := wiring.Hints{Containers: options.DriverContainers, Address: w.choices.Address}
+	chosen := slices.ContainsFunc(hints.Containers, func(name string) bool { return w.container(name) != nil })
+	if !chosen && w.earlier.Container != "" {
+		hints.Containers = []string{w.earlier.Container}
+	}
+	return hints
+}
+
+func (w *workload) roles() wiring.Roles {
+	return cmp.Or(w.wiring.Roles.With(w.shared), w.wiring.LikelyRoles())
+}

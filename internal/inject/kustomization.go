@@ -1,0 +1,113 @@
+package inject
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
+)
+
+// A patch is an entry of a kustomization's patches.
+type patch struct{ target, body *yaml.Node }
+
+func (r *Result) kustomization() (string, error) {
+	var patches []patch
+	for _, c := range r.changes {
+		patches = append(patches, c.specPatch(), c.metadataPatch())
+	}
+	list := sequence()
+	for _, p := range append(patches, r.newWorkloadPatches()...) {
+		body, err := manifest.Encode(p.body)
+		if err != nil {
+			return "", err
+		}
+		entry := mapping(text("patch"), text(body))
+		if p.target != nil {
+			entry = mapping(text("target"), p.target, text("patch"), text(body))
+		}
+		manifest.Append(list, entry)
+	}
+	return manifest.Encode(mapping(
+		text("apiVersion"), text("kustomize.config.k8s.io/v1alpha1"),
+		text("kind"), text("Component"),
+		text("resources"), sequence(text(componentObjects)),
+		text("patches"), list,
+	))
+}
+
+// target selects the workload. Kustomize reads each field as a regular expression.
+func (w *workload) target() *yaml.Node {
+	return mapping(
+		text("kind"), text(regexp.QuoteMeta(w.Kind)),
+		text("name"), text(regexp.QuoteMeta(w.Name())),
+		text("namespace"), text(regexp.QuoteMeta(cmp.Or(w.Namespace(), "default"))),
+	)
+}
+
+func (c change) specPatch() patch {
+	at := path.Join("/", path.Join(c.path...), "spec")
+	before := manifest.Get(c.before, "spec")
+	var operations jsonPatch
+	operations.testFields("/metadata", manifest.Get(c.Node, "metadata"), "namespace")
+	operations.testWiring(at, before)
+	operations.diff(at, before, manifest.Get(c.template, "spec"))
+	return patch{target: c.target(), body: sequence(operations...)}
+}
+
+// metadataPatch merges, so the chart's own labels and checksums may change. It has no target on
+// purpose: a target that matches nothing is passed over, while this fails if the workload is gone.
+func (c change) metadataPatch() patch {
+	pick := func(f field, keys ...string) *yaml.Node {
+		picked := mapping()
+		for _, key := range keys {
+			if value := manifest.Get(f.in(c.template), key); value != nil {
+				manifest.Set(picked, key, value)
+			}
+		}
+		return picked
+	}
+	identity := mapping(text("name"), text(c.Name()))
+	if c.Namespace() != "" {
+		manifest.Set(identity, "namespace", text(c.Namespace()))
+	}
+	body := mapping(text("apiVersion"), text(c.APIVersion), text("kind"), text(c.Kind), text("metadata"), identity)
+	metadata := identity
+	if len(c.path) > 0 {
+		metadata = mapping()
+		manifest.Set(body, "spec", mapping(text("template"), mapping(text("metadata"), metadata)))
+	}
+	manifest.Set(metadata, "labels", pick(labelsField, WrappedLabel))
+	manifest.Set(metadata, "annotations", pick(annotationsField, DriverAnnotation, originalAnnotation))
+	return patch{body: body}
+}
+
+// newWorkloadPatches fail the build on a workload that inject has not seen, which could be a part of
+// the driver. A target cannot say "any but these", so the known ones are marked for a moment.
+func (r *Result) newWorkloadPatches() []patch {
+	kinds := []string{"DaemonSet", "Deployment", "StatefulSet"}
+	annotate := func(value *yaml.Node) *yaml.Node {
+		return mapping(text("kind"), text("Any"), text("metadata"), mapping(
+			text("name"), text("any"), text("annotations"), mapping(text(seenAnnotation), value)))
+	}
+	selecting := func(selector string) *yaml.Node {
+		return mapping(text("kind"), text(strings.Join(kinds, "|")), text("annotationSelector"), text(selector))
+	}
+	var patches []patch
+	for _, w := range r.workloads {
+		if slices.Contains(kinds, w.Kind) {
+			patches = append(patches, patch{target: w.target(), body: annotate(text("true"))})
+		}
+	}
+	var fail jsonPatch
+	fail.op("test", "/a-workload-is-new-so-run-kubectl-ordinal-inject-again", text("true"))
+	null := manifest.Null()
+	null.Value = "null"
+	return append(patches,
+		patch{target: selecting("!" + seenAnnotation), body: sequence(fail...)},
+		patch{target: selecting(seenAnnotation), body: annotate(null)})
+}
