@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,8 +15,8 @@ func newPostRender(p *plugin) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "post-render --image IMAGE",
 		Short: "Run inject as Helm's post-renderer",
-		Long: `Run inject on what Helm has rendered. It never takes a namespace from the kubeconfig, since Helm
-would hide the warning: the chart, --namespace or Helm has to name it.`,
+		Long: `Run inject on what Helm has rendered. Helm does not tell a post-renderer the release's namespace, so
+where the chart names none, give it again with --post-renderer-args --namespace=NAME.`,
 		Example: `  # Helm 3
   helm upgrade --install RELEASE CHART --post-renderer kubectl-ordinal \
     --post-renderer-args post-render --post-renderer-args --image=IMAGE
@@ -28,7 +27,6 @@ would hide the warning: the chart, --namespace or Helm has to name it.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			options := flags.options(cmd, p)
-			options.Namespace = cmp.Or(options.Namespace, os.Getenv("HELM_NAMESPACE"))
 			if reportFile != "" {
 				file, createErr := os.Create(reportFile)
 				if createErr != nil {

@@ -62,7 +62,7 @@ func (r *Result) findDrivers(bundle *manifest.Bundle, options Options) ([]*workl
 	case len(strays) > 0:
 		return nil, strays[0].fail(errors.New("the input has no CSI driver, only sidecars that dial one; add the driver's own workload with -f"))
 	}
-	return nil, fmt.Errorf("the input has no CSI driver: it has %d objects, and none is a workload with a CSI sidecar; give the driver's DaemonSet or Deployment with -f", len(bundle.Objects()))
+	return nil, fmt.Errorf("the input has no CSI driver: none of its objects (%d) is a workload with a CSI sidecar; give the driver's DaemonSet or Deployment with -f", len(bundle.Objects()))
 }
 
 func (w *workload) hasDriver() bool { return w.wiring != nil && w.wiring.Driver != nil }

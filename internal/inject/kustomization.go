@@ -90,24 +90,21 @@ func (c change) metadataPatch() patch {
 // the driver. A target cannot say "any but these", so the known ones are marked for a moment.
 func (r *Result) newWorkloadPatches() []patch {
 	kinds := []string{"DaemonSet", "Deployment", "StatefulSet"}
-	annotate := func(value *yaml.Node) *yaml.Node {
-		return mapping(text("kind"), text("Any"), text("metadata"), mapping(
-			text("name"), text("any"), text("annotations"), mapping(text(seenAnnotation), value)))
-	}
+	mark := mapping(text("kind"), text("Any"), text("metadata"), mapping(
+		text("name"), text("any"), text("annotations"), mapping(text(seenAnnotation), text("known"))))
 	selecting := func(selector string) *yaml.Node {
 		return mapping(text("kind"), text(strings.Join(kinds, "|")), text("annotationSelector"), text(selector))
 	}
 	var patches []patch
 	for _, w := range r.workloads {
 		if slices.Contains(kinds, w.Kind) {
-			patches = append(patches, patch{target: w.target(), body: annotate(text("true"))})
+			patches = append(patches, patch{target: w.target(), body: mark})
 		}
 	}
-	var fail jsonPatch
+	var fail, unmark jsonPatch
 	fail.op("test", "/a-workload-is-new-so-run-kubectl-ordinal-inject-again", text("true"))
-	null := manifest.Null()
-	null.Value = "null"
+	unmark.op("remove", "/metadata/annotations/"+strings.ReplaceAll(seenAnnotation, "/", "~1"), nil)
 	return append(patches,
 		patch{target: selecting("!" + seenAnnotation), body: sequence(fail...)},
-		patch{target: selecting(seenAnnotation), body: annotate(null)})
+		patch{target: selecting(seenAnnotation), body: sequence(unmark...)})
 }

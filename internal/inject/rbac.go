@@ -36,7 +36,7 @@ func (r *Result) authorize(bundle *manifest.Bundle, w *workload, undo *record) e
 		// The API server fills each field from the other, so apply removes an account only if it set both.
 		undo.replace(w.template, accountField, manifest.String(account))
 		undo.replace(w.template, legacyAccountField, manifest.String(account))
-		if err := r.addAccount(bundle, w, account); err != nil {
+		if err := r.addAccount(bundle, w, undo); err != nil {
 			return err
 		}
 		r.warn(w, "moves from the service account default to %s; what default has outside the input (bindings, pull secrets, a cloud identity) does not follow", account)
@@ -68,7 +68,9 @@ func (w *workload) binding(kind, namespace, prefix string, role rbacv1.RoleRef, 
 }
 
 // addAccount makes an account with all that the input gives to default, which the sidecars need.
-func (r *Result) addAccount(bundle *manifest.Bundle, w *workload, name string) error {
+func (r *Result) addAccount(bundle *manifest.Bundle, w *workload, undo *record) error {
+	name := undo.Account
+	undo.Inherited = w.earlier.Inherited
 	account := corev1.ServiceAccount{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: rbacv1.ServiceAccountKind},
 		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: w.namespace(), Labels: map[string]string{InjectedForLabel: w.id()}},
@@ -86,7 +88,7 @@ func (r *Result) addAccount(bundle *manifest.Bundle, w *workload, name string) e
 			if err != nil {
 				return fmt.Errorf("read the service account at %s: %s", o.Source, manifest.Printable(err.Error()))
 			}
-			account.ImagePullSecrets, account.AutomountServiceAccountToken = old.ImagePullSecrets, old.AutomountServiceAccountToken
+			undo.Inherited = inherited{PullSecrets: old.ImagePullSecrets, Automount: old.AutomountServiceAccountToken}
 		case (o.Kind == "RoleBinding" || o.Kind == "ClusterRoleBinding") && slices.ContainsFunc(manifest.Items(o.Node, "subjects"), isDefault):
 			if o.Kind == "ClusterRoleBinding" {
 				namespace = ""
@@ -95,6 +97,7 @@ func (r *Result) addAccount(bundle *manifest.Bundle, w *workload, name string) e
 			bindings = append(bindings, w.binding(o.Kind, namespace, "ordinal:"+o.Name(), role, name))
 		}
 	}
+	account.ImagePullSecrets, account.AutomountServiceAccountToken = undo.Inherited.PullSecrets, undo.Inherited.Automount
 	if err := r.add(manifest.From(account)); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -31,8 +32,15 @@ type record struct {
 	Null   []field          `json:"null,omitempty"`
 	Values map[field]string `json:"values,omitempty"`
 
-	Choices Choices      `json:"choices,omitzero"`
-	Shared  wiring.Roles `json:"shared,omitzero"`
+	Choices   Choices      `json:"choices,omitzero"`
+	Shared    wiring.Roles `json:"shared,omitzero"`
+	Inherited inherited    `json:"inherited,omitzero"`
+}
+
+// inherited is what the added account took from default, which an upgrade's input may not hold.
+type inherited struct {
+	PullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
+	Automount   *bool                         `json:"automountServiceAccountToken,omitempty"`
 }
 
 // A field is a place in a pod template whose earlier state the record keeps.

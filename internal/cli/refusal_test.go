@@ -1,0 +1,94 @@
+package cli_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func refused(t *testing.T, got outcome, parts ...string) {
+	t.Helper()
+	if got.status == 0 || got.stdout != "" {
+		t.Fatalf("status %d and %d bytes of output, want a refusal and none\n%s", got.status, len(got.stdout), got.stderr)
+	}
+	contains(t, got.stderr, parts...)
+}
+
+func TestUnclearPodIsRefusedWithTheFlagThatSettlesIt(t *testing.T) {
+	plain, node := shapeText(t, "mixed-spellings"), shapeText(t, "hooks")
+	const controller = "Deployment/controller"
+	for name, c := range map[string]struct{ text, object, flag, value string }{
+		"two candidates":            {shapeText(t, "two-candidates"), controller, "--driver-container", "driver"},
+		"driver with --csi-address": {edit(t, plain, "--endpoint=", "--csi-address="), controller, "--driver-container", "driver"},
+		"node with --csi-address":   {edit(t, node, "--endpoint=", "--csi-address="), "DaemonSet/node", "--driver-container", "driver"},
+		"hidden address":            {shapeText(t, "hidden-address"), controller, "--csi-address", "/csi/csi.sock"},
+		"TCP":                       {shapeText(t, "tcp"), controller, "--skip", "controller"},
+		"two sockets":               {edit(t, plain, "- -csi-address=/csi/csi.sock", "- -csi-address=/csi/other.sock"), controller, "--skip", "controller"},
+		"kubelet dials another":     {edit(t, node, "example.com/csi.sock", "example.com/other.sock"), "DaemonSet/node", "--skip", "node"},
+		"nothing to rename":         {edit(t, plain, "--endpoint=unix:///csi/csi.sock", "--state=/csi/state"), controller, "--method", "mount"},
+		"user only in the image":    {edit(t, shapeText(t, "restricted"), "        runAsUser: 1000\n", ""), controller, "--run-as-user", "1000"},
+		"wrong type":                {edit(t, plain, "emptyDir: {}", "emptyDir: 5"), controller, "--skip", "controller"},
+		"our volume's name":         {plain + "        - name: ordinal-token\n", controller, "--skip", "controller"},
+		"wrapped by hand":           {edit(t, plain, "name: attacher", "name: ordinal-proxy"), controller, "--skip", "controller"},
+		"subPathExpr":               {edit(t, plain, "mountPath: /csi}", "mountPath: /csi, subPathExpr: $(POD)}"), controller, "--skip", "controller"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			file := write(t, filepath.Join(t.TempDir(), "driver.yaml"), c.text)
+			args := []string{"inject", "--image", image, "-f", file}
+			refused(t, run(t, "", args...), file+":", c.object, c.flag)
+			mustRun(t, "", append(args, c.flag, c.value)...)
+		})
+	}
+}
+
+func TestBadInputIsRefusedWithItsCause(t *testing.T) {
+	usual := shapeText(t, "usual")
+	wrapped := inject(t, usual).stdout
+	laughs := "kind: ConfigMap\nl0: &l0 [x, x]\n"
+	for i := range 40 {
+		laughs += fmt.Sprintf("l%d: &l%d [*l%d, *l%d]\n", i+1, i+1, i, i)
+	}
+	for name, c := range map[string]struct{ text, want string }{
+		"nothing":            {"", "no CSI driver"},
+		"no driver":          {"kind: ConfigMap\n", "no CSI driver"},
+		"only sidecars":      {strings.Split(shapeText(t, "sidecars-elsewhere"), "---\n")[1], "only sidecars"},
+		"broken YAML":        {"kind: A\n---\nkind: B\nb: c: d\n", "stdin:4: not valid YAML"},
+		"template":           {"kind: A\n{{- if .Values.x }}\nb: c\n", "helm template"},
+		"values file":        {"replicas: 2\n", "stdin:1: this is not a Kubernetes object"},
+		"Latin-1":            {"kind: A\n# gr\xf6\xdfe\n", "line 2 is neither UTF-8"},
+		"two copies":         {usual + "---\n" + usual, "it is also at stdin:"},
+		"too large":          {strings.Repeat("# padding.......\n", 2<<20), "limit of 32 MiB"},
+		"deep YAML":          {"kind: A\na: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "limit of 200 levels"},
+		"very deep YAML":     {"kind: A\na: " + strings.Repeat("[", 20000), "limit of 200 levels"},
+		"deep JSON":          {strings.Repeat(`{"a":`, 20000), "limit of 200 levels"},
+		"alias in itself":    {"kind: A\na: &a [*a]\n", "limit of 200 levels"},
+		"many aliases":       {laughs, "aliases expand past the limit"},
+		"long aliases":       {"kind: A\na: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 40) + "]\n", "aliases expand past the limit"},
+		"newer annotation":   {edit(t, wrapped, `"version":1`, `"version":2`), "use a newer kubectl-ordinal"},
+		"damaged annotation": {edit(t, wrapped, `"id":"`, `"id":"); `), "is damaged"},
+		"escape in a name":   {edit(t, usual, "  name: controller\n", "  name: \"a\\e[2J\"\n"), `"Deployment/a\x1b[2J"`},
+	} {
+		t.Run(name, func(t *testing.T) { refused(t, run(t, c.text, injectArgs()...), c.want) })
+	}
+}
+
+func TestBadFlagIsNamed(t *testing.T) {
+	for _, flag := range []string{
+		"--image=", "--image=a b", "--mode=strict", "--method=A", "--namespace=Not_One", "--driver-name=a/b", "--kubelet-dir=relative",
+		"--csi-address=tcp://127.0.0.1:1", "--run-as-user=-1", "--proxy-arg=--listen=/x", "--skip=absent", "--driver-container=absent", "--kustomize=", "--unknown=1",
+	} {
+		t.Run(flag, func(t *testing.T) {
+			name, _, _ := strings.Cut(flag, "=")
+			refused(t, run(t, shapeText(t, "usual"), injectArgs(flag)...), name)
+		})
+	}
+	refused(t, run(t, "", "inject", "--image", image), "-f FILE")
+	refused(t, run(t, "", "uninject", "driver.yaml"), "its own -f")
+	refused(t, run(t, "", "uninject", "-f", "absent.yaml"), "absent.yaml")
+}
+
+func TestForcedMethodThatCannotWorkIsRefused(t *testing.T) {
+	refused(t, run(t, shapeText(t, "no-endpoint"), injectArgs("--method=rename")...), "--method=mount")
+	refused(t, run(t, shapeText(t, "socket-in-kubelet"), injectArgs("--method=mount")...), "--method=rename")
+}

@@ -1,0 +1,36 @@
+# The endpoint comes from a ConfigMap.
+# listens: /csi/csi.sock
+# dials: /csi/csi.sock
+# roles: controller
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: controller
+  namespace: storage
+spec:
+  selector:
+    matchLabels: {app: controller}
+  template:
+    metadata:
+      labels:
+        app: controller
+    spec:
+      serviceAccountName: disk
+      containers:
+        - name: driver
+          image: registry.example/disk:1
+          args:
+            - --endpoint=$(CSI_ENDPOINT)
+          envFrom:
+            - configMapRef: {name: disk}
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+        - name: sidecar
+          image: registry.example/csi-provisioner:1
+          args:
+            - --csi-address=/csi/csi.sock
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+      volumes:
+        - name: socket
+          emptyDir: {}

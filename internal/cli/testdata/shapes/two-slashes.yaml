@@ -1,0 +1,39 @@
+# An endpoint that looks relative, and the program as the first argument.
+# listens: /csi/ordinal-csi.sock
+# dials: /csi/csi.sock
+# roles: controller
+# flags: --method=rename
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: controller
+  namespace: storage
+spec:
+  selector:
+    matchLabels: {app: controller}
+  template:
+    metadata:
+      labels:
+        app: controller
+    spec:
+      serviceAccountName: disk
+      containers:
+        - name: driver
+          image: registry.example/disk:1
+          args:
+            - /bin/disk
+            - --endpoint=$(CSI_ENDPOINT)
+          env:
+            - name: CSI_ENDPOINT
+              value: unix://csi/csi.sock
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+        - name: sidecar
+          image: registry.example/csi-provisioner:1
+          args:
+            - --csi-address=/csi/csi.sock
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+      volumes:
+        - name: socket
+          emptyDir: {}

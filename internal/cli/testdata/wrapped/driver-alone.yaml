@@ -1,0 +1,143 @@
+# Every sidecar is in another workload.
+# listens: /csi/csi.sock
+# dials: /csi/csi.sock
+# roles: node
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: node
+  namespace: storage
+spec:
+  selector:
+    matchLabels: {app: node}
+  template:
+    metadata:
+      labels:
+        app: node
+        csi-ordinal.io/wrapped: node
+      annotations:
+        csi-ordinal.io/original: '{"version":1,"id":"node-98ed2206","container":"driver","volume":"socket","absent":["initContainers","annotations"],"shared":{"node":true}}'
+    spec:
+      serviceAccountName: disk
+      containers:
+        - name: driver
+          image: registry.example/disk:1
+          args:
+            - --endpoint=unix:///csi/csi.sock
+          securityContext: {privileged: true}
+          volumeMounts:
+            - {name: ordinal-private, mountPath: /csi}
+            - {name: kubelet, mountPath: /var/lib/kubelet, mountPropagation: Bidirectional}
+      volumes:
+        - name: socket
+          hostPath: {path: /var/lib/kubelet/plugins/disk.example.com}
+        - name: registry
+          hostPath: {path: /var/lib/kubelet/plugins_registry}
+        - name: kubelet
+          hostPath: {path: /var/lib/kubelet}
+        - name: ordinal-private
+          emptyDir: {}
+        - name: ordinal-token
+          projected:
+            sources:
+              - serviceAccountToken:
+                  path: token
+              - configMap:
+                  name: kube-root-ca.crt
+                  items:
+                    - key: ca.crt
+                      path: ca.crt
+              - downwardAPI:
+                  items:
+                    - path: namespace
+                      fieldRef:
+                        fieldPath: metadata.namespace
+      initContainers:
+        - name: ordinal-proxy
+          image: registry.example/csi-ordinal:1
+          command:
+            - ordinal-proxy
+          args:
+            - --listen=/csi-ordinal/public/csi.sock
+            - --csi-address=/csi-ordinal/private/csi.sock
+            - --mode=observe
+            - --node-name=$(NODE_NAME)
+            - --kubelet-dir=/var/lib/kubelet
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+          resources:
+            requests:
+              cpu: 10m
+              memory: 32Mi
+          restartPolicy: Always
+          volumeMounts:
+            - name: socket
+              mountPath: /csi-ordinal/public
+            - name: ordinal-private
+              mountPath: /csi-ordinal/private
+            - name: ordinal-token
+              readOnly: true
+              mountPath: /var/run/secrets/kubernetes.io/serviceaccount
+            - name: kubelet
+              readOnly: true
+              mountPath: /var/lib/kubelet
+              mountPropagation: HostToContainer
+          securityContext:
+            privileged: true
+            runAsUser: 0
+            runAsNonRoot: false
+            readOnlyRootFilesystem: true
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: registrar
+  namespace: storage
+spec:
+  selector:
+    matchLabels: {app: registrar}
+  template:
+    metadata:
+      labels:
+        app: registrar
+    spec:
+      serviceAccountName: disk
+      containers:
+        - name: sidecar
+          image: registry.example/csi-node-driver-registrar:1
+          args:
+            - --csi-address=/csi/csi.sock
+            - --kubelet-registration-path=/var/lib/kubelet/plugins/disk.example.com/csi.sock
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+            - {name: registry, mountPath: /registration}
+      volumes:
+        - name: socket
+          hostPath: {path: /var/lib/kubelet/plugins/disk.example.com}
+        - name: registry
+          hostPath: {path: /var/lib/kubelet/plugins_registry}
+---
+kind: ClusterRoleBinding
+apiVersion: rbac.authorization.k8s.io/v1
+metadata:
+  name: ordinal-proxy-node:storage:daemonset:node
+  labels:
+    csi-ordinal.io/injected-for: node-98ed2206
+subjects:
+- kind: ServiceAccount
+  name: disk
+  namespace: storage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: ordinal-proxy-node
+--- # the report
+# DaemonSet/node: wrapped container "driver" as node, in observe mode; its socket is in a private volume
+# Warning: DaemonSet/node does not show its CSI driver's name; add the CSIDriver object to the input, or give --driver-name
+# The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -
+# Applying this restarts the driver's pods, which can break FUSE mounts that they hold.
+# In observe mode the guard refuses nothing. When kubectl ordinal check is clean, inject again with --mode enforce, or run:
+#   kubectl annotate --overwrite csidriver NAME csi-ordinal.io/mode=enforce

@@ -1,0 +1,282 @@
+# Other objects, nulls, no namespace, no tag, and the old account field or none.
+# listens: /csi/csi.sock
+# dials: /csi/csi.sock
+# roles: controller node
+# flags: -n storage
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: pools.example.com
+spec:
+  group: example.com
+  scope: Cluster
+  names: {kind: Pool, plural: pools}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: >
+          A pool
+          of disks.
+
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: snapshots
+spec:
+  selector:
+    matchLabels: {app: snapshots}
+  template:
+    metadata:
+      labels:
+        app: snapshots
+    spec:
+      serviceAccountName: disk
+      containers:
+        - name: snapshots
+          image: registry.example/snapshot-controller
+          args:
+            - --leader-election
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: controller
+spec:
+  selector:
+    matchLabels: {app: controller}
+  template:
+    metadata:
+      labels:
+        app: controller
+        csi-ordinal.io/wrapped: controller
+      annotations:
+        csi-ordinal.io/original: '{"version":1,"id":"controller-447a6bb7","container":"driver","volume":"socket","absent":["annotations"],"null":["initContainers"],"choices":{"namespace":"storage"}}'
+    spec:
+      serviceAccount: disk
+      initContainers:
+        - name: ordinal-proxy
+          image: registry.example/csi-ordinal:1
+          command:
+            - ordinal-proxy
+          args:
+            - --listen=/csi-ordinal/public/csi.sock
+            - --csi-address=/csi-ordinal/private/csi.sock
+            - --mode=observe
+          resources:
+            requests:
+              cpu: 10m
+              memory: 32Mi
+          restartPolicy: Always
+          volumeMounts:
+            - name: socket
+              mountPath: /csi-ordinal/public
+            - name: ordinal-private
+              mountPath: /csi-ordinal/private
+            - name: ordinal-token
+              readOnly: true
+              mountPath: /var/run/secrets/kubernetes.io/serviceaccount
+          securityContext:
+            capabilities:
+              add:
+                - DAC_OVERRIDE
+              drop:
+                - ALL
+            runAsUser: 0
+            runAsNonRoot: false
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            seccompProfile:
+              type: RuntimeDefault
+      containers:
+        - name: driver
+          image: registry.example/disk
+          args:
+            - --endpoint=unix:///csi/csi.sock
+          ports:
+          volumeMounts:
+            - {name: ordinal-private, mountPath: /csi}
+        - name: sidecar
+          image: registry.example/csi-provisioner:1
+          args:
+            - --csi-address=/csi/csi.sock
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+      volumes:
+        - name: socket
+          emptyDir:
+        - name: ordinal-private
+          emptyDir: {}
+        - name: ordinal-token
+          projected:
+            sources:
+              - serviceAccountToken:
+                  path: token
+              - configMap:
+                  name: kube-root-ca.crt
+                  items:
+                    - key: ca.crt
+                      path: ca.crt
+              - downwardAPI:
+                  items:
+                    - path: namespace
+                      fieldRef:
+                        fieldPath: metadata.namespace
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: node
+spec:
+  selector:
+    matchLabels: {app: node}
+  template:
+    metadata:
+      labels:
+        app: node
+        csi-ordinal.io/wrapped: node
+      annotations:
+        csi-ordinal.io/original: '{"version":1,"id":"node-98ed2206","container":"driver","volume":"socket","account":"ordinal-node-98ed2206","absent":["serviceAccountName","serviceAccount","annotations"],"choices":{"namespace":"storage"}}'
+    spec:
+      initContainers:
+        - name: modules
+          image: registry.example/modprobe
+        - name: ordinal-proxy
+          image: registry.example/csi-ordinal:1
+          command:
+            - ordinal-proxy
+          args:
+            - --listen=/csi-ordinal/public/csi.sock
+            - --csi-address=/csi-ordinal/private/csi.sock
+            - --mode=observe
+            - --node-name=$(NODE_NAME)
+            - --kubelet-dir=/var/lib/kubelet
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+          resources:
+            requests:
+              cpu: 10m
+              memory: 32Mi
+          restartPolicy: Always
+          volumeMounts:
+            - name: socket
+              mountPath: /csi-ordinal/public
+            - name: ordinal-private
+              mountPath: /csi-ordinal/private
+            - name: ordinal-token
+              readOnly: true
+              mountPath: /var/run/secrets/kubernetes.io/serviceaccount
+            - name: kubelet
+              readOnly: true
+              mountPath: /var/lib/kubelet
+              mountPropagation: HostToContainer
+          securityContext:
+            capabilities:
+              add:
+                - DAC_OVERRIDE
+              drop:
+                - ALL
+            runAsUser: 0
+            runAsNonRoot: false
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            seccompProfile:
+              type: RuntimeDefault
+      containers:
+        - name: driver
+          image: registry.example/disk:1
+          args:
+            - --endpoint=unix:///csi/csi.sock
+          securityContext: {privileged: true}
+          volumeMounts:
+            - {name: ordinal-private, mountPath: /csi}
+            - {name: kubelet, mountPath: /var/lib/kubelet, mountPropagation: Bidirectional}
+        - name: sidecar
+          image: registry.example/csi-node-driver-registrar:1
+          args:
+            - --csi-address=/csi/csi.sock
+            - --kubelet-registration-path=/var/lib/kubelet/plugins/disk.example.com/csi.sock
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+            - {name: registry, mountPath: /registration}
+      volumes:
+        - name: socket
+          hostPath: {path: /var/lib/kubelet/plugins/disk.example.com}
+        - name: registry
+          hostPath: {path: /var/lib/kubelet/plugins_registry}
+        - name: kubelet
+          hostPath: {path: /var/lib/kubelet}
+        - name: ordinal-private
+          emptyDir: {}
+        - name: ordinal-token
+          projected:
+            sources:
+              - serviceAccountToken:
+                  path: token
+              - configMap:
+                  name: kube-root-ca.crt
+                  items:
+                    - key: ca.crt
+                      path: ca.crt
+              - downwardAPI:
+                  items:
+                    - path: namespace
+                      fieldRef:
+                        fieldPath: metadata.namespace
+      serviceAccountName: ordinal-node-98ed2206
+      serviceAccount: ordinal-node-98ed2206
+---
+kind: ClusterRoleBinding
+apiVersion: rbac.authorization.k8s.io/v1
+metadata:
+  name: ordinal-proxy-controller:storage:deployment:controller
+  labels:
+    csi-ordinal.io/injected-for: controller-447a6bb7
+subjects:
+- kind: ServiceAccount
+  name: disk
+  namespace: storage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: ordinal-proxy-controller
+---
+kind: ServiceAccount
+apiVersion: v1
+metadata:
+  name: ordinal-node-98ed2206
+  namespace: storage
+  labels:
+    csi-ordinal.io/injected-for: node-98ed2206
+---
+kind: ClusterRoleBinding
+apiVersion: rbac.authorization.k8s.io/v1
+metadata:
+  name: ordinal-proxy-node:storage:daemonset:node
+  labels:
+    csi-ordinal.io/injected-for: node-98ed2206
+subjects:
+- kind: ServiceAccount
+  name: ordinal-node-98ed2206
+  namespace: storage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: ordinal-proxy-node
+--- # the report
+# Deployment/controller: wrapped container "driver" as controller, in observe mode; its socket is in a private volume
+# DaemonSet/node: wrapped container "driver" as node, in observe mode; its socket is in a private volume
+# Warning: Deployment/controller does not show its CSI driver's name; add the CSIDriver object to the input, or give --driver-name
+# Warning: DaemonSet/node moves from the service account default to ordinal-node-98ed2206; what default has outside the input (bindings, pull secrets, a cloud identity) does not follow
+# Warning: DaemonSet/node does not show its CSI driver's name; add the CSIDriver object to the input, or give --driver-name
+# The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -
+# Applying this restarts the driver's pods, which can break FUSE mounts that they hold.
+# In observe mode the guard refuses nothing. When kubectl ordinal check is clean, inject again with --mode enforce, or run:
+#   kubectl annotate --overwrite csidriver NAME csi-ordinal.io/mode=enforce
