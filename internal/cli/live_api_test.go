@@ -24,7 +24,7 @@ func (c cluster) kubectl(t *testing.T, input string, args ...string) string {
 // install puts a driver, whose node pod is on the default account, into a namespace of its own.
 func (c cluster) install(t *testing.T, namespace, verb string, wrap bool) (original string, get func() string) {
 	t.Helper()
-	_, original, _ = strings.Cut(shapeText(t, "untidy"), "          of disks.\n\n---\n")
+	_, original, _ = strings.Cut(shapeText(t, "untidy"), "---\n") // without the CRD
 	text := original
 	if wrap {
 		text = inject(t, text, "-n", namespace).stdout

@@ -45,9 +45,10 @@ func TestUnclearPodIsRefusedWithTheFlagThatSettlesIt(t *testing.T) {
 func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 	usual := shapeText(t, "usual")
 	wrapped := inject(t, usual).stdout
-	laughs := "kind: ConfigMap\nl0: &l0 [x, x]\n"
+	var laughs strings.Builder
+	laughs.WriteString("kind: ConfigMap\nl0: &l0 [x, x]\n")
 	for i := range 40 {
-		laughs += fmt.Sprintf("l%d: &l%d [*l%d, *l%d]\n", i+1, i+1, i, i)
+		fmt.Fprintf(&laughs, "l%d: &l%d [*l%d, *l%d]\n", i+1, i+1, i, i)
 	}
 	for name, c := range map[string]struct{ text, want string }{
 		"nothing":            {"", "no CSI driver"},
@@ -63,7 +64,7 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		"very deep YAML":     {"kind: A\na: " + strings.Repeat("[", 20000), "limit of 200 levels"},
 		"deep JSON":          {strings.Repeat(`{"a":`, 20000), "limit of 200 levels"},
 		"alias in itself":    {"kind: A\na: &a [*a]\n", "limit of 200 levels"},
-		"many aliases":       {laughs, "aliases expand past the limit"},
+		"many aliases":       {laughs.String(), "aliases expand past the limit"},
 		"long aliases":       {"kind: A\na: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 40) + "]\n", "aliases expand past the limit"},
 		"newer annotation":   {edit(t, wrapped, `"version":1`, `"version":2`), "use a newer kubectl-ordinal"},
 		"damaged annotation": {edit(t, wrapped, `"id":"`, `"id":"); `), "is damaged"},

@@ -3,6 +3,7 @@ package manifest
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -86,11 +87,11 @@ func merge(mapping *yaml.Node) error {
 			sources = sources[0].Content
 		}
 		// Within one list of merges, the first wins.
-		for j := len(sources) - 1; j >= 0; j-- {
-			if sources[j].Kind != yaml.MappingNode {
+		for _, source := range slices.Backward(sources) {
+			if source.Kind != yaml.MappingNode {
 				return errors.New("a merge key (<<) has a value that is not a mapping")
 			}
-			put(sources[j].Content)
+			put(source.Content)
 		}
 	}
 	mapping.Content = content

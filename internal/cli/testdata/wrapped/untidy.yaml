@@ -17,11 +17,10 @@ spec:
     storage: true
     schema:
       openAPIV3Schema:
-        type: object
         description: >
           A pool
           of disks.
-
+        type: object
 ---
 apiVersion: apps/v1
 kind: Deployment
