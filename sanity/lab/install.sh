@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Installs tools from Debian, conda-forge and Go modules. What is present is left alone.
 
-KUBERNETES=(kubernetes-server=1.34.3 kubernetes-client=1.34.3)
+KUBERNETES=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 kubernetes-helm=4.2.0)
 LINTER=golangci-lint=2.12.2
 
 install_tools() {
