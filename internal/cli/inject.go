@@ -10,6 +10,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/inject"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 )
 
 func newInject(p *plugin) *cobra.Command {
@@ -99,7 +100,7 @@ func (f *injectFlags) addTo(cmd *cobra.Command) {
 	flags.Int64Var(&f.user, "run-as-user", 0, "the `number` of the driver's user, where only its image knows it")
 	flags.StringArrayVar(&f.ProxyArgs, "proxy-arg", nil, "one more `argument` for the proxy, such as --proxy-arg=--hold-wait=30s; may be repeated")
 	flags.StringArrayVar(&f.Skip, "skip", nil, "leave this `workload` (NAME or KIND/NAME) as it is; may be repeated")
-	completeWith(cmd, "mode", string(inject.Observe), string(inject.Enforce))
+	completeWith(cmd, "mode", string(policy.Observe), string(policy.Enforce))
 	completeWith(cmd, "method", string(wiring.Auto), string(wiring.Mount), string(wiring.Rename))
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
 )
 
@@ -15,7 +16,7 @@ const (
 	componentHeader = "# Written by kubectl ordinal inject --kustomize. If a test in it fails the build, the driver's\n" +
 		"# manifests have changed: run that command again.\n"
 	componentObjects = "rbac.yaml"
-	seenAnnotation   = "csi-ordinal.io/seen"
+	seenAnnotation   = v1alpha1.Group + "/seen"
 )
 
 // WriteComponent writes to folder a Kustomize Component that makes the same edits. It overwrites

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
 )
@@ -73,8 +74,8 @@ func (w *workload) prepare(options Options) error {
 		return err
 	}
 	w.choices, w.shared = options.or(w.earlier.Choices), w.earlier.Shared
-	if w.container(ProxyContainer) != nil || manifest.Get(w.template, "metadata", "labels", WrappedLabel) != nil {
-		return fmt.Errorf("it has the container %q or the label %s, which inject did not add; take them out, or leave this pod out with --skip", ProxyContainer, WrappedLabel)
+	if w.container(ProxyContainer) != nil || manifest.Get(w.template, "metadata", "labels", v1alpha1.WrappedLabel) != nil {
+		return fmt.Errorf("it has the container %q or the label %s, which inject did not add; take them out, or leave this pod out with --skip", ProxyContainer, v1alpha1.WrappedLabel)
 	}
 	return w.read()
 }

@@ -7,22 +7,19 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
 )
 
-// The marks that inject leaves.
+// The marks that inject leaves, beside the label and the annotation that the API defines.
 const (
-	// WrappedLabel is on a wrapped pod, with the value node, controller or both.
-	WrappedLabel = "csi-ordinal.io/wrapped"
-	// DriverAnnotation is on a wrapped pod whose CSI driver's name is known.
-	DriverAnnotation = "csi-ordinal.io/driver"
 	// InjectedForLabel is on each binding and service account that inject adds.
-	InjectedForLabel = "csi-ordinal.io/injected-for"
+	InjectedForLabel = v1alpha1.Group + "/injected-for"
 	// ProxyContainer is the name of the proxy's container, and of its program.
 	ProxyContainer = "ordinal-proxy"
-
-	originalAnnotation = "csi-ordinal.io/original"
+	// OriginalAnnotation is on a wrapped pod, and holds what Uninject needs.
+	OriginalAnnotation = v1alpha1.Group + "/original"
 )
 
 // Inject wraps every Linux driver pod in bundle. It unwraps first, so it is also the upgrade.

@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
 )
 
@@ -81,8 +82,8 @@ func (c change) metadataPatch() patch {
 		metadata = mapping()
 		manifest.Set(body, "spec", mapping(text("template"), mapping(text("metadata"), metadata)))
 	}
-	manifest.Set(metadata, "labels", pick(labelsField, WrappedLabel))
-	manifest.Set(metadata, "annotations", pick(annotationsField, DriverAnnotation, originalAnnotation))
+	manifest.Set(metadata, "labels", pick(labelsField, v1alpha1.WrappedLabel))
+	manifest.Set(metadata, "annotations", pick(annotationsField, v1alpha1.DriverAnnotation, OriginalAnnotation))
 	return patch{body: body}
 }
 

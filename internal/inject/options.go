@@ -14,15 +14,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/endpoint"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
-)
-
-// A Mode says whether the proxy refuses, or only reports.
-type Mode string
-
-// The proxy's modes.
-const (
-	Observe Mode = "observe"
-	Enforce Mode = "enforce"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 )
 
 // Options are the flags of inject.
@@ -38,7 +30,7 @@ type Options struct {
 
 // Choices are the options that a wrapped pod remembers, so that an upgrade needs only the new image.
 type Choices struct {
-	Mode       Mode          `json:"mode,omitempty"`
+	Mode       policy.Mode   `json:"mode,omitempty"`
 	Namespace  string        `json:"namespace,omitempty"`
 	DriverName string        `json:"driverName,omitempty"`
 	Method     wiring.Method `json:"method,omitempty"`
@@ -79,7 +71,7 @@ func (o Options) Validate() error {
 
 func (c Choices) validate() error {
 	switch {
-	case !slices.Contains([]Mode{"", Observe, Enforce}, c.Mode):
+	case !slices.Contains([]policy.Mode{"", policy.Observe, policy.Enforce}, c.Mode):
 		return fmt.Errorf("--mode %q is neither observe nor enforce", c.Mode)
 	case !slices.Contains([]wiring.Method{"", wiring.Auto, wiring.Mount, wiring.Rename}, c.Method):
 		return fmt.Errorf("--method %q is none of auto, mount and rename", c.Method)

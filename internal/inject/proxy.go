@@ -11,6 +11,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/endpoint"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 )
 
 const (
@@ -62,7 +63,7 @@ func (r *Result) proxy(w *workload, move wiring.Move, image string) (*corev1.Con
 	return c, nil
 }
 
-func (w *workload) mode() Mode { return cmp.Or(w.choices.Mode, Observe) }
+func (w *workload) mode() policy.Mode { return cmp.Or(w.choices.Mode, policy.Observe) }
 
 // literal keeps kubelet from expanding variables in an argument.
 func literal(arg string) string { return strings.ReplaceAll(arg, "$", "$$") }

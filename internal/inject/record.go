@@ -10,13 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
 )
 
 const recordVersion = 1
 
-// A record is the value of originalAnnotation: what uninject needs, and inject's own choices. It
+// A record is the value of OriginalAnnotation: what uninject needs, and inject's own choices. It
 // lives in users' clusters, so every later release must read it. Fields may be added; a change of
 // meaning needs a new version. It names things and never counts them, since lists get reordered.
 type record struct {
@@ -53,7 +54,7 @@ const (
 	initContainersField field = "initContainers"
 	accountField        field = "serviceAccountName"
 	legacyAccountField  field = "serviceAccount"
-	driverField         field = DriverAnnotation
+	driverField         field = v1alpha1.DriverAnnotation
 )
 
 func (f field) parent(template *yaml.Node) *yaml.Node {
@@ -114,7 +115,7 @@ func parseRecord(text string) (record, error) {
 	err := json.Unmarshal([]byte(text), &r)
 	switch {
 	case r.Version > recordVersion:
-		return r, fmt.Errorf("the annotation %s has version %d, and this program reads version %d; use a newer kubectl-ordinal", originalAnnotation, r.Version, recordVersion)
+		return r, fmt.Errorf("the annotation %s has version %d, and this program reads version %d; use a newer kubectl-ordinal", OriginalAnnotation, r.Version, recordVersion)
 	case err != nil:
 	case r.Version < 1 || r.ID == "" || len(validation.IsValidLabelValue(r.ID)) > 0 || (r.Volume == "") == (r.Socket == ""):
 		err = errors.New("a field is missing or wrong")
@@ -122,7 +123,7 @@ func parseRecord(text string) (record, error) {
 		err = r.Choices.validate()
 	}
 	if err != nil {
-		return r, fmt.Errorf("the annotation %s is damaged (%s); start again from the driver's own manifests", originalAnnotation, manifest.Printable(err.Error()))
+		return r, fmt.Errorf("the annotation %s is damaged (%s); start again from the driver's own manifests", OriginalAnnotation, manifest.Printable(err.Error()))
 	}
 	return r, nil
 }

@@ -8,8 +8,10 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 )
 
 const restartAdvice = "Applying this restarts the driver's pods, which can break FUSE mounts that they hold."
@@ -79,8 +81,8 @@ func (r *Result) describe(w *workload, move wiring.Move, before *yaml.Node) {
 		r.warn(w, "is managed by a %s, whose operator may take the proxy out again", manifest.Printable(kind))
 	}
 	r.advise("The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -", restartAdvice)
-	if w.mode() == Observe {
+	if w.mode() == policy.Observe {
 		r.advise("In observe mode the guard refuses nothing. When kubectl ordinal check is clean, inject again with --mode enforce, or run:\n" +
-			"  kubectl annotate --overwrite csidriver " + cmp.Or(w.driver, "NAME") + " csi-ordinal.io/mode=enforce")
+			"  kubectl annotate --overwrite csidriver " + cmp.Or(w.driver, "NAME") + " " + v1alpha1.ModeAnnotation + "=enforce")
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
 )
@@ -16,7 +17,7 @@ func Uninject(bundle *manifest.Bundle) (*Report, error) {
 	report := &Report{}
 	stuck := map[*manifest.Object]bool{}
 	for _, o := range bundle.Objects() {
-		stuck[o] = isLive(o) && !strings.Contains(lastApplied(o), originalAnnotation)
+		stuck[o] = isLive(o) && !strings.Contains(lastApplied(o), OriginalAnnotation)
 	}
 	report.tidyLive(bundle)
 	var ids []string
@@ -53,7 +54,7 @@ func Uninject(bundle *manifest.Bundle) (*Report, error) {
 // unwrap undoes wrap, if the workload has a record. It passes over what is already undone, since
 // a Helm upgrade or an apply can take out a part of the wrapper.
 func (w *workload) unwrap() error {
-	annotation := manifest.Get(annotationsField.in(w.template), originalAnnotation)
+	annotation := manifest.Get(annotationsField.in(w.template), OriginalAnnotation)
 	if annotation == nil {
 		return nil
 	}
@@ -76,8 +77,8 @@ func (w *workload) unwrap() error {
 	}
 	removeNamed(initContainersField.in(w.template), ProxyContainer)
 	removeNamed(manifest.Get(w.template, "spec", "volumes"), privateVolume, tokenVolume)
-	manifest.Delete(labelsField.in(w.template), WrappedLabel)
-	manifest.Delete(annotationsField.in(w.template), originalAnnotation)
+	manifest.Delete(labelsField.in(w.template), v1alpha1.WrappedLabel)
+	manifest.Delete(annotationsField.in(w.template), OriginalAnnotation)
 	for _, f := range []field{accountField, legacyAccountField} {
 		// Kustomize may have given the name a prefix. Any other account is the user's later choice.
 		if undo.Account != "" && strings.Contains(manifest.Text(f.in(w.template)), undo.Account) {

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
 )
@@ -113,15 +114,15 @@ func (w *workload) mark(undo *record) error {
 			return err
 		}
 	}
-	manifest.Set(labelsField.in(w.template), WrappedLabel, manifest.String(roleLabel(w.roles())))
+	manifest.Set(labelsField.in(w.template), v1alpha1.WrappedLabel, manifest.String(roleLabel(w.roles())))
 	if w.driver != "" {
 		undo.replace(w.template, driverField, manifest.String(w.driver))
 	}
 	text, err := json.Marshal(undo)
 	if err != nil {
-		return fmt.Errorf("encode the annotation %s: %w", originalAnnotation, err)
+		return fmt.Errorf("encode the annotation %s: %w", OriginalAnnotation, err)
 	}
-	manifest.Set(annotationsField.in(w.template), originalAnnotation, manifest.String(string(text)))
+	manifest.Set(annotationsField.in(w.template), OriginalAnnotation, manifest.String(string(text)))
 	return nil
 }
 
