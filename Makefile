@@ -1,7 +1,15 @@
 MODULE  := github.com/csi-ordinal/csi-ordinal
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || git describe --always --dirty 2>/dev/null | sed 's/^/v0.0.0-g/')
 TAGS    := api,e2e,full
 LAB     := sanity/lab/lab
+
+GO_LDFLAGS = -s -w -X $(MODULE)/internal/version.stamped=$(VERSION)
+
+PREFIX    ?= /usr/local
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+# Where the Krew manifest says that the archives are. The default is a name that can never resolve.
+DIST_URL  ?= https://downloads.invalid/csi-ordinal
+export PREFIX DESTDIR PLATFORMS DIST_URL
 
 # Test tools and the lab's state live here, outside the checkout.
 LAB_DIR ?= /var/tmp/csi-ordinal-lab
@@ -14,13 +22,23 @@ export CGO_ENABLED := 0
 RACE = $(if $(shell command -v $(firstword $(shell go env CC))),-race)
 API_PACKAGES = $(sort $(dir $(shell grep -rlE '^//go:build api' --include='*_test.go' .)))
 
-.PHONY: help build demo test test-api sanity e2e e2e-full lab-up lab-test lab-down lint vet generate check-generated clean
+.PHONY: help build install dist demo test test-api sanity e2e e2e-full lab-up lab-test lab-down lint vet generate check-generated clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
 
 build: ## Build static programs into bin/
-	@go build -ldflags '-s -w -X $(MODULE)/internal/version.stamped=$(VERSION)' -o bin/ ./cmd/... ./sanity/demo
+	@go build -ldflags '$(GO_LDFLAGS)' -o bin/ ./cmd/... ./sanity/demo
+
+install: build ## Copy the programs and the demo to PREFIX/bin: make install PREFIX=$HOME/.local
+	$(if $(filter ~%,$(PREFIX)),$(error the shell left the ~ in PREFIX; write it as $$HOME))
+	install -d "$$DESTDIR$$PREFIX/bin"
+	install bin/kubectl-ordinal bin/ordinal-* bin/reference-driver "$$DESTDIR$$PREFIX/bin"
+	install bin/demo "$$DESTDIR$$PREFIX/bin/ordinal-demo"
+	ln -sf kubectl-ordinal "$$DESTDIR$$PREFIX/bin/kubectl_complete-ordinal"
+
+dist: ## Write the plugin's archives, checksums and Krew manifest to dist/
+	@VERSION='$(VERSION)' GO_LDFLAGS='$(GO_LDFLAGS)' bash .ci/dist
 
 demo: build ## Show the proxy at work; needs no cluster and no root
 	@bin/demo
