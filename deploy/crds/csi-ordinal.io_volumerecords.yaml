@@ -193,7 +193,7 @@ spec:
                       its volume.
                     type: boolean
                   holder:
-                    description: Holder is the node that held the volume.
+                    description: Holder is the last node to have held the volume.
                     type: string
                   phase:
                     type: string

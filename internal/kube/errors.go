@@ -19,7 +19,7 @@ var (
 	ErrNotInstalled = errors.New("its CustomResourceDefinition is not installed")
 )
 
-const applyAdvice = "apply deploy/crds and deploy/rbac with kubectl apply -k"
+const applyAdvice = "apply what `kubectl ordinal manifests` prints"
 
 // explain names the request, sorts its error into the kinds above, and says how to mend the installation.
 func explain(verb string, resource schema.GroupResource, name string, err error) error {
@@ -40,7 +40,7 @@ func explain(verb string, resource schema.GroupResource, name string, err error)
 	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
 		return fmt.Errorf("%s: %w", request, ErrConflict)
 	case apierrors.IsForbidden(err):
-		return fmt.Errorf("%w; %s, and bind this account to the ClusterRole ordinal-proxy-node or ordinal-proxy-controller", err, applyAdvice)
+		return fmt.Errorf("%w; %s, and for a proxy the ClusterRoleBinding that `kubectl ordinal inject` adds", err, applyAdvice)
 	}
 	return fmt.Errorf("%s: %w", request, err)
 }

@@ -159,3 +159,10 @@ func (l *Ledger) End(ctx context.Context, hold *v1alpha1.VolumeHold) error {
 func (l *Ledger) AwaitChange(ctx context.Context, hold *v1alpha1.VolumeHold) error {
 	return l.holds.Await(ctx, hold)
 }
+
+// NoteAttachment stores the holder's VolumeAttachment. It returns [ErrConflict] if the hold has changed since it was read.
+func (l *Ledger) NoteAttachment(ctx context.Context, hold *v1alpha1.VolumeHold, name string) error {
+	hold = hold.DeepCopy()
+	hold.Status.Attachment = name
+	return l.holds.Update(ctx, hold)
+}

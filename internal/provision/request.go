@@ -30,7 +30,9 @@ func Segments(topology []*csi.Topology) []v1alpha1.Segments {
 type RefusedError struct{ message string }
 
 // Refuse makes a [*RefusedError].
-func Refuse(format string, args ...any) error { return &RefusedError{message: fmt.Sprintf(format, args...)} }
+func Refuse(format string, args ...any) error {
+	return &RefusedError{message: fmt.Sprintf(format, args...)}
+}
 
 func (r *RefusedError) Error() string { return r.message }
 

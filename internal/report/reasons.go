@@ -15,8 +15,6 @@ const (
 	SecondMount Reason = "SecondMount"
 	// SweepOff means that a proxy cannot see its node's mounts, and so frees nothing by itself.
 	SweepOff Reason = "SweepOff"
-	// HoldEnded means that the controller took a hold away from its holder.
-	HoldEnded Reason = "HoldEnded"
 	// LedgerUnreachable means that the ledger or the cluster could not be read or written.
 	LedgerUnreachable Reason = "LedgerUnreachable"
 )
@@ -37,4 +35,14 @@ const (
 	ClaimsApart Reason = "ClaimsApart"
 	// WrongTopology means that the driver made the volume elsewhere than asked.
 	WrongTopology Reason = "WrongTopology"
+)
+
+// The controller's reasons.
+const (
+	// HoldEnded means that the controller took a hold away from its holder.
+	HoldEnded Reason = "HoldEnded"
+	// BadAnnotation means that one of our annotations on a StatefulSet cannot be read.
+	BadAnnotation Reason = "BadAnnotation"
+	// DriverNotWrapped means that a StatefulSet asks for what only a proxy does, and its driver has none.
+	DriverNotWrapped Reason = "DriverNotWrapped"
 )

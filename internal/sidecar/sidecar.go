@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 
+	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/klog/v2"
@@ -45,11 +47,6 @@ func (o *Options) Run(ctx context.Context) error {
 	defer tasks.Wait()
 	defer stop()
 
-	monitor, err := newMonitor(ctx, o.HTTPEndpoint)
-	if err != nil {
-		return err
-	}
-	defer monitor.close()
 	env := rule.Env{Mode: o.mode, ZoneKey: o.zoneKey, LedgerTimeout: o.ledgerTimeout}
 	events, err := o.connect(background, &env)
 	if err != nil {
@@ -59,6 +56,12 @@ func (o *Options) Run(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = env.Driver.Close() }()
+	mux := http.NewServeMux()
+	stopHTTP, err := o.ServeHTTP(ctx, mux)
+	if err != nil {
+		return err
+	}
+	defer stopHTTP()
 
 	// The registrar exits if its first call fails, so nothing listens until the driver answers.
 	log := klog.FromContext(ctx)
@@ -70,16 +73,19 @@ func (o *Options) Run(ctx context.Context) error {
 		return fmt.Errorf("--csi-address: %w", err)
 	}
 	log.Info("Wrapping", "driver", env.DriverName, "mode", o.mode, "node", o.guard.Node)
-	observe := monitor.serve(env.DriverName)
-	env.Report = report.New(env.DriverName, monitor.registry, events)
+	config, registry := proxy.Config{Driver: env.Driver, Drain: o.drain}, prometheus.NewRegistry()
+	env.Report = report.New(env.DriverName, registry, events)
+	if o.HTTPEndpoint != "" {
+		config.Observe = serveMetrics(mux, registry, env.DriverName)
+	}
 
 	g := guard.New(env, o.guard)
 	tasks.Go(g.StartSweeping(background))
 	if o.ledger != "" {
 		tasks.Go(func() { prune(background, env.Ledger, o.retention) })
 	}
-	hooks := slices.Concat(g.Hooks(), recorder.Hooks(env), []proxy.Hook{rewrite.Hook(env)})
-	return proxy.Serve(ctx, o.listen, proxy.Config{Driver: env.Driver, Hooks: hooks, Observe: observe, Drain: o.drain})
+	config.Hooks = slices.Concat(g.Hooks(), recorder.Hooks(env), []proxy.Hook{rewrite.Hook(env)})
+	return proxy.Serve(ctx, o.listen, config)
 }
 
 // connect gives env its ledger and objects. Without a cluster there is nowhere to send Events.

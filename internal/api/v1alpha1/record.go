@@ -164,7 +164,7 @@ type SeenPV struct {
 	// DeletesVolume is true if the PV could go only after its volume.
 	// +optional
 	DeletesVolume bool `json:"deletesVolume,omitempty"`
-	// Holder is the node that held the volume.
+	// Holder is the last node to have held the volume.
 	// +optional
 	Holder string `json:"holder,omitempty"`
 }

@@ -1,0 +1,159 @@
+// Package controller puts ordinal-controller together, and holds its work on records, holds and StatefulSets.
+package controller
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/command"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+)
+
+// Name is the program's name, and its Lease's.
+const Name = "ordinal-controller"
+
+// Options is the controller's command line.
+type Options struct {
+	command.Common
+	namespace string
+	zoneKey   string
+
+	elect                     bool
+	lease, renew, retry       time.Duration
+	onDetach, onNodeGone      bool
+	nodeGoneWait              time.Duration
+	retention, settle, repeat time.Duration
+}
+
+// Register adds the controller's flags to flags.
+func (o *Options) Register(flags *flag.FlagSet) {
+	o.Common.Register(flags)
+	flags.StringVar(&o.namespace, "namespace", "csi-ordinal", "The controller's own namespace.")
+	flags.StringVar(&o.zoneKey, "zone-key", "", "The topology key that names a zone, for volumes where that is unclear.")
+	flags.BoolVar(&o.elect, "leader-election", false, "Work only while holding the Lease. Needed with more than one replica.")
+	flags.DurationVar(&o.lease, "leader-election-lease-duration", 15*time.Second, "How long a silent leader keeps the Lease.")
+	flags.DurationVar(&o.renew, "leader-election-renew-deadline", 10*time.Second, "How long the leader tries to renew the Lease before it exits.")
+	flags.DurationVar(&o.retry, "leader-election-retry-period", 2*time.Second, "The time between tries for the Lease.")
+	flags.BoolVar(&o.onDetach, "release-on-detach", true, "End a hold once its volume has really been detached from the holder.")
+	flags.BoolVar(&o.onNodeGone, "release-on-node-gone", true, "End the holds of a Node that has been deleted.")
+	flags.DurationVar(&o.nodeGoneWait, "node-gone-wait", 2*time.Minute, "How long a Node has to stay deleted for that.")
+	flags.DurationVar(&o.retention, "record-retention", 30*24*time.Hour, "How long a member's record outlives its volume.")
+	flags.DurationVar(&o.settle, "settle-time", 10*time.Minute, "How long a new record may have neither a PV nor a claim.")
+	flags.DurationVar(&o.repeat, "recheck-interval", 30*time.Minute, "How often to look again at what no watch reports, and to repeat warnings.")
+}
+
+// env is what every reconciler works with.
+type env struct {
+	*Options
+	// cache may lag. Whatever ends a hold or a record is confirmed with live.
+	cache, live client.Reader
+	ledger      *ledger.Ledger
+	cluster     string
+	events      record.EventRecorder
+	registry    prometheus.Registerer
+}
+
+// Run works until ctx ends, and then gives up the Lease.
+func (o *Options) Run(ctx context.Context) error {
+	if o.repeat == 0 || o.retry == 0 {
+		return errors.New("--recheck-interval and --leader-election-retry-period must be more than zero")
+	}
+	restConfig, err := o.RESTConfig(Name)
+	if err != nil {
+		return err
+	}
+	api, err := kube.NewClient(restConfig)
+	if err != nil {
+		return err
+	}
+	registry, mux := prometheus.NewRegistry(), http.NewServeMux()
+	var ready atomic.Bool
+	mux.Handle("/metrics", promhttp.HandlerFor(prometheus.Gatherers{metrics.Registry, registry}, promhttp.HandlerOpts{}))
+	mux.HandleFunc("/readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if !ready.Load() {
+			http.Error(w, "the caches have not been filled; the log says why", http.StatusServiceUnavailable)
+		}
+	})
+	stopHTTP, err := o.ServeHTTP(ctx, mux)
+	if err != nil {
+		return err
+	}
+	defer stopHTTP()
+
+	e := &env{Options: o, ledger: ledger.InCluster(api), events: api.Recorder(ctx, corev1.EventSource{Component: Name}), registry: registry}
+	if !e.awaitInstallation(ctx) {
+		return nil
+	}
+	mgr, err := o.newManager(ctx, restConfig)
+	if err != nil {
+		return err
+	}
+	e.cache, e.live = mgr.GetCache(), mgr.GetAPIReader()
+	for _, add := range []func(context.Context, manager.Manager) error{addIndexes, e.addRecords, e.addHolds, e.addSets} {
+		if err := add(ctx, mgr); err != nil {
+			return fmt.Errorf("set up the controller: %w", err)
+		}
+	}
+	go func() { ready.Store(mgr.GetCache().WaitForCacheSync(ctx)) }()
+	return mgr.Start(ctx)
+}
+
+// awaitInstallation returns once the CRDs and the role are there, or false once ctx has ended.
+func (e *env) awaitInstallation(ctx context.Context) bool {
+	told := ""
+	return wait.PollUntilContextCancel(ctx, e.retry, true, func(ctx context.Context) (bool, error) {
+		ctx, cancel := context.WithTimeout(ctx, e.lease)
+		defer cancel()
+		_, err := e.ledger.Holds(ctx, Name, "")
+		if err == nil {
+			_, err = e.ledger.RecordsOfVolume(ctx, ledger.Volume{})
+		}
+		if err == nil {
+			e.cluster, err = e.ledger.Cluster(ctx)
+		}
+		if err != nil && err.Error() != told {
+			klog.FromContext(ctx).Error(err, "Waiting for the ledger")
+			told = err.Error()
+		}
+		return err == nil, nil
+	}) == nil
+}
+
+func (o *Options) newManager(ctx context.Context, restConfig *rest.Config) (manager.Manager, error) {
+	log.SetLogger(klog.Background())
+	return manager.New(restConfig, manager.Options{
+		Scheme:     kube.NewScheme(),
+		Logger:     klog.FromContext(ctx),
+		Metrics:    server.Options{BindAddress: "0"},
+		Cache:      cacheOptions(),
+		Controller: config.Controller{MaxConcurrentReconciles: 4, SkipNameValidation: new(true), CacheSyncTimeout: 10 * time.Minute},
+
+		LeaderElection:                o.elect,
+		LeaderElectionID:              Name,
+		LeaderElectionNamespace:       o.namespace,
+		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 &o.lease,
+		RenewDeadline:                 &o.renew,
+		RetryPeriod:                   &o.retry,
+	})
+}

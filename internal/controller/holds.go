@@ -1,0 +1,119 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/report"
+)
+
+// holds ends the holds whose holder cannot: never on a timer, on NotReady, or because a pod has gone.
+type holds struct {
+	*env
+	ended *prometheus.CounterVec
+	// gone has, by hold, when its Node was first missed; tainted has, by Node, when its taint was first seen.
+	gone, tainted firstSeen
+}
+
+// ending is why a hold ends. The zero value keeps it.
+type ending struct {
+	reason, cause string
+	// again, for a hold that stays, is when to look once more.
+	again time.Duration
+}
+
+func (e *env) addHolds(_ context.Context, mgr manager.Manager) error {
+	h := &holds{env: e, ended: promauto.With(e.registry).NewCounterVec(prometheus.CounterOpts{
+		Subsystem: report.Subsystem, Name: "holds_ended_total", Help: "Holds that the controller took away from their holder.",
+	}, []string{"driver_name", "reason"})}
+	return builder.ControllerManagedBy(mgr).Named("holds").For(&v1alpha1.VolumeHold{}).
+		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
+			return e.indexed(ctx, &v1alpha1.VolumeHoldList{}, byNode, o.GetName())
+		}), builder.WithPredicates(predicate.Funcs{
+			CreateFunc: func(c event.CreateEvent) bool { return h.nodeChanged(nil, c.Object) },
+			UpdateFunc: func(u event.UpdateEvent) bool { return h.nodeChanged(u.ObjectOld, u.ObjectNew) },
+			DeleteFunc: func(d event.DeleteEvent) bool { return h.nodeChanged(d.Object, nil) },
+		})).
+		Watches(&storagev1.VolumeAttachment{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
+			requests := e.indexed(ctx, &v1alpha1.VolumeHoldList{}, byAttachment, o.GetName())
+			if attachment, ok := o.(*storagev1.VolumeAttachment); ok {
+				requests = append(requests, e.indexed(ctx, &v1alpha1.VolumeHoldList{}, byNodeID, attachmentNodeID(attachment))...)
+			}
+			return requests
+		})).
+		Complete(h)
+}
+
+func (h *holds) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	hold, err := find[v1alpha1.VolumeHold](ctx, h.cache, "", request.Name)
+	if hold == nil || hold.Spec.Cluster != h.cluster {
+		h.gone.forget(request.Name)
+		return reconcile.Result{}, err
+	}
+	rules := []func(context.Context, *v1alpha1.VolumeHold) (ending, error){h.nodeIsDead, h.volumeIsDetached}
+	if hold.Spec.Kind == v1alpha1.AttachHold {
+		rules = []func(context.Context, *v1alpha1.VolumeHold) (ending, error){h.noAttachmentIsLeft}
+	}
+	var again time.Duration
+	for _, rule := range rules {
+		end, err := rule(ctx, hold)
+		if err == nil && end.reason != "" {
+			err = h.end(ctx, hold, end)
+		}
+		if errors.Is(err, ledger.ErrConflict) {
+			return reconcile.Result{}, nil // the hold has changed, and the watch brings it back
+		} else if err != nil || end.reason != "" {
+			return reconcile.Result{}, err
+		}
+		again = max(again, end.again)
+	}
+	return reconcile.Result{RequeueAfter: again}, nil
+}
+
+// end is conditional on the version that was judged, so a holder that has just been admitted again keeps its hold.
+func (h *holds) end(ctx context.Context, hold *v1alpha1.VolumeHold, end ending) error {
+	if err := h.ledger.End(ctx, hold); err != nil {
+		return err
+	}
+	message := fmt.Sprintf("the hold of node %q on volume %q has ended: %s", hold.Spec.Node, hold.Spec.VolumeID, end.cause)
+	h.ended.WithLabelValues(hold.Spec.Driver, end.reason).Inc()
+	klog.FromContext(ctx).Info("Ended a hold", "message", message)
+
+	records, err := h.ledger.RecordsOfVolume(ctx, ledger.KeyOf(hold).Volume)
+	told := false
+	for _, record := range records {
+		_, editErr := h.ledger.EditRecord(ctx, record.Name, func(record *v1alpha1.VolumeRecord) error {
+			if record.Spec.Driver != "" {
+				record.Note(time.Now(), string(report.HoldEnded), message)
+			}
+			return nil
+		})
+		err = errors.Join(err, editErr)
+		if c := record.Spec.Claim; c != nil && record.Status.State == v1alpha1.Created {
+			claim := &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: c.Namespace, Name: c.Name, UID: c.UID}
+			h.events.Event(claim, corev1.EventTypeWarning, string(report.HoldEnded), message)
+			told = true
+		}
+	}
+	if !told {
+		h.events.Event(hold, corev1.EventTypeWarning, string(report.HoldEnded), message)
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+)
+
+// nodeIsDead looks for the two ways in which Kubernetes is told that a machine is dead.
+func (h *holds) nodeIsDead(ctx context.Context, hold *v1alpha1.VolumeHold) (end ending, err error) {
+	for _, reader := range []client.Reader{h.cache, h.live} {
+		node, err := find[corev1.Node](ctx, reader, "", hold.Spec.Node)
+		if err != nil {
+			return ending{}, err
+		}
+		if end = h.judgeNode(hold, node); end.reason == "" {
+			break
+		}
+	}
+	return end, nil
+}
+
+func (h *holds) judgeNode(hold *v1alpha1.VolumeHold, node *corev1.Node) ending {
+	if node == nil {
+		if !h.onNodeGone {
+			return ending{}
+		}
+		if left := h.nodeGoneWait - time.Since(h.gone.since(hold.Name, string(hold.UID))); left > 0 {
+			return ending{again: left}
+		}
+		return ending{reason: "NodeGone", cause: fmt.Sprintf("its Node has been gone for %s", h.nodeGoneWait)}
+	}
+	h.gone.forget(hold.Name)
+	if !outOfService(node) {
+		return ending{}
+	}
+	// A node that is Ready, and took this hold after it was tainted, is plainly running.
+	if ready(node) && hold.CreationTimestamp.After(h.tainted.since(node.Name, string(node.UID))) {
+		return ending{}
+	}
+	return ending{reason: "OutOfService", cause: "its Node has the taint " + corev1.TaintNodeOutOfService}
+}
+
+// nodeChanged notes when a taint came, and tells whether the node's holds need another look.
+func (h *holds) nodeChanged(before, after client.Object) bool {
+	old, _ := before.(*corev1.Node)
+	node, _ := after.(*corev1.Node)
+	switch {
+	case node == nil:
+		h.tainted.forget(before.GetName())
+	case outOfService(node):
+		h.tainted.since(node.Name, string(node.UID))
+	default:
+		h.tainted.forget(node.Name)
+	}
+	return old == nil || node == nil || outOfService(old) != outOfService(node) || (outOfService(node) && ready(old) != ready(node))
+}
+
+// outOfService tests only the key, as Kubernetes does.
+func outOfService(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeOutOfService })
+}
+
+func ready(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// firstSeen remembers since when something has been so. After a restart it counts from the start again.
+type firstSeen struct {
+	mu    sync.Mutex
+	times map[string]sighting
+}
+
+type sighting struct {
+	uid  string
+	time time.Time
+}
+
+func (f *firstSeen) since(name, uid string) time.Time {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.times == nil {
+		f.times = map[string]sighting{}
+	}
+	if seen, ok := f.times[name]; !ok || seen.uid != uid {
+		f.times[name] = sighting{uid: uid, time: time.Now()}
+	}
+	return f.times[name].time
+}
+
+func (f *firstSeen) forget(name string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.times, name)
+}

@@ -1,0 +1,213 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+)
+
+// records gives every PV a record, keeps the timelines, and prunes. A request names both a PV and its record.
+type records struct {
+	*env
+	// last has each deleted PV's final state, by name, until its record has taken note.
+	last sync.Map
+}
+
+func (e *env) addRecords(_ context.Context, mgr manager.Manager) error {
+	r := &records{env: e}
+	return builder.ControllerManagedBy(mgr).Named("records").For(&v1alpha1.VolumeRecord{}).
+		Watches(&corev1.PersistentVolume{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.Funcs{
+			DeleteFunc: func(d event.DeleteEvent) bool {
+				if !d.DeleteStateUnknown {
+					r.last.Store(d.Object.GetName(), d.Object)
+				}
+				return true
+			},
+		})).
+		Watches(&corev1.PersistentVolumeClaim{}, handler.EnqueueRequestsFromMapFunc(r.ofClaim)).
+		Watches(&appsv1.StatefulSet{}, handler.EnqueueRequestsFromMapFunc(r.ofSet), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.VolumeHold{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
+			if hold, ok := o.(*v1alpha1.VolumeHold); ok {
+				return e.indexed(ctx, &v1alpha1.VolumeRecordList{}, byVolume, ledger.KeyOf(hold).Hash())
+			}
+			return nil
+		}), builder.WithPredicates(predicate.Funcs{UpdateFunc: func(u event.UpdateEvent) bool { return u.ObjectOld.GetUID() != u.ObjectNew.GetUID() }})).
+		Complete(r)
+}
+
+func (r *records) ofClaim(ctx context.Context, o client.Object) []reconcile.Request {
+	requests := r.indexed(ctx, &v1alpha1.VolumeRecordList{}, byClaim, string(o.GetUID()))
+	if claim, ok := o.(*corev1.PersistentVolumeClaim); ok && claim.Spec.VolumeName != "" {
+		requests = append(requests, reconcile.Request{NamespacedName: types.NamespacedName{Name: claim.Spec.VolumeName}})
+	}
+	return requests
+}
+
+// ofSet covers claims that are older than their set.
+func (r *records) ofSet(ctx context.Context, o client.Object) []reconcile.Request {
+	var claims corev1.PersistentVolumeClaimList
+	set, ok := o.(*appsv1.StatefulSet)
+	if !ok || r.cache.List(ctx, &claims, client.InNamespace(set.Namespace), client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	var requests []reconcile.Request
+	for i := range claims.Items {
+		if len(member.Match(&claims.Items[i], []*appsv1.StatefulSet{set})) > 0 {
+			requests = append(requests, r.ofClaim(ctx, &claims.Items[i])...)
+		}
+	}
+	return requests
+}
+
+func (r *records) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	record, err := find[v1alpha1.VolumeRecord](ctx, r.cache, "", request.Name)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if record == nil || record.Spec.Cluster != r.cluster {
+		record = &v1alpha1.VolumeRecord{}
+	}
+	pv, err := find[corev1.PersistentVolume](ctx, r.cache, "", request.Name)
+	switch {
+	case err != nil:
+		return reconcile.Result{}, err
+	case pv != nil:
+		r.last.Delete(request.Name)
+		return reconcile.Result{}, r.follow(ctx, record, pv)
+	}
+	again, err := r.withoutPV(ctx, request.Name, record)
+	if errors.Is(err, ledger.ErrConflict) {
+		return reconcile.Result{}, nil // the record has changed, and the watch brings it back
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	r.last.Delete(request.Name)
+	return reconcile.Result{RequeueAfter: again}, nil
+}
+
+// edit asks the API server only if change would alter the cached record.
+func (r *records) edit(ctx context.Context, name string, cached *v1alpha1.VolumeRecord, change func(*v1alpha1.VolumeRecord)) error {
+	changed := cached.DeepCopy()
+	if change(changed); equality.Semantic.DeepEqual(cached, changed) {
+		return nil
+	}
+	_, err := r.ledger.EditRecord(ctx, name, func(record *v1alpha1.VolumeRecord) error {
+		change(record)
+		return nil
+	})
+	return err
+}
+
+func (r *records) follow(ctx context.Context, record *v1alpha1.VolumeRecord, pv *corev1.PersistentVolume) error {
+	seen, err := r.see(ctx, pv)
+	if err != nil {
+		return err
+	}
+	if replaced(record, pv) {
+		// The name is the new PV's now, so what is known of the earlier disk moves to one of its own.
+		earlier := record.DeepCopy()
+		notePVGone(earlier, nil)
+		name := ledger.RecordName(record.Name + "/" + string(record.Status.PV.UID))
+		if err := r.edit(ctx, name, &v1alpha1.VolumeRecord{}, func(moved *v1alpha1.VolumeRecord) { moved.Spec, moved.Status = earlier.Spec, earlier.Status }); err != nil {
+			return err
+		}
+	}
+	return r.edit(ctx, pv.Name, record, seen.apply)
+}
+
+func (r *records) see(ctx context.Context, pv *corev1.PersistentVolume) (sight, error) {
+	seen := sight{pv: pv, zoneKey: r.zoneKey}
+	var held v1alpha1.VolumeHoldList
+	if err := r.cache.List(ctx, &held, client.MatchingFields{byVolume: volumes.Identity(pv).Hash()}); err != nil {
+		return seen, err
+	}
+	for _, hold := range held.Items {
+		if hold.Spec.Cluster == r.cluster {
+			seen.holder = hold.Spec.Node
+		}
+	}
+	ref := pv.Spec.ClaimRef
+	if ref == nil {
+		return seen, nil
+	}
+	claim, err := find[corev1.PersistentVolumeClaim](ctx, r.cache, ref.Namespace, ref.Name)
+	if !volumes.Bound(claim, pv) {
+		return seen, err
+	}
+	var sets appsv1.StatefulSetList
+	err = r.cache.List(ctx, &sets, client.InNamespace(claim.Namespace), client.UnsafeDisableDeepCopy)
+	var candidates []*appsv1.StatefulSet
+	for i := range sets.Items {
+		candidates = append(candidates, &sets.Items[i])
+	}
+	if slots := member.Match(claim, candidates); len(slots) == 1 {
+		seen.member = slots[0].Stored()
+	}
+	seen.claim = claim
+	return seen, err
+}
+
+// withoutPV settles or prunes a record whose PV has gone or never came. It returns when to look again.
+func (r *records) withoutPV(ctx context.Context, name string, record *v1alpha1.VolumeRecord) (time.Duration, error) {
+	stored, _ := r.last.Load(name)
+	last, _ := stored.(*corev1.PersistentVolume)
+	switch {
+	case record.Status.State == v1alpha1.Deleted:
+		return r.prune(ctx, record)
+	case record.Status.State == v1alpha1.LeftBehind, record.Spec.Driver == "" && last == nil:
+		return 0, nil
+	case record.Status.PV == nil && last == nil:
+		if left := r.settle - time.Since(record.CreationTimestamp.Time); left > 0 {
+			return left, nil
+		}
+		if c := record.Spec.Claim; c != nil {
+			if claim, err := find[corev1.PersistentVolumeClaim](ctx, r.live, c.Namespace, c.Name); err != nil || (claim != nil && claim.UID == c.UID) {
+				return 0, err
+			}
+		}
+	}
+	if pv, err := find[corev1.PersistentVolume](ctx, r.live, "", name); pv != nil || err != nil {
+		return 0, err
+	}
+	return 0, r.edit(ctx, name, record, func(record *v1alpha1.VolumeRecord) {
+		if last != nil {
+			sight{pv: last, zoneKey: r.zoneKey}.apply(record)
+		}
+		notePVGone(record, last)
+	})
+}
+
+func (r *records) prune(ctx context.Context, record *v1alpha1.VolumeRecord) (time.Duration, error) {
+	if expiry, ok := record.Expiry(r.retention); !ok {
+		return 0, nil
+	} else if left := time.Until(expiry); left > 0 {
+		return left, nil
+	}
+	// The record of a named restore is what keeps it from happening twice, for as long as its set lives.
+	if policy.InitialSnapshot(record.Restored()).Named() && record.Spec.Claim != nil {
+		set, err := find[appsv1.StatefulSet](ctx, r.live, record.Spec.Claim.Namespace, record.Spec.Member.Set)
+		if err != nil || (set != nil && set.UID == record.Spec.Member.SetUID) {
+			return r.repeat, err
+		}
+	}
+	return 0, r.ledger.DropRecord(ctx, record)
+}

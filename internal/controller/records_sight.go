@@ -1,0 +1,120 @@
+package controller
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/storage/volume"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+)
+
+// sight is what the cluster shows of one PV. Each other part may be missing.
+type sight struct {
+	pv      *corev1.PersistentVolume
+	claim   *corev1.PersistentVolumeClaim
+	member  *v1alpha1.Member
+	holder  string
+	zoneKey string
+}
+
+// replaced tells whether pv has the name of an earlier PV, but another disk.
+func replaced(record *v1alpha1.VolumeRecord, pv *corev1.PersistentVolume) bool {
+	seen := record.Status.PV
+	return seen != nil && seen.UID != pv.UID && volumes.Identity(pv) != ledger.Volume{Driver: record.Spec.Driver, ID: record.Status.VolumeID}
+}
+
+// apply brings record up to date. It leaves alone what a proxy has stored.
+func (s sight) apply(record *v1alpha1.VolumeRecord) {
+	if replaced(record, s.pv) {
+		record.Spec, record.Status = v1alpha1.RecordSpec{Cluster: record.Spec.Cluster}, v1alpha1.RecordStatus{}
+	}
+	status := &record.Status
+	if len(status.Topology) == 0 {
+		status.Topology = volumes.Topology(s.pv)
+		status.Zone = placement.DescribeZones(status.Topology, s.zoneKey)
+	}
+	s.applyIdentity(record)
+	s.applyClaim(record)
+
+	capacity := s.pv.Spec.Capacity.Storage()
+	if status.PV.Phase != "" && status.CapacityBytes > 0 && status.CapacityBytes != capacity.Value() {
+		record.Note(time.Now(), "Resized", "to "+capacity.String())
+	}
+	if s.pv.Status.Phase == corev1.VolumeReleased && status.PV.Phase != string(corev1.VolumeReleased) && status.State != v1alpha1.Deleted {
+		record.Note(time.Now(), "Released", "its claim was deleted")
+	}
+	if s.holder != "" && s.holder != status.PV.Holder {
+		status.PV.Holder = s.holder
+		record.Note(time.Now(), "Held", fmt.Sprintf("by node %q", s.holder))
+	}
+	status.CapacityBytes, status.PV.Phase, status.PV.DeletesVolume = capacity.Value(), string(s.pv.Status.Phase), deletesVolume(s.pv, status.PV.DeletesVolume)
+}
+
+func (s sight) applyIdentity(record *v1alpha1.VolumeRecord) {
+	status, identity := &record.Status, volumes.Identity(s.pv)
+	switch {
+	case status.VolumeID == "":
+		record.Spec.Driver, status.VolumeID = identity.Driver, identity.ID
+		status.State, status.Deleted = v1alpha1.Created, nil
+		if s.claim != nil && s.claim.Spec.DataSource != nil && s.claim.Spec.DataSource.Kind == "VolumeSnapshot" {
+			status.Source = &v1alpha1.Source{VolumeSnapshot: s.claim.Spec.DataSource.Name}
+		}
+		record.Note(s.pv.CreationTimestamp.Time, "Found", fmt.Sprintf("volume %q, which no proxy saw being made", identity.ID))
+	case status.State == v1alpha1.LeftBehind, status.PV != nil && status.PV.UID != s.pv.UID:
+		status.State, status.Deleted = v1alpha1.Created, nil
+		record.Note(time.Now(), "Found", "the volume has a PV again")
+	}
+	if status.PV == nil || status.PV.UID != s.pv.UID {
+		status.PV = &v1alpha1.SeenPV{UID: s.pv.UID}
+	}
+}
+
+func (s sight) applyClaim(record *v1alpha1.VolumeRecord) {
+	spec := &record.Spec
+	if s.claim == nil {
+		if ref := s.pv.Spec.ClaimRef; spec.Claim == nil && ref != nil && s.pv.Status.Phase == corev1.VolumeReleased {
+			spec.Claim = &v1alpha1.Claim{Namespace: ref.Namespace, Name: ref.Name, UID: ref.UID}
+		}
+		return
+	}
+	bound := v1alpha1.Claim{Namespace: s.claim.Namespace, Name: s.claim.Name, UID: s.claim.UID}
+	if spec.Claim == nil || spec.Claim.Namespace != bound.Namespace || spec.Claim.Name != bound.Name || spec.Member == nil {
+		spec.Member = s.member
+	}
+	if spec.Claim == nil || *spec.Claim != bound {
+		spec.Claim = &bound
+		record.Note(time.Now(), "Bound", fmt.Sprintf("to claim %s/%s", bound.Namespace, bound.Name))
+	}
+}
+
+// deletesVolume tells whether pv can go only after its volume. Without the provisioner's
+// finalizer, a PV that is deleted before its claim leaves the disk behind.
+func deletesVolume(pv *corev1.PersistentVolume, before bool) bool {
+	if pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete {
+		return false
+	}
+	if slices.Contains(pv.Finalizers, volume.PVDeletionProtectionFinalizer) || slices.Contains(pv.Finalizers, volume.PVDeletionInTreeProtectionFinalizer) {
+		return true
+	}
+	return pv.Annotations[volume.AnnDynamicallyProvisioned] != "" && (pv.DeletionTimestamp == nil || (before && pv.Status.Phase != corev1.VolumeBound))
+}
+
+// notePVGone settles a record that has no PV. last is the PV's final state, if that was seen.
+func notePVGone(record *v1alpha1.VolumeRecord, last *corev1.PersistentVolume) {
+	switch status := &record.Status; {
+	case record.Spec.Driver == "" || status.State == v1alpha1.Deleted || status.State == v1alpha1.LeftBehind:
+	case status.VolumeID == "":
+		record.MarkDeleted(time.Now(), "the claim went before the driver confirmed a volume")
+	case status.PV != nil && status.PV.DeletesVolume && (last == nil || last.Status.Phase == corev1.VolumeReleased):
+		record.MarkDeleted(time.Now(), "its PV went, under the reclaim policy Delete")
+	default:
+		status.State = v1alpha1.LeftBehind
+		record.Note(time.Now(), "LeftBehind", "it has no PV, and may still exist at the backend")
+	}
+}

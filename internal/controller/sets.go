@@ -1,0 +1,99 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+)
+
+// sets warns of annotations that will not do what they say.
+type sets struct{ *env }
+
+func (e *env) addSets(_ context.Context, mgr manager.Manager) error {
+	changed := predicate.Or[client.Object](predicate.AnnotationChangedPredicate{}, predicate.GenerationChangedPredicate{})
+	return builder.ControllerManagedBy(mgr).Named("sets").For(&appsv1.StatefulSet{}, builder.WithPredicates(changed)).Complete(sets{e})
+}
+
+func (s sets) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	set, err := find[appsv1.StatefulSet](ctx, s.cache, request.Namespace, request.Name)
+	if set == nil {
+		return reconcile.Result{}, err
+	}
+	asked, err := policy.ParseSet(set.Annotations)
+	switch {
+	case err != nil:
+		s.events.Event(set, corev1.EventTypeWarning, string(report.BadAnnotation), err.Error())
+	case asked.NeedsProxy():
+		if err := s.warnOfBareDrivers(ctx, set); err != nil {
+			return reconcile.Result{}, err
+		}
+	default:
+		return reconcile.Result{}, nil
+	}
+	return reconcile.Result{RequeueAfter: s.repeat}, nil // Events expire, and a wrapper can be removed
+}
+
+func (s sets) warnOfBareDrivers(ctx context.Context, set *appsv1.StatefulSet) error {
+	var classes storagev1.StorageClassList
+	if err := s.live.List(ctx, &classes); err != nil {
+		return err
+	}
+	var pods corev1.PodList
+	provisioning, err := labels.Parse(v1alpha1.WrappedLabel + " in (controller, both)")
+	if err == nil {
+		err = s.live.List(ctx, &pods, client.MatchingLabelsSelector{Selector: provisioning})
+	}
+	if err != nil {
+		return err
+	}
+	for _, template := range set.Spec.VolumeClaimTemplates {
+		cause := "it has no StorageClass"
+		if class := volumes.ClassOf(&template, classes.Items); class != nil {
+			if cause, err = s.whyBare(ctx, class.Provisioner, pods.Items); err != nil {
+				return err
+			}
+		}
+		if cause != "" {
+			s.events.Eventf(set, corev1.EventTypeWarning, string(report.DriverNotWrapped),
+				"initial-snapshot and zones do nothing for claim template %q, whose new volumes start empty and in any zone: %s", template.Name, cause)
+		}
+	}
+	return nil
+}
+
+// whyBare is empty if driver's volumes are made through a proxy.
+func (s sets) whyBare(ctx context.Context, driver string, pods []corev1.Pod) (string, error) {
+	wraps := func(name string) bool {
+		return slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Annotations[v1alpha1.DriverAnnotation] == name })
+	}
+	if wraps(driver) {
+		return "", nil
+	}
+	if !wraps("") {
+		return fmt.Sprintf("driver %q is not wrapped; wrap it with kubectl ordinal inject", driver), nil
+	}
+	// Some wrapped pod does not say which driver it has. A proxy's decision shows that it is this one.
+	var records v1alpha1.VolumeRecordList
+	err := s.cache.List(ctx, &records, client.UnsafeDisableDeepCopy)
+	if slices.ContainsFunc(records.Items, func(r v1alpha1.VolumeRecord) bool {
+		return r.Spec.Cluster == s.cluster && r.Spec.Driver == driver && r.Spec.Decision != nil
+	}) {
+		return "", nil
+	}
+	return fmt.Sprintf("no wrapped pod is known to run driver %q; if one does, run kubectl ordinal inject on it again with --driver-name", driver), err
+}
