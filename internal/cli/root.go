@@ -50,9 +50,11 @@ func newRoot(p *plugin) *cobra.Command {
 	})
 	p.config.AddFlags(root.PersistentFlags())
 	root.AddCommand(
+		newManifests(p),
 		newInject(p),
 		newUninject(p),
 		newPostRender(p),
+		newCheck(p),
 		newVersion(p),
 	)
 	return root

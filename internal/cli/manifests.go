@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/csi-ordinal/csi-ordinal/deploy"
+	"github.com/csi-ordinal/csi-ordinal/internal/inject"
+)
+
+func newManifests(p *plugin) *cobra.Command {
+	var image string
+	cmd := &cobra.Command{
+		Use:   "manifests --image IMAGE",
+		Short: "Print the CRDs, roles, policy and controller",
+		Long: `Print the CRDs, the roles, the admission policy and the controller, in an order fit for one
+kubectl apply. It needs no cluster. The controller runs in the namespace csi-ordinal.`,
+		Example:           `  kubectl ordinal manifests --image IMAGE | kubectl apply -f -`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error {
+			if image == "" {
+				return errors.New("give --image, an image that has ordinal-controller on its PATH")
+			}
+			if namespace := *p.config.Namespace; namespace != "" && namespace != "csi-ordinal" {
+				return errors.New("the controller runs in the namespace csi-ordinal; leave --namespace out")
+			}
+			if err := (inject.Options{Image: image}).Validate(); err != nil {
+				return err
+			}
+			manifests, err := deploy.Render(image)
+			if err != nil {
+				return err
+			}
+			_, err = io.WriteString(p.Out, manifests)
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&image, "image", "", "an `image` that has ordinal-controller on its PATH (required)")
+	return cmd
+}

@@ -1,0 +1,35 @@
+package cli_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestManifestsComeAfterWhatTheyNeed(t *testing.T) {
+	var kinds []string
+	for _, object := range objects(t, mustRun(t, "", "manifests", "--image", image).stdout) {
+		if object.GetNamespace() != "" && !slices.Contains(kinds, "Namespace") {
+			t.Errorf("%s comes before its namespace", object.GetKind())
+		}
+		if object.GetKind() == "CustomResourceDefinition" {
+			contains(t, object.GetAnnotations()["argocd.argoproj.io/sync-options"], "Prune=false")
+			same(t, "Flux's mark", object.GetAnnotations()["kustomize.toolkit.fluxcd.io/prune"], "disabled")
+		}
+		kinds = append(kinds, object.GetKind())
+	}
+	same(t, "first and last kind", []string{kinds[0], kinds[len(kinds)-1]}, []string{"CustomResourceDefinition", "Deployment"})
+}
+
+func TestManifestsImageStaysText(t *testing.T) {
+	for _, given := range []string{image, "a@sha256:" + strings.Repeat("0", 64), "1.0", "no", "null", "~", "*a", "#a", "a:", `"'`, "{a}", "---", "$(A)"} {
+		all := pods(t, mustRun(t, "", "manifests", "--image="+given).stdout)
+		same(t, "image", all[0].Spec.Containers[0].Image, given)
+	}
+}
+
+func TestManifestsNamesABadFlag(t *testing.T) {
+	refused(t, run(t, "", "manifests"), "--image", "ordinal-controller")
+	refused(t, run(t, "", "manifests", "--image", "a\nkind: Secret"), "--image")
+	refused(t, run(t, "", "manifests", "--image", image, "-n", "other"), "--namespace")
+}

@@ -1,0 +1,53 @@
+//go:build api
+
+package cli_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/testcluster"
+)
+
+func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
+	s := startCluster(t, testcluster.Options{ControllerManager: true}).scene(t)
+	s.ok(s.Apply(mustRun(t, "", "manifests", "--image", image).stdout))
+	s.do("create", "namespace", "storage")
+	s.do("create", "serviceaccount", "disk", "-n", "storage")
+	// With no kubelet no pod gets ready, and a rolling update would wait for that.
+	bare := edit(t, s.bare(), "    matchLabels: {app: controller}\n", "    matchLabels: {app: controller}\n  strategy: {type: Recreate}\n")
+	s.ok(s.Apply(inject(t, bare, "--mode=enforce").stdout))
+	s.do("create", "clusterrolebinding", "by hand's; $x", "--clusterrole=ordinal-proxy-node", "--serviceaccount=storage:disk")
+	s.ok(s.Apply(`---
+{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: storage, annotations: {csi-ordinal.io/zones: a}}, spec: {replicas: 0,
+  selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}}}`))
+	s.do("rollout", "status", "daemonset/node", "-n", "storage")
+
+	await := func(phrase string) (got checked) {
+		t.Helper()
+		if err := wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) {
+			got = s.check("--uninstall")
+			return strings.Contains(got.prose, phrase), nil
+		}); err != nil {
+			t.Fatalf("no %q in:\n%s%s", phrase, got.stdout, got.stderr)
+		}
+		return got
+	}
+	for i, says := range []string{"enforces", "StatefulSet storage/db stop working", "by hand's", "deployment csi-ordinal/ordinal-controller", "go with the CRDs", "csidriver/" + diskDriver} {
+		got := await(fmt.Sprintf("%d. [next]", i+1))
+		same(t, "status", got.status, 1)
+		same(t, "steps for later", strings.Count(got.prose, "[later]"), 5-i)
+		contains(t, got.prose, says)
+		s.follow(got)
+	}
+	same(t, "status", await("is not in this cluster").status, 0)
+	left := s.do("get", "-A", "-o", "yaml", "crds,namespaces,clusterroles,clusterrolebindings,validatingadmissionpolicies,csidrivers,daemonsets,deployments,pods")
+	if strings.Contains(left, "ordinal") {
+		t.Errorf("something is left:\n%s", left)
+	}
+}

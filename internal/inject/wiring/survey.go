@@ -1,0 +1,68 @@
+package wiring
+
+import (
+	"path"
+	"slices"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/endpoint"
+)
+
+// Survey is Find for a pod that already runs, perhaps with a proxy, which counts as a sidecar.
+// It refuses nothing, and returns a Wiring for each container that could be the driver.
+func Survey(pod *Pod) []*Wiring {
+	var roles Roles
+	var sockets []Place
+	var others []Container
+	for _, c := range pod.running() {
+		found, ok := asClient(c)
+		if !ok {
+			others = append(others, c)
+			continue
+		}
+		roles = roles.With(found.roles)
+		if socket, ok := pod.place(c, found.address); ok {
+			sockets = append(sockets, socket)
+		}
+	}
+	// Only the socket that kubelet dials has a path on the node, which may show the driver's name.
+	onNode := max(0, slices.IndexFunc(sockets, func(socket Place) bool { return socket.Host != "" }))
+	var drivers []*Wiring
+	for _, c := range others {
+		if slices.ContainsFunc(sockets, func(socket Place) bool { return pod.reaches(c, socket) }) {
+			drivers = append(drivers, &Wiring{Socket: sockets[onNode], Roles: roles, Driver: &c, pod: pod})
+		}
+	}
+	return drivers
+}
+
+// Bypasses reports whether the driver has gone back to the socket that proxy is meant to serve.
+func (w *Wiring) Bypasses(proxy Container) bool {
+	public, okPublic := w.pod.place(proxy, proxy.Flag("listen"))
+	private, okPrivate := w.pod.place(proxy, proxy.Flag("csi-address"))
+	switch {
+	case !okPublic || !okPrivate:
+		return false
+	case path.Base(private.Path) == RenamedSocket(path.Base(public.Path)):
+		return len(w.pod.naming(*w.Driver, private)) == 0
+	}
+	return !w.pod.reaches(*w.Driver, private)
+}
+
+// Flag returns the value of a flag on the container's command line, or "".
+func (c Container) Flag(name string) string {
+	value, _ := c.commandLine().flag(name)
+	return value
+}
+
+func (p *Pod) place(c Container, address string) (Place, bool) {
+	file, err := endpoint.Parse(address)
+	if err != nil {
+		return Place{}, false
+	}
+	place, _, ok := p.resolve(c, file)
+	return place, ok
+}
+
+func (p *Pod) reaches(c Container, socket Place) bool {
+	return len(c.mountsOf(socket.Volume)) > 0 || len(p.naming(c, socket)) > 0
+}
