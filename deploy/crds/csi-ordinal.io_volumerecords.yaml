@@ -102,6 +102,11 @@ spec:
                     description: InitialSnapshot is the set's annotation as it was
                       when the source was decided.
                     type: string
+                  mayExist:
+                    description: |-
+                      MayExist is set once an attempt with Source has ended with no clear answer. Some drivers leave
+                      the source out of their reply for a volume that exists.
+                    type: boolean
                   placement:
                     description: Placement is unset after the driver ran out of room,
                       so that it is decided again.

@@ -51,9 +51,10 @@ func (k Kubelet) Sees(table Table, file string) bool {
 	return false
 }
 
-// SeesPods tells whether pods' mounts would show in table.
+// SeesPods tells whether pods' mounts would show in table, and the files beside them could be read.
 func (k Kubelet) SeesPods(table Table) bool {
-	return k.Sees(table, path.Join(string(k), "pods", "any"))
+	_, err := os.ReadDir(path.Join(string(k), "pods"))
+	return err == nil && k.Sees(table, path.Join(string(k), "pods", "any"))
 }
 
 // Mount is one path at which kubelet has a volume.

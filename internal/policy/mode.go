@@ -36,10 +36,13 @@ type Scopes struct {
 	Driver, Namespace, Claim Annotations
 }
 
+// Off tells whether the off switch is set.
+func (s Scopes) Off() bool { return Mode(s.Driver[v1alpha1.ModeAnnotation]) == Observe }
+
 // Mode is the narrowest mode that is set, except that observe on the CSIDriver is the off switch
 // and beats all. If the deciding annotation cannot be read, it returns Enforce with the error.
 func (s Scopes) Mode(fallback Mode) (Mode, error) {
-	if Mode(s.Driver[v1alpha1.ModeAnnotation]) == Observe {
+	if s.Off() {
 		return Observe, nil
 	}
 	for _, scope := range []struct {

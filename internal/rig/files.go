@@ -17,11 +17,11 @@ const DriverName = "rig.example"
 
 // Files is a ledger file and an objects file for proxies to share.
 type Files struct {
-	Ledger     *ledger.Ledger
-	LedgerPath string
+	Ledger      *ledger.Ledger
+	LedgerPath  string
+	ObjectsPath string
 
 	t       testing.TB
-	path    string
 	objects []runtime.Object
 }
 
@@ -29,7 +29,7 @@ type Files struct {
 func NewFiles(t testing.TB, objects ...runtime.Object) *Files {
 	t.Helper()
 	dir := Dir(t)
-	f := &Files{t: t, LedgerPath: filepath.Join(dir, "ledger"), path: filepath.Join(dir, "objects.yaml")}
+	f := &Files{t: t, LedgerPath: filepath.Join(dir, "ledger"), ObjectsPath: filepath.Join(dir, "objects.yaml")}
 	f.Ledger = Must(ledger.InFile(t.Context(), f.LedgerPath))(t)
 	f.Add(objects...)
 	return f
@@ -38,7 +38,7 @@ func NewFiles(t testing.TB, objects ...runtime.Object) *Files {
 // Proxy starts a driver and a proxy for node, which is empty for a controller pod.
 func (f *Files) Proxy(node string, args ...string) *Proxy {
 	f.t.Helper()
-	return StartProxy(f.t, StartDriver(f.t, DriverName), append([]string{"--ledger=" + f.LedgerPath, "--objects=" + f.path, "--node-name=" + node}, args...)...)
+	return StartProxy(f.t, StartDriver(f.t, DriverName), append([]string{"--ledger=" + f.LedgerPath, "--objects=" + f.ObjectsPath, "--node-name=" + node}, args...)...)
 }
 
 // Add writes the file again, with more objects and with any changes to those that it has.
@@ -53,7 +53,7 @@ func (f *Files) Add(objects ...runtime.Object) {
 		object.GetObjectKind().SetGroupVersionKind(kinds[0])
 		text = slices.Concat(text, []byte("---\n"), Must(yaml.Marshal(object))(f.t))
 	}
-	OK(f.t, Replace(f.path, text))
+	OK(f.t, Replace(f.ObjectsPath, text))
 }
 
 // Remove takes objects out of the file.

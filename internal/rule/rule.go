@@ -25,6 +25,8 @@ type Env struct {
 	ZoneKey string
 	// LedgerTimeout is how long one step may take before the ledger counts as unreachable.
 	LedgerTimeout time.Duration
+	// FirstCreate is when it was first called, which is when the provisioner first came through this proxy.
+	FirstCreate func() time.Time
 }
 
 // Step bounds one step in the ledger or the cluster. It takes at most half of the time that the

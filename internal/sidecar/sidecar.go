@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
@@ -47,7 +48,7 @@ func (o *Options) Run(ctx context.Context) error {
 	defer tasks.Wait()
 	defer stop()
 
-	env := rule.Env{Mode: o.mode, ZoneKey: o.zoneKey, LedgerTimeout: o.ledgerTimeout}
+	env := rule.Env{Mode: o.mode, ZoneKey: o.zoneKey, LedgerTimeout: o.ledgerTimeout, FirstCreate: sync.OnceValue(time.Now)}
 	events, err := o.connect(background, &env)
 	if err != nil {
 		return err
@@ -80,6 +81,7 @@ func (o *Options) Run(ctx context.Context) error {
 	}
 
 	g := guard.New(env, o.guard)
+	tasks.Go(func() { g.FollowMode(background) })
 	tasks.Go(g.StartSweeping(background))
 	if o.ledger != "" {
 		tasks.Go(func() { prune(background, env.Ledger, o.retention) })

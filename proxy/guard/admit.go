@@ -16,6 +16,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/rule"
 )
 
 // ticket is what a call was let through with. It is zero if the call goes on without the hold.
@@ -37,12 +38,21 @@ func (g *Guard) admit(ctx context.Context, u use, forward func() error) error {
 		return err
 	}
 	err = forward()
-	g.calls.answered(u, !mayBeRunning(err))
+	switch {
+	case rule.MayBeRunning(err):
+		g.calls.lose(u)
+	case err != nil:
+		g.calls.fail(u, t.token != "" && !t.repeat)
+	case u.staging && !g.mounted(u):
+		g.calls.lose(u) // staged with no mount, so the mount table cannot tell when that ends
+	default:
+		g.calls.succeed(u)
+	}
 	switch {
 	case t.token == "":
 	case err == nil:
 		g.confirmSeen(ctx, u)
-	case didNothing(err) && !t.repeat && !g.mounted(u):
+	case rule.DidNothing(err) && !t.repeat && !g.mounted(u):
 		// kubelet sends no undo call after such an error.
 		g.drop(ctx, u, nil, t.token)
 	}
@@ -75,7 +85,7 @@ func (g *Guard) await(ctx context.Context, u use) (ticket, error) {
 		if v.manyNodes {
 			return ticket{}, nil
 		}
-		if v.mode == policy.Observe {
+		if v.surelyObserve() {
 			g.reportSecondNode(ctx, u, v, held.Hold)
 			return ticket{}, nil
 		}
@@ -125,26 +135,4 @@ func (g *Guard) withoutLedger(ctx context.Context, u use, cause error) error {
 		return nil
 	}
 	return g.env.Report.Unreachable(ctx, cmp.Or(report.Claim(v.claim), g.thisNode()), step, cause)
-}
-
-// mayBeRunning is true for the codes that kubelet, too, takes to mean that the driver may still be at work.
-func mayBeRunning(err error) bool {
-	switch status.Code(err) {
-	case codes.Canceled, codes.DeadlineExceeded, codes.Unavailable, codes.ResourceExhausted, codes.Aborted:
-		return true
-	default:
-		return false
-	}
-}
-
-// didNothing is true for the codes with which a driver turns a request down. After Internal or
-// Unknown it may have got halfway, and AlreadyExists says that the volume is there.
-func didNothing(err error) bool {
-	switch status.Code(err) {
-	case codes.InvalidArgument, codes.NotFound, codes.FailedPrecondition, codes.OutOfRange,
-		codes.Unimplemented, codes.PermissionDenied, codes.Unauthenticated:
-		return true
-	default:
-		return false
-	}
 }

@@ -17,7 +17,8 @@ import (
 )
 
 // adopt gives holds to the mounts that have none: kubelet repeats no call for those made before the proxy.
-func (g *Guard) adopt(ctx context.Context, table mounts.Table, listed map[pathKey]bool) error {
+// It returns the IDs of the volumes for which that failed.
+func (g *Guard) adopt(ctx context.Context, table mounts.Table, listed map[pathKey]bool) (unadopted map[string]bool, failed error) {
 	unheld := map[string][]use{}
 	for _, mount := range g.kubelet.Mounts(table, g.env.DriverName) {
 		u := use{key: g.key(v1alpha1.MountHold, mount.VolumeID), node: g.config.Node, path: mount.Path, staging: mount.Staging}
@@ -26,7 +27,7 @@ func (g *Guard) adopt(ctx context.Context, table mounts.Table, listed map[pathKe
 		}
 	}
 	manyNodes, second := map[string]bool{}, 0
-	var failed error
+	unadopted = map[string]bool{}
 	for id, uses := range unheld {
 		result, err := sharedVolume, error(nil)
 		if !g.manyNodes[id] {
@@ -35,11 +36,11 @@ func (g *Guard) adopt(ctx context.Context, table mounts.Table, listed map[pathKe
 		if manyNodes[id] = result == sharedVolume; result == heldElsewhere {
 			second++
 		}
-		failed = cmp.Or(failed, err)
+		unadopted[id], failed = err != nil, cmp.Or(failed, err)
 	}
 	g.manyNodes = manyNodes
 	g.env.Report.SecondMounts.Set(float64(second))
-	return failed
+	return unadopted, failed
 }
 
 type adoption int
@@ -64,13 +65,17 @@ func (g *Guard) adoptVolume(ctx context.Context, uses []use) (adoption, error) {
 	}
 	for _, u := range uses {
 		mark, _ := g.calls.idle(u)
-		_, err := g.take(ctx, u)
+		t, err := g.take(ctx, u)
 		if held, conflict := errors.AsType[*ledger.HeldError](err); conflict {
 			return g.reportSecondMount(ctx, u, pv, held.Hold), nil
 		} else if err != nil {
 			return nothingAmiss, err
 		}
 		g.calls.settle(u, mark) // the call that made this mount has done its work
+		if table, err := mounts.Read(g.config.MountTable); err == nil && !t.repeat && !table.Mounted(u.path) {
+			g.drop(ctx, u, nil, t.token) // it was unpublished meanwhile, by a call that found no hold to release
+			continue
+		}
 		g.env.Report.Adopted.Inc()
 		klog.FromContext(ctx).Info("Adopted a mount", "volume", u.key.ID, "path", u.path)
 	}

@@ -28,7 +28,7 @@ type pathCalls struct {
 	running int
 	// number tells this path's latest call from earlier ones.
 	number uint64
-	// settled is true if the driver's last word on this path was final.
+	// settled is true if no call for this path can be running in the driver.
 	settled bool
 	// lost is when a call last ended here with no final word.
 	lost time.Time
@@ -66,13 +66,16 @@ func (c *calls) begin(u use) {
 
 func (c *calls) end(u use) { c.with(u, func(p *pathCalls) { p.running-- }) }
 
-// answered notes how a forwarded call ended.
-func (c *calls) answered(u use, final bool) {
-	c.with(u, func(p *pathCalls) {
-		if p.settled = final; !final {
-			p.lost = time.Now()
-		}
-	})
+func (c *calls) succeed(u use) { c.with(u, func(p *pathCalls) { p.settled = true }) }
+
+// lose notes a call that ended here without a final word from the driver.
+func (c *calls) lose(u use) {
+	c.with(u, func(p *pathCalls) { p.settled, p.lost = false, time.Now() })
+}
+
+// fail notes a final error. It says nothing of an earlier call, which the driver may be busy with.
+func (c *calls) fail(u use, first bool) {
+	c.with(u, func(p *pathCalls) { p.settled = p.settled || (first && p.lost.IsZero()) })
 }
 
 // idle tells whether no call runs for the path, and gives the mark for settle.

@@ -23,11 +23,12 @@ func (g *Guard) delete(ctx context.Context, u use, forward func() error) error {
 			continue
 		}
 		v := g.judge(ctx, u)
-		g.env.Report.CountRefusal(report.DeleteRefused, v.mode)
-		if v.mode == policy.Observe {
+		if v.surelyObserve() {
+			g.env.Report.CountRefusal(report.DeleteRefused, policy.Observe)
 			g.env.Report.Warn(ctx, report.PV(v.pv), report.WouldRefuse, holder(hold)+", and is being deleted; enforce mode would refuse that")
 			break
 		}
+		g.env.Report.CountRefusal(report.DeleteRefused, policy.Enforce)
 		message := heldMessage(hold) + v.doubts()
 		g.env.Report.Warn(ctx, report.PV(v.pv), report.DeleteRefused, message)
 		return status.Error(codes.FailedPrecondition, message)

@@ -13,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/rule"
 )
 
@@ -42,6 +43,8 @@ type Guard struct {
 	calls   calls
 	// blind is set once a confirmed mount did not show in the mount table.
 	blind atomic.Bool
+	// lastDriver is the CSIDriver's annotations as last read.
+	lastDriver atomic.Pointer[policy.Annotations]
 	// untidy asks for an early sweep, because a hold may have been left behind.
 	untidy chan struct{}
 	// manyNodes remembers the mounted volumes that need no hold. Only the sweep uses it.

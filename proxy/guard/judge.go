@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
@@ -21,9 +23,14 @@ type verdict struct {
 	mode      policy.Mode
 	pv        *corev1.PersistentVolume
 	claim     *corev1.PersistentVolumeClaim
+	// off is true if the CSIDriver says observe, which beats whatever else could not be read.
+	off bool
 	// unread is what could not be found out, and was taken to be absent.
 	unread error
 }
+
+// surelyObserve is for a call that is known to be a second node's. What was not read may say enforce.
+func (v verdict) surelyObserve() bool { return v.off || (v.mode == policy.Observe && v.unread == nil) }
 
 func (v verdict) doubts() string {
 	if v.unread == nil {
@@ -43,11 +50,39 @@ func (g *Guard) judge(ctx context.Context, u use) verdict {
 		v.pv, v.manyNodes = pv, allowsManyNodes(pv)
 		v.claim, claimErr = g.boundClaim(ctx, pv)
 	}
-	scopes, scopesErr := g.env.Objects.Scopes(ctx, g.env.DriverName, v.claim)
-	var modeErr error
+	var scopes policy.Scopes
+	var driverErr, namespaceErr, modeErr error
+	scopes.Driver, driverErr = g.driverAnnotations(ctx)
+	if v.claim != nil {
+		scopes.Claim = v.claim.Annotations
+	}
+	if pv != nil && pv.Spec.ClaimRef != nil { // it outlives the claim, which is gone by DeleteVolume
+		scopes.Namespace, namespaceErr = cluster.AnnotationsOf(ctx, g.env.Objects.Namespaces, pv.Spec.ClaimRef.Namespace)
+	}
 	v.mode, modeErr = scopes.Mode(g.env.Mode)
-	v.unread = errors.Join(pvErr, claimErr, scopesErr, modeErr)
+	v.off = driverErr == nil && scopes.Off()
+	v.unread = errors.Join(pvErr, claimErr, driverErr, namespaceErr, modeErr)
 	return v
+}
+
+// driverAnnotations returns, with an error, those that were last read: the CSIDriver's mode matters
+// most when the API server is unreachable.
+func (g *Guard) driverAnnotations(ctx context.Context) (policy.Annotations, error) {
+	annotations, err := cluster.AnnotationsOf(ctx, g.env.Objects.Drivers, g.env.DriverName)
+	if err == nil {
+		g.lastDriver.Store(&annotations)
+	}
+	return ptr.Deref(g.lastDriver.Load(), nil), err
+}
+
+// FollowMode reads the CSIDriver's mode now and then until ctx ends, so that it is known in an outage.
+func (g *Guard) FollowMode(ctx context.Context) {
+	const sweeps = 10
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		ctx, cancel := g.env.Step(ctx)
+		defer cancel()
+		_, _ = g.driverAnnotations(ctx) // a call that needs it reports the error
+	}, sweeps*g.config.SweepInterval)
 }
 
 // findPV goes by the name in kubelet's path, and else by the volume's records. It returns nil if there is no PV.

@@ -1,7 +1,9 @@
 package guard_test
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"testing"
 
 	"google.golang.org/grpc/codes"
@@ -70,4 +72,30 @@ func TestObserveDoesNotReportOrdinaryHandover(t *testing.T) {
 	rig.OK(t, a.Stage(volume, "/stage")) // the pod has gone, and NodeUnstage is to come
 	rig.OK(t, b.Stage(volume, "/stage"))
 	rig.OK(t, rig.Is("reported", b.Metric("csi_ordinal_refusals_total"), 0))
+}
+
+func TestUnreadableModeAdmitsNoSecondNode(t *testing.T) {
+	files, a, b := twoNodes(t, "--mode=observe")
+	rig.OK(t, a.Publish(volume, "/target"))
+	rig.OK(t, os.Remove(files.ObjectsPath))
+	rig.Fails(t, b.Publish(volume, "/target"), codes.FailedPrecondition, `node "a"`, "objects file")
+}
+
+func TestOffSwitchIsRememberedInAnOutage(t *testing.T) {
+	files, a, b := twoNodes(t)
+	files.Add(&storagev1.CSIDriver{ObjectMeta: withMode(rig.DriverName, "observe")})
+	rig.OK(t, a.Publish(volume, "/target"))
+	rig.OK(t, b.Publish(volume, "/target"))
+	rig.OK(t, errors.Join(os.Remove(files.ObjectsPath), os.Remove(files.LedgerPath)))
+	rig.OK(t, b.Publish("new", "/new"))
+}
+
+func TestNamespacesModeOutlivesTheClaim(t *testing.T) {
+	files, a, _ := twoNodes(t, "--mode=observe")
+	request := rig.Request(rig.Claim("ns", "gone"))
+	id := "id-" + request.GetName()
+	files.Add(&corev1.Namespace{ObjectMeta: withMode("ns", "enforce")}, rig.PV(request.GetName(), rig.DriverName, id, rig.Claim("ns", "gone"), corev1.ReadWriteOnce))
+	rig.OK(t, a.Create(request))
+	rig.OK(t, a.Publish(id, "/target"))
+	refused(t, a.Delete(id), "a")
 }

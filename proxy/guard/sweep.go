@@ -1,8 +1,8 @@
 package guard
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -24,7 +24,7 @@ func (g *Guard) StartSweeping(ctx context.Context) (loop func()) {
 	if table, err := mounts.Read(g.config.MountTable); err == nil && g.kubelet.SeesPods(table) {
 		g.env.Report.Sweeping.Set(1)
 	} else {
-		g.goBlind(ctx, fmt.Sprintf("mounts below %s/pods do not reach this proxy", g.kubelet))
+		g.goBlind(ctx, fmt.Sprintf("this proxy may not read %s/pods, or the mounts there do not reach it", g.kubelet))
 	}
 	pause := g.sweepOnce(ctx)
 	return func() {
@@ -78,12 +78,11 @@ func (g *Guard) sweep(ctx context.Context) error {
 		return err
 	}
 	// Adopt first: a hold whose listed paths are gone may be all that covers a mount that it does not list.
-	failed := g.adopt(ctx, table, listed)
-	if failed != nil || g.blind.Load() {
-		return failed
-	}
+	unadopted, failed := g.adopt(ctx, table, listed)
 	for _, hold := range holds {
-		failed = errors.Join(failed, g.dropGone(ctx, hold, g.gone(hold, table, over)))
+		if !g.blind.Load() && !unadopted[hold.Spec.VolumeID] {
+			failed = cmp.Or(g.dropGone(ctx, hold, g.gone(hold, table, over)), failed)
+		}
 	}
 	return failed
 }
@@ -141,5 +140,5 @@ func (g *Guard) goBlind(ctx context.Context, cause string) {
 	}
 	g.env.Report.Sweeping.Set(0)
 	g.env.Report.Warn(ctx, g.thisNode(), report.SweepOff, cause+", so its sweep ends no holds; "+
-		"give it the driver's kubelet mounts at the same paths, with mountPropagation: HostToContainer")
+		"run it as the driver's user, with the driver's kubelet mounts at the same paths, with mountPropagation: HostToContainer")
 }

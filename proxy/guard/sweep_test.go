@@ -33,15 +33,17 @@ func TestSweepEndsHoldWhoseUndoNeverCame(t *testing.T) {
 	sweeping(a)
 	target := a.Driver.Node.Target("pod", "pv")
 	rig.OK(t, a.Stage(volume, a.Driver.Node.Staging(volume)))
-	awaitSweep(a) // nothing is mounted, so this may end the hold; the publish takes it again
+	awaitSweep(a)
+	refused(t, b.Publish(volume, "/target"), "a") // this driver stages without a mount
 	rig.OK(t, a.Publish(volume, target))
 	awaitSweep(a)
 	refused(t, b.Publish(volume, "/target"), "a")
 
+	rig.OK(t, a.Unstage(volume, a.Driver.Node.Staging(volume)))
 	rig.OK(t, a.Driver.Node.Unmount(target))
 	awaitSweep(a)
 	rig.OK(t, b.Publish(volume, "/target"))
-	rig.OK(t, rig.Is("swept holds", a.Metric("csi_ordinal_swept_holds_total"), 2))
+	rig.OK(t, rig.Is("swept holds", a.Metric("csi_ordinal_swept_holds_total"), 1))
 }
 
 func TestSweepKeepsHoldWhileStagingIsMounted(t *testing.T) {
@@ -76,8 +78,13 @@ func TestSweepWaitsForCallsThatMayStillRun(t *testing.T) {
 			<-done
 			awaitSweep(a)
 			refused(t, b.Publish(volume, "/target"), "a")
-			a.Restart()
-			refused(t, b.Publish(volume, "/target"), "a")
+			a.Driver.Fail("NodePublishVolume", status.Error(codes.Internal, "busy"))
+			for range 2 { // a final error says nothing of the earlier call, before or after a restart
+				rig.Fails(t, a.Publish(volume, a.Driver.Node.Target("pod", "pv")), codes.Internal)
+				awaitSweep(a)
+				refused(t, b.Publish(volume, "/target"), "a")
+				a.Restart()
+			}
 
 			end(a)
 			awaitSweep(a)

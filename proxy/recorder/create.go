@@ -23,6 +23,7 @@ func (r recorder) create(ctx context.Context, request *csi.CreateVolumeRequest,
 	if provision.Malformed(request) {
 		return forward(ctx, request)
 	}
+	r.env.FirstCreate() // even if this call gets no further
 	name, step := ledger.RecordName(request.GetName()), fmt.Sprintf("record volume %q", request.GetName())
 	subject, err := r.begin(ctx, name, request)
 	if _, refused := errors.AsType[*provision.RefusedError](err); refused {
@@ -87,7 +88,7 @@ func reopen(record *v1alpha1.VolumeRecord, subject provision.Subject) {
 	if was == nil || was.UID == "" || subject.Claim == nil || subject.Claim.UID != was.UID {
 		record.Spec = v1alpha1.RecordSpec{Cluster: record.Spec.Cluster}
 	} else if record.Spec.Decision != nil {
-		record.Spec.Decision.SourceIgnored = false
+		record.Spec.Decision.MayExist, record.Spec.Decision.SourceIgnored = false, false
 	}
 	record.Status = v1alpha1.RecordStatus{Timeline: record.Status.Timeline}
 }

@@ -25,8 +25,8 @@ type creation struct {
 	siblings []sibling
 
 	decision *v1alpha1.Decision
-	// first is true if this call stored the decision, so that the driver has not seen the name before.
-	first bool
+	// created is true if an earlier call has returned the volume.
+	created bool
 	// news is reported once the decision is stored.
 	news []news
 }
@@ -53,7 +53,7 @@ func (c *creation) decide(ctx context.Context) error {
 		defer done()
 	}
 	record, err := c.env.Ledger.EditRecord(ctx, c.name, func(record *v1alpha1.VolumeRecord) error {
-		c.first, c.news = false, nil
+		c.created, c.news = record.Status.State == v1alpha1.Created, nil
 		return c.complete(ctx, record)
 	})
 	if err != nil {
@@ -98,7 +98,6 @@ func (c *creation) complete(ctx context.Context, record *v1alpha1.VolumeRecord) 
 	}
 	if err == nil && stored == nil {
 		stored, err = c.decideSource(ctx, record, asked.InitialSnapshot)
-		c.first = true
 	} else if err == nil {
 		err = c.checkNotOvertaken(stored)
 	}
@@ -119,8 +118,8 @@ func (c *creation) checkStillWanted(record *v1alpha1.VolumeRecord) error {
 	if c.subject.Replaced || (was != nil && was.UID != "" && (now == nil || now.UID != was.UID)) {
 		return provision.Refuse("the claim that request %q was made for no longer exists", c.request.GetName())
 	}
-	if record.Status.State == v1alpha1.Refused && record.Spec.Member != nil && len(c.subject.Slots) == 0 {
-		return provision.Refuse("StatefulSet %q, whose annotations this claim was waiting on, is gone; apply it again, or delete the claim", record.Spec.Member.Set)
+	if record.Spec.Member != nil && len(c.subject.Slots) == 0 {
+		return provision.Refuse("StatefulSet %q, whose annotations say what this claim starts from, is gone; apply it again, or delete the claim", record.Spec.Member.Set)
 	}
 	return nil
 }

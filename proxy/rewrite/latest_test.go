@@ -60,3 +60,16 @@ func TestSeveralClaimsStartFromOneWholeSnapshot(t *testing.T) {
 	s.startsFrom(s.claim("log", 0), "half-log-db-0")
 	s.startsFrom(s.claim("data", 0), "half-data-db-0")
 }
+
+func TestMemberDoesNotStartHalfRestored(t *testing.T) {
+	s := newScene(t, initial("safe"), "log")
+	s.snapshot("safe", "data", 0, 2020)
+	s.snapshot("other", "log", 0, 2020)
+	data, log := s.claim("data", 0), s.claim("log", 0)
+	s.startsFrom(data, "safe-data-db-0")
+	for _, annotations := range []map[string]string{nil, {v1alpha1.InitialSnapshotAnnotation: "other"}} {
+		s.set.Annotations = annotations
+		s.Add()
+		s.refuses(rig.Request(log), "so that they start alike")
+	}
+}

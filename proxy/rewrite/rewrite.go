@@ -26,13 +26,12 @@ import (
 
 type rewriter struct {
 	env     rule.Env
-	started time.Time
 	members *turns
 }
 
 // Hook must come after the recorder's, which makes the record that holds the decision.
 func Hook(env rule.Env) proxy.Hook {
-	r := &rewriter{env: env, started: time.Now(), members: newTurns()}
+	r := &rewriter{env: env, members: newTurns()}
 	return proxy.On(csi.Controller_CreateVolume_FullMethodName, r.create)
 }
 
@@ -47,11 +46,8 @@ func (r *rewriter) create(ctx context.Context, request *csi.CreateVolumeRequest,
 		return nil, c.explain(ctx, err)
 	}
 	reply, err := forward(ctx, apply(c.decision, request))
-	if status.Code(err) == codes.ResourceExhausted {
-		// The scheduler now picks another node, and the next request comes with other choices.
-		_ = c.amend(ctx, func(record *v1alpha1.VolumeRecord) { record.Spec.Decision.Placement = nil })
-	}
 	if err != nil {
+		c.noteFailure(ctx, err)
 		return nil, err
 	}
 	if err := c.verify(ctx, reply.GetVolume()); err != nil {
@@ -86,10 +82,21 @@ func apply(decision *v1alpha1.Decision, request *csi.CreateVolumeRequest) *csi.C
 	return out
 }
 
+// noteFailure may itself fail: the next attempt then repeats the topology, and is checked strictly.
+func (c *creation) noteFailure(ctx context.Context, cause error) {
+	switch {
+	case status.Code(cause) == codes.ResourceExhausted:
+		// The scheduler now picks another node, and the next request comes with other choices.
+		_ = c.amend(ctx, func(record *v1alpha1.VolumeRecord) { record.Spec.Decision.Placement = nil })
+	case c.decision.Source != nil && !c.decision.MayExist && !rule.DidNothing(cause):
+		_ = c.amend(ctx, func(record *v1alpha1.VolumeRecord) { record.Spec.Decision.MayExist = true })
+	}
+}
+
 // verify looks at what the driver made of the decision.
 func (c *creation) verify(ctx context.Context, volume *csi.Volume) error {
-	// Some drivers leave the source out of a repeated reply, so only the first one's silence counts.
-	if c.first && c.decision.Source != nil && volume.GetContentSource().GetType() == nil {
+	// Some drivers leave the source out of a repeated reply, so silence counts only for a new volume.
+	if !c.created && !c.decision.MayExist && c.decision.Source != nil && volume.GetContentSource().GetType() == nil {
 		if err := c.amend(ctx, func(record *v1alpha1.VolumeRecord) {
 			record.Spec.Decision.SourceIgnored, record.Status.VolumeID = true, volume.GetVolumeId()
 		}); err != nil {

@@ -31,10 +31,17 @@ const (
 
 // decideSource follows initial-snapshot. A request that has a source keeps it.
 func (c *creation) decideSource(ctx context.Context, record *v1alpha1.VolumeRecord, asked policy.InitialSnapshot) (*v1alpha1.Decision, error) {
-	if asked == "" || c.request.GetVolumeContentSource() != nil {
+	if c.request.GetVolumeContentSource() != nil {
 		return &v1alpha1.Decision{}, nil
 	}
+	if lead := c.leadingDecision(); lead != nil && lead.InitialSnapshot != string(asked) && (lead.Source != nil || asked != "") {
+		return nil, provision.Refuse("another claim of member %s started %s, and %s has changed since; "+
+			"put it back, or delete all of the member's claims and its pod, so that they start alike", c.slot.Name(), lead.Source.Describe(), v1alpha1.InitialSnapshotAnnotation)
+	}
 	decision := &v1alpha1.Decision{InitialSnapshot: string(asked)}
+	if asked == "" {
+		return decision, nil
+	}
 	shelf, err := c.env.Objects.Snapshots.List(ctx, kube.Filter{Namespace: c.slot.Set.Namespace})
 	if errors.Is(err, kube.ErrNotInstalled) {
 		return nil, provision.Refuse("%s is set, but this cluster has no VolumeSnapshots; install the snapshot CRDs and controller", v1alpha1.InitialSnapshotAnnotation)
@@ -69,7 +76,7 @@ func (c *creation) choose(shelf snapshots.Shelf, asked policy.InitialSnapshot) (
 	if asked.Named() {
 		return shelf.Named(string(asked), *c.slot)
 	}
-	if lead := c.leadingDecision(asked); lead != nil {
+	if lead := c.leadingDecision(); lead != nil {
 		return c.follow(shelf, lead)
 	}
 	snapshot, err := shelf.Latest(*c.slot)
@@ -80,11 +87,11 @@ func (c *creation) choose(shelf snapshots.Shelf, asked policy.InitialSnapshot) (
 	return snapshot, err
 }
 
-// leadingDecision is what "latest" meant for a claim that was created together with this one.
-// A newer snapshot may have become ready since, and the member must not start from two.
-func (c *creation) leadingDecision(asked policy.InitialSnapshot) *v1alpha1.Decision {
+// leadingDecision is that of a claim that was created together with this one. The annotation may
+// have changed since, or a newer snapshot become ready, and the member must not start from two.
+func (c *creation) leadingDecision() *v1alpha1.Decision {
 	for _, s := range c.siblings {
-		if s.record == nil || s.record.Spec.Decision == nil || s.record.Spec.Decision.InitialSnapshot != string(asked) {
+		if s.record == nil || s.record.Spec.Decision == nil || (s.claim != nil && s.claim.Spec.DataSource != nil) {
 			continue
 		}
 		if s.claim == nil || s.claim.CreationTimestamp.Sub(c.subject.Claim.CreationTimestamp.Time).Abs() <= together {
@@ -130,7 +137,7 @@ func (c *creation) checkFirstUse(ctx context.Context, asked policy.InitialSnapsh
 // provisioner leaves an Event for each attempt, and an attempt through a proxy leaves a record.
 func (c *creation) checkNeverForwarded(ctx context.Context, record *v1alpha1.VolumeRecord) error {
 	claim := c.subject.Claim
-	wrapped := c.started
+	wrapped := c.env.FirstCreate()
 	if record.CreationTimestamp.Time.Before(wrapped) {
 		wrapped = record.CreationTimestamp.Time
 	}

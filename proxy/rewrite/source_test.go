@@ -1,6 +1,8 @@
 package rewrite_test
 
 import (
+	"context"
+	"os"
 	"testing"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
@@ -180,7 +182,9 @@ func TestNoSourceGoesIntoNameThatWasForwardedWithoutOne(t *testing.T) {
 func TestWaitingClaimDoesNotStartEmptyWhenItsSetOrClaimGoes(t *testing.T) {
 	s := newScene(t, initial("safe"))
 	claim := s.claim("data", 0)
-	s.refuses(rig.Request(claim), "will not start empty")
+	s.snapshot("safe", "data", 0, 2020)
+	s.proxy.Driver.Fail("ControllerGetCapabilities", status.Error(codes.Unavailable, "starting"))
+	rig.Fails(t, s.proxy.Create(rig.Request(claim)), codes.Unavailable, "starting")
 	s.Remove(s.set)
 	s.refuses(rig.Request(claim), `StatefulSet "db"`, "is gone")
 	s.Remove(claim)
@@ -191,7 +195,18 @@ func TestDriverThatIgnoresSourceHandsOutNothing(t *testing.T) {
 	s := newScene(t, initial("safe"))
 	s.snapshot("safe", "data", 0, 2020)
 	claim := s.claim("data", 0)
-	s.proxy.Driver.On("CreateVolume", replying(&csi.CreateVolumeResponse{Volume: &csi.Volume{VolumeId: "blank"}}))
+	s.proxy.Driver.Fail("CreateVolume", status.Error(codes.PermissionDenied, "not yet"))
+	rig.Fails(t, s.proxy.Create(rig.Request(claim)), codes.PermissionDenied)
+
+	blank := replying(&csi.CreateVolumeResponse{Volume: &csi.Volume{VolumeId: "blank"}})
+	s.proxy.Driver.On("CreateVolume", func(ctx context.Context, request proto.Message) (proto.Message, error) {
+		_ = os.Rename(s.LedgerPath, s.LedgerPath+".away") // what the reply shows cannot be stored
+		return blank(ctx, request)
+	})
+	rig.Fails(t, s.proxy.Create(rig.Request(claim)), codes.Unavailable)
+	rig.OK(t, os.Rename(s.LedgerPath+".away", s.LedgerPath))
+
+	s.proxy.Driver.On("CreateVolume", blank)
 	rig.Fails(t, s.proxy.Create(rig.Request(claim)), codes.FailedPrecondition, `volume "blank"`, "may be empty")
 	s.refuses(rig.Request(claim), `volume "blank"`)
 	rig.OK(t, rig.Is("recorded ID", s.record(claim).Status.VolumeID, "blank"))

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,7 +26,9 @@ func (c *creation) decidePlacement(ctx context.Context, asked policy.Set, source
 		return unchanged, nil
 	}
 	wish, err := c.wish(ctx, asked, source)
-	if err != nil || (len(wish.Demands) == 0 && c.slot == nil) {
+	// Many drivers clone only beside the source, so a clone is steered only where an annotation asks.
+	clone := c.request.GetVolumeContentSource().GetVolume() != nil
+	if err != nil || (len(wish.Demands) == 0 && (c.slot == nil || clone)) {
 		return unchanged, err
 	}
 	choices, err := c.choices(ctx)
@@ -59,11 +62,12 @@ func (c *creation) decidePlacement(ctx context.Context, asked policy.Set, source
 }
 
 func (c *creation) mode(ctx context.Context) (policy.Mode, error) {
-	scopes, err := c.env.Objects.Scopes(ctx, c.env.DriverName, c.subject.Claim)
-	if err != nil {
+	driver, driverErr := cluster.AnnotationsOf(ctx, c.env.Objects.Drivers, c.env.DriverName)
+	namespace, namespaceErr := cluster.AnnotationsOf(ctx, c.env.Objects.Namespaces, c.subject.Claim.Namespace)
+	if err := cmp.Or(driverErr, namespaceErr); err != nil {
 		return "", err
 	}
-	mode, err := scopes.Mode(c.env.Mode)
+	mode, err := policy.Scopes{Driver: driver, Namespace: namespace, Claim: c.subject.Claim.Annotations}.Mode(c.env.Mode)
 	if err != nil {
 		return "", provision.Refuse("%v", err)
 	}

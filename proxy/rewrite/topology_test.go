@@ -228,3 +228,11 @@ func TestReplyInWrongZoneIsReturnedAndNoted(t *testing.T) {
 	noted := slices.ContainsFunc(status.Timeline, func(e v1alpha1.Entry) bool { return e.Reason == "WrongTopology" })
 	rig.OK(t, rig.Is("zone and note", fmt.Sprintf("%s %v", status.Zone, noted), "a true"))
 }
+
+func TestCloneIsNotSteeredUnasked(t *testing.T) {
+	s := newScene(t, nil, "log")
+	s.nodes("a", "b")
+	request := rig.Request(s.claim("data", 0), "a", "b")
+	request.VolumeContentSource = &csi.VolumeContentSource{Type: &csi.VolumeContentSource_Volume{Volume: &csi.VolumeContentSource_VolumeSource{VolumeId: "in-b"}}}
+	s.goesTo(request, "a", "b")
+}

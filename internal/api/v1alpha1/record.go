@@ -74,6 +74,10 @@ type Decision struct {
 	// Source is the snapshot that is put into the request.
 	// +optional
 	Source *Source `json:"source,omitempty"`
+	// MayExist is set once an attempt with Source has ended with no clear answer. Some drivers leave
+	// the source out of their reply for a volume that exists.
+	// +optional
+	MayExist bool `json:"mayExist,omitempty"`
 	// SourceIgnored is set when the driver's reply showed that it did not use Source.
 	// +optional
 	SourceIgnored bool `json:"sourceIgnored,omitempty"`
