@@ -190,6 +190,10 @@ spec:
                 description: Deleted is when the volume went.
                 format: date-time
                 type: string
+              keptUntil:
+                description: KeptUntil is a kept volume's expiry.
+                format: date-time
+                type: string
               pv:
                 description: PV is what the controller last saw of the volume's PersistentVolume.
                 properties:

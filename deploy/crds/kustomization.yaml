@@ -3,3 +3,4 @@ kind: Kustomization
 resources:
   - csi-ordinal.io_volumeholds.yaml
   - csi-ordinal.io_volumerecords.yaml
+  - csi-ordinal.io_volumeswaps.yaml

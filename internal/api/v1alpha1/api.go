@@ -20,7 +20,7 @@ var GroupVersion = schema.GroupVersion{Group: Group, Version: "v1alpha1"}
 
 // AddToScheme registers the custom resources.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &VolumeRecord{}, &VolumeRecordList{}, &VolumeHold{}, &VolumeHoldList{})
+	scheme.AddKnownTypes(GroupVersion, &VolumeRecord{}, &VolumeRecordList{}, &VolumeHold{}, &VolumeHoldList{}, &VolumeSwap{}, &VolumeSwapList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

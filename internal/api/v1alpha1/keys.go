@@ -6,6 +6,16 @@ const (
 	InitialSnapshotAnnotation = Group + "/initial-snapshot"
 	// ZonesAnnotation, on a StatefulSet, lists the zones that its members take in turn.
 	ZonesAnnotation = Group + "/zones"
+	// KeepForAnnotation, on a StatefulSet, a namespace or a StorageClass, is how long a deleted claim's volume is kept.
+	KeepForAnnotation = Group + "/keep-for"
+	// ReuseAnnotation, on a StatefulSet, gives a recreated claim its kept volume back.
+	ReuseAnnotation = Group + "/reuse"
+	// AutoMoveAnnotation, on a StatefulSet, moves a member that its volume's zone keeps from running.
+	AutoMoveAnnotation = Group + "/auto-move"
+	// AllowNamespaceAnnotation, on a record, names a namespace that may have the volume though it did not come from there.
+	AllowNamespaceAnnotation = Group + "/allow-namespace"
+	// PurgeAnnotation, on a record, asks to delete the volume now. Its value is the PV's UID.
+	PurgeAnnotation = Group + "/purge"
 	// ModeAnnotation, on a CSIDriver, a namespace or a claim, overrides the proxy's --mode.
 	ModeAnnotation = Group + "/mode"
 	// SnapshotReachAnnotation, on a VolumeSnapshotClass, says where its snapshots can be restored.
@@ -26,7 +36,9 @@ const (
 	OrdinalLabel  = Group + "/ordinal"
 	// OrdinalsAnnotation lists the ordinals that the named snapshot covers, as in "0,1,2".
 	OrdinalsAnnotation = Group + "/ordinals"
-	// SwapLabel marks a snapshot that a swap took for its own use.
+	// SkewAnnotation marks a snapshot of a running member's several claims, which were not captured at one instant.
+	SkewAnnotation = Group + "/skew"
+	// SwapLabel marks the snapshots and scratch claims that a swap makes for its own use. Its value is the swap's UID.
 	SwapLabel = Group + "/swap"
 )
 
@@ -40,3 +52,12 @@ const (
 
 // VolumeLabel is, on a record, a hash of the driver's name and the volume's ID.
 const VolumeLabel = Group + "/volume"
+
+// KeepAnnotation is, on a PV, the controller's account of why it has changed the PV's reclaim policy, as JSON.
+const KeepAnnotation = Group + "/keep"
+
+// KeptUntilAnnotation is, on a swap's snapshot, when it is deleted.
+const KeptUntilAnnotation = Group + "/kept-until"
+
+// SwapFinalizer holds a stopped pod, so that its set cannot replace it, and a swap until it has tidied up.
+const SwapFinalizer = Group + "/swap"

@@ -123,7 +123,9 @@ const (
 	Refused State = "Refused"
 	// Created means that the volume exists.
 	Created State = "Created"
-	// LeftBehind means that the PV is gone and the volume may still exist.
+	// Kept means that the volume has lost its claim and waits for its expiry.
+	Kept State = "Kept"
+	// LeftBehind means that the volume may still exist, and that nothing will delete it.
 	LeftBehind State = "LeftBehind"
 	// Deleted means that the volume no longer exists, or never will.
 	Deleted State = "Deleted"
@@ -150,6 +152,9 @@ type RecordStatus struct {
 	// PV is what the controller last saw of the volume's PersistentVolume.
 	// +optional
 	PV *SeenPV `json:"pv,omitempty"`
+	// KeptUntil is a kept volume's expiry.
+	// +optional
+	KeptUntil *metav1.Time `json:"keptUntil,omitempty"`
 	// Deleted is when the volume went.
 	// +optional
 	Deleted *metav1.Time `json:"deleted,omitempty"`

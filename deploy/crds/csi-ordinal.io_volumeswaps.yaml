@@ -1,0 +1,492 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: volumeswaps.csi-ordinal.io
+spec:
+  group: csi-ordinal.io
+  names:
+    categories:
+    - csi-ordinal
+    kind: VolumeSwap
+    listKind: VolumeSwapList
+    plural: volumeswaps
+    singular: volumeswap
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.statefulSet
+      name: Set
+      type: string
+    - jsonPath: .spec.ordinals
+      name: Ordinals
+      type: string
+    - jsonPath: .status.step
+      name: Step
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Succeeded')].status
+      name: Succeeded
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Succeeded')].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Succeeded')].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          VolumeSwap replaces the volumes behind some members of a StatefulSet. It runs once.
+          Deleting a running swap cancels it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: SwapSpec says which volumes are replaced, and by what.
+            properties:
+              deadline:
+                default: 30m
+                description: Deadline bounds Prepare, and again the time from Stop
+                  to Start. Past it everything is put back.
+                maxLength: 32
+                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                type: string
+                x-kubernetes-validations:
+                - message: must be more than zero
+                  rule: duration(self) > duration('0s')
+              from:
+                description: SwapSource is what the new volumes hold. A map has an
+                  entry for each claim, by name.
+                properties:
+                  current:
+                    description: Current is the members' own data, copied once they
+                      have stopped.
+                    type: boolean
+                  empty:
+                    description: Empty is no data at all.
+                    type: boolean
+                  snapshot:
+                    description: Snapshot is the name of a snapshot of the set, or
+                      "latest".
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  volumeSnapshots:
+                    additionalProperties:
+                      type: string
+                    description: VolumeSnapshots are in the swap's namespace.
+                    maxProperties: 200
+                    minProperties: 1
+                    type: object
+                  volumes:
+                    additionalProperties:
+                      type: string
+                    description: Volumes are PVs that are kept, or made by hand.
+                    maxProperties: 200
+                    minProperties: 1
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: give exactly one of snapshot, volumeSnapshots, volumes,
+                    current and empty
+                  rule: '[has(self.snapshot), has(self.volumeSnapshots), has(self.volumes),
+                    has(self.current) && self.current, has(self.empty) && self.empty].filter(x,
+                    x).size() == 1'
+              keepFor:
+                default: 168h
+                description: KeepFor is how long the old volumes and the swap's snapshots
+                  are kept, as in 168h.
+                maxLength: 32
+                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                type: string
+                x-kubernetes-validations:
+                - message: must be more than zero
+                  rule: duration(self) > duration('0s')
+              ordinals:
+                description: Ordinals are the members that stop together.
+                items:
+                  format: int32
+                  minimum: 0
+                  type: integer
+                maxItems: 100
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: set
+              replaces:
+                additionalProperties:
+                  description: |-
+                    UID is a type that holds unique ID values, including UUIDs.  Because we
+                    don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                    intent and helps make sure that UIDs and names do not get conflated.
+                  type: string
+                description: |-
+                  Replaces has the UID of each of the members' claims, by name. On a mismatch the swap does
+                  nothing, so a copy from Git or a backup cannot run again.
+                maxProperties: 200
+                minProperties: 1
+                type: object
+              statefulSet:
+                description: StatefulSet is in the swap's namespace. It is never edited.
+                maxLength: 253
+                minLength: 1
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+              stop:
+                default: Evict
+                description: StopMethod is how a member's pod is stopped.
+                enum:
+                - Evict
+                - Delete
+                type: string
+              to:
+                description: To is where the new volumes go. Without it, that is wherever
+                  the pod can run.
+                properties:
+                  node:
+                    description: Node is one that can reach the new volumes. The scheduler
+                      still chooses among all that can.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  zone:
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: give either zone or node
+                  rule: has(self.zone) != has(self.node)
+            required:
+            - from
+            - ordinals
+            - replaces
+            - statefulSet
+            type: object
+            x-kubernetes-validations:
+            - message: a swap cannot be changed; delete it to cancel it, and create
+                another
+              rule: self == oldSelf
+          status:
+            description: SwapStatus is all that a swap needs to go on, or to put everything
+              back.
+            properties:
+              claims:
+                items:
+                  description: SwapClaim is one claim of a swap.
+                  properties:
+                    manifest:
+                      description: Manifest is the claim on its old volume, as JSON
+                        that kubectl can create.
+                      type: string
+                    member:
+                      type: string
+                    name:
+                      type: string
+                    newVolume:
+                      description: Volume names a PV.
+                      properties:
+                        name:
+                          type: string
+                        uid:
+                          description: |-
+                            UID is a type that holds unique ID values, including UUIDs.  Because we
+                            don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                            intent and helps make sure that UIDs and names do not get conflated.
+                          type: string
+                      required:
+                      - name
+                      - uid
+                      type: object
+                    newVolumeRef:
+                      description: NewVolumeRef is the claimRef that a volume from
+                        spec.from.volumes had, and gets back on a failure.
+                      properties:
+                        apiVersion:
+                          description: API version of the referent.
+                          type: string
+                        fieldPath:
+                          description: |-
+                            If referring to a piece of an object instead of an entire object, this string
+                            should contain a valid JSON/Go field access statement, such as desiredState.manifest.containers[2].
+                            For example, if the object reference is to a container within a pod, this would take on a value like:
+                            "spec.containers{name}" (where "name" refers to the name of the container that triggered
+                            the event) or if no container name is specified "spec.containers[2]" (container with
+                            index 2 in this pod). This syntax is chosen only to have some well-defined way of
+                            referencing a part of an object.
+                          type: string
+                        kind:
+                          description: |-
+                            Kind of the referent.
+                            More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+                          type: string
+                        name:
+                          description: |-
+                            Name of the referent.
+                            More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                          type: string
+                        namespace:
+                          description: |-
+                            Namespace of the referent.
+                            More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/namespaces/
+                          type: string
+                        resourceVersion:
+                          description: |-
+                            Specific resourceVersion to which this reference is made, if any.
+                            More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#concurrency-control-and-consistency
+                          type: string
+                        uid:
+                          description: |-
+                            UID of the referent.
+                            More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#uids
+                          type: string
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    oldVolume:
+                      description: Volume names a PV.
+                      properties:
+                        name:
+                          type: string
+                        uid:
+                          description: |-
+                            UID is a type that holds unique ID values, including UUIDs.  Because we
+                            don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                            intent and helps make sure that UIDs and names do not get conflated.
+                          type: string
+                      required:
+                      - name
+                      - uid
+                      type: object
+                    scratch:
+                      description: Scratch is the claim through which a new volume
+                        is made.
+                      properties:
+                        name:
+                          type: string
+                        uid:
+                          description: |-
+                            UID is a type that holds unique ID values, including UUIDs.  Because we
+                            don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                            intent and helps make sure that UIDs and names do not get conflated.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    snapshotClass:
+                      description: SnapshotClass is for the snapshots that a move
+                        takes.
+                      type: string
+                    template:
+                      type: string
+                    volumeSnapshot:
+                      description: VolumeSnapshot is what the new volume is made from.
+                      type: string
+                  required:
+                  - manifest
+                  - member
+                  - name
+                  - oldVolume
+                  - template
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deadline:
+                description: Deadline is when the present step is given up.
+                format: date-time
+                type: string
+              discards:
+                description: Discards are the scratch claims whose volumes are being
+                  deleted.
+                items:
+                  description: Scratch is the claim through which a new volume is
+                    made.
+                  properties:
+                    name:
+                      type: string
+                    uid:
+                      description: |-
+                        UID is a type that holds unique ID values, including UUIDs.  Because we
+                        don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                        intent and helps make sure that UIDs and names do not get conflated.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              failure:
+                description: Failure is why a swap did not succeed.
+                properties:
+                  keepNew:
+                    description: KeepNew is set if the new volumes may hold the only
+                      copy of something, so that they are kept and not deleted.
+                    type: boolean
+                  message:
+                    type: string
+                  reason:
+                    type: string
+                  step:
+                    description: Step is where a swap is. Each is stored before it
+                      acts.
+                    type: string
+                required:
+                - message
+                - reason
+                - step
+                type: object
+              members:
+                items:
+                  description: SwapMember is one member of a swap.
+                  properties:
+                    fullNodes:
+                      description: FullNodes are those for which the driver had no
+                        room.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    name:
+                      type: string
+                    node:
+                      description: Node is where the new volumes are made.
+                      type: string
+                    ordinal:
+                      format: int32
+                      type: integer
+                    podUID:
+                      description: PodUID is the pod that was stopped, if there was
+                        one.
+                      type: string
+                  required:
+                  - name
+                  - ordinal
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              ready:
+                description: Ready is when all the members were Ready again.
+                format: date-time
+                type: string
+              round:
+                description: Round counts the times that new volumes were begun. It
+                  keeps their names apart.
+                format: int32
+                type: integer
+              setGeneration:
+                description: SetGeneration is the set's when the members stopped.
+                  A change may have started one that has no pod.
+                format: int64
+                type: integer
+              setUID:
+                description: |-
+                  UID is a type that holds unique ID values, including UUIDs.  Because we
+                  don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                  intent and helps make sure that UIDs and names do not get conflated.
+                type: string
+              step:
+                description: Step is where a swap is. Each is stored before it acts.
+                type: string
+              stopped:
+                description: Stopped is when the first pod was told to stop.
+                format: date-time
+                type: string
+              swapUID:
+                description: SwapUID tells this status from one that was restored
+                  from a backup.
+                type: string
+              switched:
+                description: Switched is when the members were let start on the new
+                  volumes, and the old ones were kept.
+                format: date-time
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,135 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// VolumeSwap replaces the volumes behind some members of a StatefulSet. It runs once.
+// Deleting a running swap cancels it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=csi-ordinal
+// +kubebuilder:metadata:annotations="argocd.argoproj.io/sync-options=Prune=false,Delete=false"
+// +kubebuilder:metadata:annotations="helm.sh/resource-policy=keep"
+// +kubebuilder:metadata:annotations="kustomize.toolkit.fluxcd.io/prune=disabled"
+// +kubebuilder:printcolumn:name=Set,type=string,JSONPath=".spec.statefulSet"
+// +kubebuilder:printcolumn:name=Ordinals,type=string,JSONPath=".spec.ordinals"
+// +kubebuilder:printcolumn:name=Step,type=string,JSONPath=".status.step"
+// +kubebuilder:printcolumn:name=Succeeded,type=string,JSONPath=".status.conditions[?(@.type=='Succeeded')].status"
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=".status.conditions[?(@.type=='Succeeded')].reason"
+// +kubebuilder:printcolumn:name=Message,type=string,JSONPath=".status.conditions[?(@.type=='Succeeded')].message",priority=1
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=".metadata.creationTimestamp"
+type VolumeSwap struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a swap cannot be changed; delete it to cancel it, and create another"
+	Spec SwapSpec `json:"spec"`
+	// +optional
+	Status SwapStatus `json:"status,omitzero"`
+}
+
+// StopMethod is how a member's pod is stopped.
+// +kubebuilder:validation:Enum=Evict;Delete
+type StopMethod string
+
+const (
+	// Evict respects disruption budgets.
+	Evict StopMethod = "Evict"
+	// Delete ignores them.
+	Delete StopMethod = "Delete"
+)
+
+// SwapSpec says which volumes are replaced, and by what.
+type SwapSpec struct {
+	// StatefulSet is in the swap's namespace. It is never edited.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	StatefulSet string `json:"statefulSet"`
+	// Ordinals are the members that stop together.
+	// +listType=set
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:Minimum=0
+	Ordinals []int32    `json:"ordinals"`
+	From     SwapSource `json:"from"`
+	// To is where the new volumes go. Without it, that is wherever the pod can run.
+	// +optional
+	To *Destination `json:"to,omitempty"`
+	// Replaces has the UID of each of the members' claims, by name. On a mismatch the swap does
+	// nothing, so a copy from Git or a backup cannot run again.
+	// +kubebuilder:validation:MinProperties=1
+	// +kubebuilder:validation:MaxProperties=200
+	Replaces map[string]types.UID `json:"replaces"`
+	// +kubebuilder:default=Evict
+	// +optional
+	Stop StopMethod `json:"stop,omitempty"`
+	// KeepFor is how long the old volumes and the swap's snapshots are kept, as in 168h.
+	// +kubebuilder:default="168h"
+	// +optional
+	KeepFor Duration `json:"keepFor,omitempty"`
+	// Deadline bounds Prepare, and again the time from Stop to Start. Past it everything is put back.
+	// +kubebuilder:default="30m"
+	// +optional
+	Deadline Duration `json:"deadline,omitempty"`
+}
+
+// Duration is more than zero, and written as Go writes one. It stays text, so that a swap reads back as it was written.
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:Pattern=`^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`
+// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="must be more than zero"
+type Duration string
+
+// SwapSource is what the new volumes hold. A map has an entry for each claim, by name.
+//
+// +kubebuilder:validation:XValidation:rule="[has(self.snapshot), has(self.volumeSnapshots), has(self.volumes), has(self.current) && self.current, has(self.empty) && self.empty].filter(x, x).size() == 1",message="give exactly one of snapshot, volumeSnapshots, volumes, current and empty"
+type SwapSource struct {
+	// Snapshot is the name of a snapshot of the set, or "latest".
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	Snapshot string `json:"snapshot,omitempty"`
+	// VolumeSnapshots are in the swap's namespace.
+	// +kubebuilder:validation:MinProperties=1
+	// +kubebuilder:validation:MaxProperties=200
+	// +optional
+	VolumeSnapshots map[string]string `json:"volumeSnapshots,omitempty"`
+	// Volumes are PVs that are kept, or made by hand.
+	// +kubebuilder:validation:MinProperties=1
+	// +kubebuilder:validation:MaxProperties=200
+	// +optional
+	Volumes map[string]string `json:"volumes,omitempty"`
+	// Current is the members' own data, copied once they have stopped.
+	// +optional
+	Current bool `json:"current,omitempty"`
+	// Empty is no data at all.
+	// +optional
+	Empty bool `json:"empty,omitempty"`
+}
+
+// Destination is a zone or a node.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.zone) != has(self.node)",message="give either zone or node"
+type Destination struct {
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	Zone string `json:"zone,omitempty"`
+	// Node is one that can reach the new volumes. The scheduler still chooses among all that can.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Node string `json:"node,omitempty"`
+}
+
+// VolumeSwapList is a list of swaps.
+// +kubebuilder:object:root=true
+type VolumeSwapList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []VolumeSwap `json:"items"`
+}

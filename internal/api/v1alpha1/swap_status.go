@@ -1,0 +1,152 @@
+package v1alpha1
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Step is where a swap is. Each is stored before it acts.
+type Step string
+
+// The steps in order. PutBack takes the place of the rest after a failure before Start.
+const (
+	StepCheck   Step = "Check"
+	StepPrepare Step = "Prepare"
+	StepStop    Step = "Stop"
+	StepCopy    Step = "Copy"
+	StepSwitch  Step = "Switch"
+	StepStart   Step = "Start"
+	StepPutBack Step = "PutBack"
+	StepDone    Step = "Done"
+)
+
+// Succeeded is a swap's one condition. While it is Unknown, its message says what is being waited for.
+const Succeeded = "Succeeded"
+
+// SwapStatus is all that a swap needs to go on, or to put everything back.
+type SwapStatus struct {
+	// +optional
+	Step Step `json:"step,omitempty"`
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// SwapUID tells this status from one that was restored from a backup.
+	// +optional
+	SwapUID types.UID `json:"swapUID,omitempty"`
+	// +optional
+	SetUID types.UID `json:"setUID,omitempty"`
+	// SetGeneration is the set's when the members stopped. A change may have started one that has no pod.
+	// +optional
+	SetGeneration int64 `json:"setGeneration,omitempty"`
+	// Deadline is when the present step is given up.
+	// +optional
+	Deadline *metav1.Time `json:"deadline,omitempty"`
+	// +optional
+	Failure *Failure `json:"failure,omitempty"`
+	// Round counts the times that new volumes were begun. It keeps their names apart.
+	// +optional
+	Round int32 `json:"round,omitempty"`
+	// +listType=atomic
+	// +optional
+	Members []SwapMember `json:"members,omitempty"`
+	// +listType=atomic
+	// +optional
+	Claims []SwapClaim `json:"claims,omitempty"`
+	// Discards are the scratch claims whose volumes are being deleted.
+	// +listType=atomic
+	// +optional
+	Discards []Scratch `json:"discards,omitempty"`
+	// Stopped is when the first pod was told to stop.
+	// +optional
+	Stopped *metav1.MicroTime `json:"stopped,omitempty"`
+	// Switched is when the members were let start on the new volumes, and the old ones were kept.
+	// +optional
+	Switched *metav1.MicroTime `json:"switched,omitempty"`
+	// Ready is when all the members were Ready again.
+	// +optional
+	Ready *metav1.MicroTime `json:"ready,omitempty"`
+}
+
+// Failure is why a swap did not succeed.
+type Failure struct {
+	Step    Step   `json:"step"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	// KeepNew is set if the new volumes may hold the only copy of something, so that they are kept and not deleted.
+	// +optional
+	KeepNew bool `json:"keepNew,omitempty"`
+}
+
+// SwapMember is one member of a swap.
+type SwapMember struct {
+	Name    string `json:"name"`
+	Ordinal int32  `json:"ordinal"`
+	// Node is where the new volumes are made.
+	// +optional
+	Node string `json:"node,omitempty"`
+	// FullNodes are those for which the driver had no room.
+	// +listType=atomic
+	// +optional
+	FullNodes []string `json:"fullNodes,omitempty"`
+	// PodUID is the pod that was stopped, if there was one.
+	// +optional
+	PodUID types.UID `json:"podUID,omitempty"`
+}
+
+// SwapClaim is one claim of a swap.
+type SwapClaim struct {
+	Name     string `json:"name"`
+	Member   string `json:"member"`
+	Template string `json:"template"`
+	// Manifest is the claim on its old volume, as JSON that kubectl can create.
+	Manifest  string `json:"manifest"`
+	OldVolume Volume `json:"oldVolume"`
+	// +optional
+	NewVolume *Volume `json:"newVolume,omitempty"`
+	// NewVolumeRef is the claimRef that a volume from spec.from.volumes had, and gets back on a failure.
+	// +optional
+	NewVolumeRef *corev1.ObjectReference `json:"newVolumeRef,omitempty"`
+	// VolumeSnapshot is what the new volume is made from.
+	// +optional
+	VolumeSnapshot string `json:"volumeSnapshot,omitempty"`
+	// SnapshotClass is for the snapshots that a move takes.
+	// +optional
+	SnapshotClass string `json:"snapshotClass,omitempty"`
+	// +optional
+	Scratch *Scratch `json:"scratch,omitempty"`
+}
+
+// Volume names a PV.
+type Volume struct {
+	Name string    `json:"name"`
+	UID  types.UID `json:"uid"`
+}
+
+// Scratch is the claim through which a new volume is made.
+type Scratch struct {
+	Name string `json:"name"`
+	// +optional
+	UID types.UID `json:"uid,omitempty"`
+}
+
+// Value is zero for text that the API server would not have taken.
+func (d Duration) Value() time.Duration {
+	value, _ := time.ParseDuration(string(d))
+	return value
+}
+
+// Running tells whether the swap may still change its members' pods or claims.
+func (s *VolumeSwap) Running() bool { return s.Status.Step != StepDone && s.Status.Switched == nil }
+
+// Outcome is the Succeeded condition. It is Unknown until the controller has written one.
+func (s *VolumeSwap) Outcome() metav1.Condition {
+	if condition := meta.FindStatusCondition(s.Status.Conditions, Succeeded); condition != nil {
+		return *condition
+	}
+	return metav1.Condition{Type: Succeeded, Status: metav1.ConditionUnknown}
+}

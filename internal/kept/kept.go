@@ -1,0 +1,126 @@
+// Package kept reads and writes what csi-ordinal notes on a PV whose reclaim policy it has changed. It does no I/O.
+package kept
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/component-helpers/storage/volume"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+)
+
+// format is the version of [Note] that this program writes, and the newest that it reads.
+const format = 1
+
+// Note is the value of [v1alpha1.KeepAnnotation]. While a PV has one, its reclaim policy is Retain.
+type Note struct {
+	Format int `json:"format"`
+	// Policy is the PV's original reclaim policy.
+	Policy corev1.PersistentVolumeReclaimPolicy `json:"policy"`
+	// Claim is the claim that the volume has, or last had.
+	Claim v1alpha1.Claim `json:"claim,omitzero"`
+	// NamespaceUID is that of Claim's namespace. A later one of the same name is somebody else's.
+	NamespaceUID types.UID `json:"namespaceUID,omitempty"`
+
+	// For is set while keep-for protects the volume, and From is the kind of object that asked for it.
+	For  v1alpha1.Duration `json:"for,omitempty"`
+	From string            `json:"from,omitempty"`
+
+	// Since and Until are set once the volume is kept.
+	Since *metav1.MicroTime `json:"since,omitempty"`
+	Until *metav1.Time      `json:"until,omitempty"`
+	// ReplacedBy names the swap that took the volume from its claim. reuse passes such a volume over.
+	ReplacedBy string `json:"replacedBy,omitempty"`
+	// LeftBehind is set once the time is up for a volume whose original policy is not Delete.
+	LeftBehind bool `json:"leftBehind,omitempty"`
+
+	// Swap is set while a swap works on the PV, and nothing else may.
+	Swap *SwapRef `json:"swap,omitempty"`
+}
+
+// SwapRef names a VolumeSwap.
+type SwapRef struct {
+	Namespace string    `json:"namespace"`
+	Name      string    `json:"name"`
+	UID       types.UID `json:"uid"`
+}
+
+// Read returns nil if pv has no note. A PV whose note cannot be read must be left alone.
+func Read(pv *corev1.PersistentVolume) (*Note, error) {
+	text, has := pv.Annotations[v1alpha1.KeepAnnotation]
+	if !has {
+		return nil, nil
+	}
+	note := &Note{}
+	if err := json.Unmarshal([]byte(text), note); err != nil || note.Format < 1 || note.Policy == "" {
+		return nil, fmt.Errorf("annotation %s on PV %q is damaged; remove it, and set the PV's reclaim policy by hand", v1alpha1.KeepAnnotation, pv.Name)
+	}
+	if note.Format > format {
+		return nil, fmt.Errorf("annotation %s on PV %q has format %d; run the newer csi-ordinal that wrote it", v1alpha1.KeepAnnotation, pv.Name, note.Format)
+	}
+	return note, nil
+}
+
+// Begin is [Read], but gives a PV with no note one that has its present policy.
+func Begin(pv *corev1.PersistentVolume) (*Note, error) {
+	note, err := Read(pv)
+	if note == nil && err == nil {
+		note = &Note{Policy: pv.Spec.PersistentVolumeReclaimPolicy}
+	}
+	return note, err
+}
+
+// Write puts the note on pv together with the policy Retain, so that one update does both.
+func (n *Note) Write(pv *corev1.PersistentVolume) {
+	n.Format = format
+	text, _ := json.Marshal(n) // every field can be encoded
+	metav1.SetMetaDataAnnotation(&pv.ObjectMeta, v1alpha1.KeepAnnotation, string(text))
+	pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
+}
+
+// Erase takes the note off pv and gives it policy. On a Released PV, Delete destroys the volume.
+func Erase(pv *corev1.PersistentVolume, policy corev1.PersistentVolumeReclaimPolicy) {
+	delete(pv.Annotations, v1alpha1.KeepAnnotation)
+	pv.Spec.PersistentVolumeReclaimPolicy = policy
+}
+
+// Kept tells whether the volume has lost its claim and waits for its expiry. A nil note says no.
+func (n *Note) Kept() bool { return n != nil && n.Until != nil && !n.LeftBehind }
+
+// Reusable tells whether a recreated claim should get the volume back, now or once it is kept.
+func (n *Note) Reusable() bool {
+	return n != nil && n.For != "" && n.ReplacedBy == "" && !n.LeftBehind
+}
+
+// Keep starts the wait for expiry. It points pv at a tombstone in the controller's namespace, so that nothing binds it by name.
+func (n *Note) Keep(pv *corev1.PersistentVolume, controllerNamespace string, keepFor time.Duration) {
+	now := time.Now()
+	n.Since, n.Until, n.LeftBehind, n.Swap = new(metav1.NewMicroTime(now)), new(metav1.NewTime(now.Add(keepFor))), false, nil
+	n.Write(pv)
+	Point(pv, Tombstone(pv, controllerNamespace))
+}
+
+// Tombstone is a claim that can never exist, since it has the PV's own UID.
+func Tombstone(pv *corev1.PersistentVolume, controllerNamespace string) v1alpha1.Claim {
+	return v1alpha1.Claim{Namespace: controllerNamespace, Name: "kept", UID: pv.UID}
+}
+
+// Point sets pv's claimRef. With no UID that reserves the PV for the claim's name.
+func Point(pv *corev1.PersistentVolume, claim v1alpha1.Claim) {
+	if ref := pv.Spec.ClaimRef; ref != nil && ClaimOf(ref) == claim {
+		return
+	}
+	pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}
+	// With this annotation, Kubernetes may clear the whole claimRef, which offers the volume to anyone.
+	delete(pv.Annotations, volume.AnnBoundByController)
+}
+
+// ClaimOf is a claimRef without the parts that do not identify a claim.
+func ClaimOf(ref *corev1.ObjectReference) v1alpha1.Claim {
+	return v1alpha1.Claim{Namespace: ref.Namespace, Name: ref.Name, UID: ref.UID}
+}

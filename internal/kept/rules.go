@@ -1,0 +1,90 @@
+package kept
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+)
+
+// MayGoTo tells why pv, which has no claim now, may not go into namespace. It goes back only to
+// the namespace, by UID, that it came from, unless its record allows another. record may be nil.
+func MayGoTo(pv *corev1.PersistentVolume, note *Note, namespace *corev1.Namespace, record *v1alpha1.VolumeRecord) error {
+	ref := pv.Spec.ClaimRef
+	var own bool
+	switch {
+	case record != nil && record.Annotations[v1alpha1.AllowNamespaceAnnotation] == namespace.Name:
+		own = true
+	case note != nil && note.NamespaceUID != "":
+		own = note.NamespaceUID == namespace.UID
+	case ref == nil:
+		own = true // Kubernetes would give it to any claim
+	case ref.Namespace == namespace.Name:
+		// A reservation is by name. A released PV that is older than the namespace may be an earlier one's.
+		own = ref.UID == "" || namespace.CreationTimestamp.Before(&pv.CreationTimestamp)
+	}
+	if own {
+		return nil
+	}
+	return fmt.Errorf("PV %q is not known to have come from this namespace, and may be from an earlier one of its name; "+
+		"a cluster admin can allow it with: kubectl annotate --overwrite volumerecord %s %s=%s", pv.Name, pv.Name, v1alpha1.AllowNamespaceAnnotation, namespace.Name)
+}
+
+// Serves tells why pv cannot stand behind claim, size aside.
+func Serves(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
+	has, wants := ptr.Deref(pv.Spec.VolumeMode, corev1.PersistentVolumeFilesystem), ptr.Deref(claim.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
+	if has != wants {
+		return fmt.Errorf("PV %q is a %s volume, and claim %q is for a %s one", pv.Name, has, claim.Name, wants)
+	}
+	for _, mode := range claim.Spec.AccessModes {
+		if !slices.Contains(pv.Spec.AccessModes, mode) {
+			return fmt.Errorf("PV %q lacks the access mode %s, which claim %q asks for", pv.Name, mode, claim.Name)
+		}
+	}
+	return nil
+}
+
+// Fits tells why Kubernetes would not bind pv to claim as it is.
+func Fits(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
+	if has, wants := pv.Spec.Capacity.Storage(), claim.Spec.Resources.Requests.Storage(); has.Cmp(*wants) < 0 {
+		return fmt.Errorf("PV %q has %s, and claim %q asks for %s", pv.Name, has, claim.Name, wants)
+	}
+	if has, wants := ptr.Deref(pv.Spec.VolumeAttributesClassName, ""), ptr.Deref(claim.Spec.VolumeAttributesClassName, ""); has != wants {
+		return fmt.Errorf("PV %q has the attributes class %q, and claim %q asks for %q", pv.Name, has, claim.Name, wants)
+	}
+	return Serves(pv, claim)
+}
+
+// claimNameTemplate matches ${pvc.metadata.name}, ${pvc.name} and ${.PVC.name}.
+var claimNameTemplate = regexp.MustCompile(`(?i)pvc(\.metadata)?\.name\b`)
+
+// SharesData tells why deleting pv's volume could take another's data with it. class is nil if it is gone.
+func SharesData(pv *corev1.PersistentVolume, claimName string, class *storagev1.StorageClass, all []corev1.PersistentVolume) error {
+	identity := volumes.Identity(pv)
+	for i := range all {
+		if all[i].UID != pv.UID && volumes.Identity(&all[i]) == identity {
+			return fmt.Errorf("PV %q has the same volume", all[i].Name)
+		}
+	}
+	if class == nil {
+		if claimName != "" && strings.Contains(identity.ID, claimName) {
+			return errors.New("its ID has the claim's name in it, so a later claim of that name may share its folder")
+		}
+		return nil
+	}
+	for key, value := range class.Parameters {
+		// Keys with this prefix name secrets, not folders.
+		if !strings.HasPrefix(key, "csi.storage.k8s.io/") && claimNameTemplate.MatchString(value) {
+			return fmt.Errorf("the parameters of StorageClass %q use the claim's name, so a later claim of that name shares its folder", class.Name)
+		}
+	}
+	return nil
+}
