@@ -21,7 +21,7 @@ func (c *Cluster) startEtcd(peerURL string) error {
 func (c *Cluster) startControllers() error {
 	common := []string{"--kubeconfig=" + c.Kubeconfig, "--leader-elect=false", "--secure-port=0"}
 	if c.options.Scheduler {
-		if _, err := c.run("kube-scheduler", common...); err != nil {
+		if _, err := c.run("kube-scheduler", append(common, "--kube-api-qps=200", "--kube-api-burst=400")...); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,131 @@
+package fakenode
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Write is one write that a pod has acknowledged.
+type Write struct {
+	Claim string
+	Pod   types.UID
+	// Number counts the writes under the claim's name, from 1.
+	Number int
+}
+
+// Disk is a volume or a snapshot in the backend.
+type Disk struct {
+	ID, Zone string
+	Bytes    int64
+	// Writes are the contents, oldest first.
+	Writes []Write
+	// Corrupt makes a pod crash-loop.
+	Corrupt bool
+}
+
+// Work is something that a test can hold up.
+type Work string
+
+const (
+	// Provisioning is held after the backend has made a volume, and before its PV exists.
+	Provisioning Work = "provisioning"
+	// Snapshotting is held after a snapshot is cut, and before it is ready.
+	Snapshotting Work = "snapshotting"
+	// Starting is held before a pod mounts its volumes.
+	Starting Work = "starting"
+	// Stopping is held while a terminating pod still writes.
+	Stopping Work = "stopping"
+)
+
+// backend is a driver's storage, and what is mounted from it.
+type backend struct {
+	mu                 sync.Mutex
+	volumes, snapshots map[string]*Disk
+	acknowledged       map[string][]Write
+	mounts             map[types.UID]*mount
+	held               map[Work]int
+	harms              []string
+}
+
+func newBackend() *backend {
+	return &backend{
+		volumes: map[string]*Disk{}, snapshots: map[string]*Disk{},
+		acknowledged: map[string][]Write{}, mounts: map[types.UID]*mount{}, held: map[Work]int{},
+	}
+}
+
+// Volumes is a copy of the backend's volumes, by ID. A provisioned volume's ID is "vol-" and its PV's name.
+func (b *backend) Volumes() map[string]Disk { return b.copies(b.volumes) }
+
+// Snapshots is a copy of the backend's snapshots, by ID.
+func (b *backend) Snapshots() map[string]Disk { return b.copies(b.snapshots) }
+
+// AddVolume puts a volume into the backend, for a PV made by hand. It leaves one of that ID as it is.
+func (b *backend) AddVolume(volume Disk) { b.add(b.volumes, volume) }
+
+// AddSnapshot is AddVolume for a snapshot that is to be imported.
+func (b *backend) AddSnapshot(snapshot Disk) { b.add(b.snapshots, snapshot) }
+
+// Acknowledged is every write under a claim's name so far, whichever volume took it.
+func (b *backend) Acknowledged(claim string) []Write {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clip(b.acknowledged[claim])
+}
+
+// Hold keeps work from finishing until release is called.
+func (b *backend) Hold(work Work) (release func()) {
+	count := func(by int) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.held[work] += by
+	}
+	count(1)
+	return sync.OnceFunc(func() { count(-1) })
+}
+
+func (b *backend) holds(work Work) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.held[work] > 0
+}
+
+// add tells whether disk is new.
+func (b *backend) add(to map[string]*Disk, disk Disk) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if to[disk.ID] != nil {
+		return false
+	}
+	disk.Writes = slices.Clip(disk.Writes)
+	to[disk.ID] = &disk
+	return true
+}
+
+func (b *backend) copies(of map[string]*Disk) map[string]Disk {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	all := map[string]Disk{}
+	for id, disk := range of {
+		copied := *disk
+		copied.Writes = slices.Clip(disk.Writes) // writes are only ever appended
+		all[id] = copied
+	}
+	return all
+}
+
+func (b *backend) deleteVolume(id string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, m := range b.mounts {
+		for claim, mounted := range m.volumes {
+			if mounted == id {
+				b.harms = append(b.harms, fmt.Sprintf("volume %q was deleted while it was mounted for claim %q", id, claim))
+			}
+		}
+	}
+	delete(b.volumes, id)
+}

@@ -1,0 +1,108 @@
+package fakenode
+
+import (
+	"fmt"
+	"slices"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+)
+
+// Set is a StatefulSet for the world's nodes and class, with a claim for each template. It is not created yet.
+func (w *World) Set(name string, replicas int32, templates ...string) *appsv1.StatefulSet {
+	set := rig.Set(w.Namespace, name, nil, templates...)
+	set.Spec.Replicas = &replicas
+	set.Spec.Template.Spec.NodeSelector = map[string]string{worldLabel: w.Namespace}
+	for i := range set.Spec.VolumeClaimTemplates {
+		set.Spec.VolumeClaimTemplates[i].Spec.StorageClassName = new(w.Namespace)
+	}
+	return set
+}
+
+// Run creates set, and returns it once all its members are Ready.
+func (w *World) Run(set *appsv1.StatefulSet) *appsv1.StatefulSet {
+	w.t.Helper()
+	w.Create(set)
+	for ordinal := range *set.Spec.Replicas {
+		w.AwaitReady(fmt.Sprint(set.Name, "-", ordinal))
+	}
+	return set
+}
+
+// AwaitReady returns member's pod once it is Ready and not terminating. It has written by then.
+func (w *World) AwaitReady(member string) *corev1.Pod {
+	w.t.Helper()
+	var pod *corev1.Pod
+	rig.Eventually(w.t, func() error {
+		pod = &corev1.Pod{}
+		// The cache takes the polling, and the API server has the last word.
+		err := w.cluster.cache.Get(w.t.Context(), w.key(member), pod)
+		if err == nil && Ready(pod) {
+			err = w.Get(member, pod)
+		}
+		if err == nil && !Ready(pod) {
+			err = fmt.Errorf("pod %q is not Ready: deleted at %v, %+v", member, pod.DeletionTimestamp, pod.Status)
+		}
+		return err
+	})
+	return pod
+}
+
+// Ready tells whether pod is Ready and not terminating.
+func Ready(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// Bound returns a claim and its PV once they are bound.
+func (w *World) Bound(name string) (claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) {
+	w.t.Helper()
+	rig.Eventually(w.t, func() (err error) {
+		claim, pv, err = w.bound(w.t.Context(), name)
+		return err
+	})
+	return claim, pv
+}
+
+// Volume is the backend's volume behind a claim, as it is now.
+func (w *World) Volume(claim string) Disk {
+	w.t.Helper()
+	_, pv := w.Bound(claim)
+	id := volumes.Identity(pv).ID
+	volume, has := w.Volumes()[id]
+	if !has {
+		w.t.Fatalf("the backend lacks volume %q of claim %q", id, claim)
+	}
+	return volume
+}
+
+// Corrupt damages the volume behind a claim. A pod on it, or on a copy of it, crash-loops.
+func (w *World) Corrupt(claim string) {
+	w.t.Helper()
+	id := w.Volume(claim).ID
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.volumes[id].Corrupt = true
+}
+
+// TakeSnapshot makes a VolumeSnapshot of claim with these labels, and returns the backend's snapshot once it is ready.
+func (w *World) TakeSnapshot(name, claim string, labels map[string]string) Disk {
+	w.t.Helper()
+	snapshot := &snapshotv1.VolumeSnapshot{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: name, Labels: labels}}
+	snapshot.Spec.Source.PersistentVolumeClaimName = &claim
+	w.Create(snapshot)
+	rig.Eventually(w.t, func() error {
+		if err := w.Get(name, snapshot); err != nil {
+			return err
+		}
+		return rig.Is("readiness of snapshot "+name, snapshots.Ready(snapshot), true)
+	})
+	return w.Snapshots()[snapshotID(snapshot.UID)]
+}

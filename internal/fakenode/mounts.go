@@ -1,0 +1,72 @@
+package fakenode
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// mount is a running pod's volumes.
+type mount struct {
+	node string
+	// volumes has the ID behind each claim.
+	volumes map[string]string
+	// exclusive lists the IDs that are for one node at a time.
+	exclusive []string
+}
+
+func (b *backend) mounted(pod types.UID) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.mounts[pod] != nil
+}
+
+func (b *backend) mount(pod types.UID, m *mount) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, id := range m.volumes {
+		if b.volumes[id] == nil {
+			return fmt.Errorf("rpc error: code = NotFound desc = no volume %q", id)
+		}
+	}
+	for _, id := range m.exclusive {
+		for _, other := range b.mounts {
+			for _, mounted := range other.volumes {
+				if mounted == id && other.node != m.node {
+					b.harms = append(b.harms, fmt.Sprintf("volume %q was mounted on both %q and %q", id, other.node, m.node))
+				}
+			}
+		}
+	}
+	b.mounts[pod] = m
+	return nil
+}
+
+// write appends to each of pod's volumes, and tells whether the pod is healthy.
+func (b *backend) write(pod types.UID) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	m := b.mounts[pod]
+	if m == nil {
+		return false
+	}
+	for _, id := range m.volumes {
+		if b.volumes[id] == nil || b.volumes[id].Corrupt {
+			return false
+		}
+	}
+	for claim, id := range m.volumes {
+		write := Write{Claim: claim, Pod: pod, Number: len(b.acknowledged[claim]) + 1}
+		b.volumes[id].Writes = append(b.volumes[id].Writes, write)
+		b.acknowledged[claim] = append(b.acknowledged[claim], write)
+	}
+	return true
+}
+
+// unmount lets pod write once more, as a program does that shuts down cleanly.
+func (b *backend) unmount(pod types.UID) {
+	b.write(pod)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.mounts, pod)
+}

@@ -1,0 +1,138 @@
+package fakenode
+
+import (
+	"fmt"
+	"testing"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+)
+
+// worldLabel has, on a Node, the name of its world.
+const worldLabel = "fakenode.example/world"
+
+// zones each start with one node.
+var zones = []string{"a", "b", "c"}
+
+// Driver is how a world's driver behaves. The zero value does all that it is asked.
+type Driver struct {
+	// Immediate is the class's binding mode, in place of WaitForFirstConsumer. Unless a node is
+	// selected, ordinals 0, 1 and 2 then get zones a, b and c.
+	Immediate bool
+	// RefusesOtherZone makes no volume from a snapshot that was taken in another zone.
+	RefusesOtherZone bool
+	// StaysInZone makes such a volume, but in the snapshot's zone.
+	StaysInZone bool
+	// NoSnapshots has a VolumeSnapshotClass, but answers Unimplemented.
+	NoSnapshots bool
+	// FullZone is a zone in which it answers ResourceExhausted.
+	FullZone string
+}
+
+// World is one test's namespace, driver, nodes and backend. It stands still once the test has ended.
+type World struct {
+	*backend
+	// API is an administrator's client, with no cache.
+	API client.WithWatch
+	// Namespace is also the name of the StorageClass and of the driver's default VolumeSnapshotClass.
+	Namespace string
+	// Driver is the driver's name.
+	Driver string
+
+	t       testing.TB
+	cluster *Cluster
+	quirks  Driver
+}
+
+// NewWorld has a node in each of the zones a, b and c. The test fails if a volume is deleted
+// while it is mounted, or is mounted on two nodes.
+func (c *Cluster) NewWorld(t testing.TB, driver Driver) *World {
+	t.Helper()
+	c.mu.Lock()
+	name := fmt.Sprint("world-", len(c.worlds)+1)
+	w := &World{backend: newBackend(), API: c.API, Namespace: name, Driver: name + ".example", t: t, cluster: c, quirks: driver}
+	c.worlds = append(c.worlds, w)
+	c.mu.Unlock()
+
+	binding := storagev1.VolumeBindingWaitForFirstConsumer
+	if driver.Immediate {
+		binding = storagev1.VolumeBindingImmediate
+	}
+	w.Create(
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}},
+		&storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: w.Driver}, Spec: storagev1.CSIDriverSpec{AttachRequired: new(false)}},
+		&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: w.Driver, VolumeBindingMode: &binding, AllowVolumeExpansion: new(true)})
+	if !c.options.NoSnapshotCRDs {
+		w.Create(&snapshotv1.VolumeSnapshotClass{
+			ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{"snapshot.storage.kubernetes.io/is-default-class": "true"}},
+			Driver:     w.Driver, DeletionPolicy: snapshotv1.VolumeSnapshotContentDelete,
+		})
+	}
+	for _, zone := range zones {
+		w.AddNode(zone, zone)
+	}
+	t.Cleanup(func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		for _, harm := range w.harms {
+			t.Error(harm)
+		}
+	})
+	return w
+}
+
+// Node is the full name of one of the world's nodes. The first three are named after their zones.
+func (w *World) Node(name string) string { return w.Namespace + "-" + name }
+
+// AddNode adds a node that stays Ready and runs the driver.
+func (w *World) AddNode(name, zone string) {
+	w.t.Helper()
+	node, registered := rig.NodeIn(w.Node(name), zone, w.Driver)
+	node.Labels[worldLabel], node.Labels[corev1.LabelTopologyZone] = w.Namespace, zone
+	node.Status.Allocatable = corev1.ResourceList{
+		corev1.ResourcePods: resource.MustParse("110"), corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourceMemory: resource.MustParse("16Gi"),
+	}
+	node.Status.Capacity = node.Status.Allocatable
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+	w.Create(node, registered)
+}
+
+// Cordon keeps new pods off a node, given by its full name.
+func (w *World) Cordon(name string) {
+	w.t.Helper()
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	w.Change(node, func() { node.Spec.Unschedulable = true })
+}
+
+// Create stores objects, or ends the test.
+func (w *World) Create(objects ...client.Object) {
+	w.t.Helper()
+	for _, object := range objects {
+		object.SetUID("")
+		rig.OK(w.t, w.API.Create(w.t.Context(), object))
+	}
+}
+
+// Get reads the object of this name, from the world's namespace if its kind has namespaces.
+func (w *World) Get(name string, into client.Object) error {
+	return w.API.Get(w.t.Context(), client.ObjectKey{Namespace: w.Namespace, Name: name}, into)
+}
+
+// Change reads object, calls edit and stores it, again if somebody else came between.
+func (w *World) Change(object client.Object, edit func()) {
+	w.t.Helper()
+	rig.OK(w.t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		if err := w.Get(object.GetName(), object); err != nil {
+			return err
+		}
+		edit()
+		return w.API.Update(w.t.Context(), object)
+	}))
+}
