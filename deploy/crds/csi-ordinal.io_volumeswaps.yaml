@@ -381,8 +381,8 @@ spec:
                 description: Discards are the scratch claims whose volumes are being
                   deleted.
                 items:
-                  description: Scratch is the claim through which a new volume is
-                    made.
+                  description: Discard is a scratch claim that is no longer wanted,
+                    with its volume if that is known.
                   properties:
                     name:
                       type: string
@@ -392,6 +392,21 @@ spec:
                         don't ONLY use UUIDs, this is an alias to string.  Being a type captures
                         intent and helps make sure that UIDs and names do not get conflated.
                       type: string
+                    volume:
+                      description: Volume names a PV.
+                      properties:
+                        name:
+                          type: string
+                        uid:
+                          description: |-
+                            UID is a type that holds unique ID values, including UUIDs.  Because we
+                            don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                            intent and helps make sure that UIDs and names do not get conflated.
+                          type: string
+                      required:
+                      - name
+                      - uid
+                      type: object
                   required:
                   - name
                   type: object
@@ -450,6 +465,10 @@ spec:
                 description: Ready is when all the members were Ready again.
                 format: date-time
                 type: string
+              rehearsed:
+                description: Rehearsed is set once a move has no more to try while
+                  the pods run.
+                type: boolean
               round:
                 description: Round counts the times that new volumes were begun. It
                   keeps their names apart.
@@ -482,6 +501,10 @@ spec:
                   volumes, and the old ones were kept.
                 format: date-time
                 type: string
+              switching:
+                description: Switching is set from just before the first claim is
+                  deleted, unless that has been put back.
+                type: boolean
             type: object
         required:
         - spec

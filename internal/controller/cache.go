@@ -7,17 +7,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
@@ -61,18 +57,18 @@ func addIndexes(ctx context.Context, mgr manager.Manager) error {
 		}
 	}
 	return errors.Join(
-		index(ctx, mgr, byVolume, func(r *v1alpha1.VolumeRecord) string { return r.Labels[v1alpha1.VolumeLabel] }),
-		index(ctx, mgr, byClaim, func(r *v1alpha1.VolumeRecord) string {
+		lookup.Index(ctx, mgr, byVolume, func(r *v1alpha1.VolumeRecord) string { return r.Labels[v1alpha1.VolumeLabel] }),
+		lookup.Index(ctx, mgr, byClaim, func(r *v1alpha1.VolumeRecord) string {
 			if r.Spec.Claim == nil {
 				return ""
 			}
 			return string(r.Spec.Claim.UID)
 		}),
-		index(ctx, mgr, byVolume, ofKind(v1alpha1.MountHold, func(h *v1alpha1.VolumeHold) string { return ledger.KeyOf(h).Hash() })),
-		index(ctx, mgr, byNode, ofKind(v1alpha1.MountHold, func(h *v1alpha1.VolumeHold) string { return h.Spec.Node })),
-		index(ctx, mgr, byAttachment, ofKind(v1alpha1.MountHold, attachmentOf)),
-		index(ctx, mgr, byNodeID, ofKind(v1alpha1.AttachHold, holdNodeID)),
-		index(ctx, mgr, byNodeID, attachmentNodeID),
+		lookup.Index(ctx, mgr, byVolume, ofKind(v1alpha1.MountHold, func(h *v1alpha1.VolumeHold) string { return ledger.KeyOf(h).Hash() })),
+		lookup.Index(ctx, mgr, byNode, ofKind(v1alpha1.MountHold, func(h *v1alpha1.VolumeHold) string { return h.Spec.Node })),
+		lookup.Index(ctx, mgr, byAttachment, ofKind(v1alpha1.MountHold, attachmentOf)),
+		lookup.Index(ctx, mgr, byNodeID, ofKind(v1alpha1.AttachHold, holdNodeID)),
+		lookup.Index(ctx, mgr, byNodeID, attachmentNodeID),
 	)
 }
 
@@ -84,50 +80,4 @@ func holdNodeID(hold *v1alpha1.VolumeHold) string { return hold.Spec.Driver + "/
 
 func attachmentNodeID(attachment *storagev1.VolumeAttachment) string {
 	return attachment.Spec.Attacher + "/" + attachment.Annotations[nodeIDAnnotation]
-}
-
-// object is a pointer to an API type.
-type object[T any] interface {
-	*T
-	client.Object
-}
-
-// index leaves out the objects whose key is empty.
-func index[T any, P object[T]](ctx context.Context, mgr manager.Manager, name string, key func(P) string) error {
-	return mgr.GetFieldIndexer().IndexField(ctx, P(new(T)), name, func(o client.Object) []string {
-		if typed, ok := o.(P); ok && key(typed) != "" {
-			return []string{key(typed)}
-		}
-		return nil
-	})
-}
-
-// find returns nil for a missing object.
-func find[T any, P object[T]](ctx context.Context, reader client.Reader, namespace, name string) (*T, error) {
-	if name == "" {
-		return nil, nil
-	}
-	found := new(T)
-	if err := reader.Get(ctx, types.NamespacedName{Namespace: namespace, Name: name}, P(found)); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return found, nil
-}
-
-// indexed asks to reconcile the cached objects of list's kind that have key in an index.
-func (e *env) indexed(ctx context.Context, list client.ObjectList, index, key string) []reconcile.Request {
-	var requests []reconcile.Request
-	err := e.cache.List(ctx, list, client.MatchingFields{index: key})
-	if err == nil {
-		err = meta.EachListItem(list, func(item runtime.Object) error {
-			if o, ok := item.(client.Object); ok {
-				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(o)})
-			}
-			return nil
-		})
-	}
-	if err != nil && ctx.Err() == nil {
-		klog.FromContext(ctx).Error(err, "Cannot read the cache", "index", index)
-	}
-	return requests
 }

@@ -25,8 +25,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/command"
+	"github.com/csi-ordinal/csi-ordinal/internal/keep"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/swap"
 )
 
 // Name is the program's name, and its Lease's.
@@ -43,6 +45,7 @@ type Options struct {
 	onDetach, onNodeGone      bool
 	nodeGoneWait              time.Duration
 	retention, settle, repeat time.Duration
+	swapPoll                  time.Duration
 }
 
 // Register adds the controller's flags to flags.
@@ -59,6 +62,7 @@ func (o *Options) Register(flags *flag.FlagSet) {
 	flags.DurationVar(&o.nodeGoneWait, "node-gone-wait", 2*time.Minute, "How long a Node has to stay deleted for that.")
 	flags.DurationVar(&o.retention, "record-retention", 30*24*time.Hour, "How long a member's record outlives its volume.")
 	flags.DurationVar(&o.settle, "settle-time", 10*time.Minute, "How long a new record may have neither a PV nor a claim.")
+	flags.DurationVar(&o.swapPoll, "swap-poll", 100*time.Millisecond, "The shortest pause while a swap waits; it grows to twenty times this.")
 	flags.DurationVar(&o.repeat, "recheck-interval", 30*time.Minute, "How often to look again at what no watch reports, and to repeat warnings.")
 }
 
@@ -66,17 +70,18 @@ func (o *Options) Register(flags *flag.FlagSet) {
 type env struct {
 	*Options
 	// cache may lag. Whatever ends a hold or a record is confirmed with live.
-	cache, live client.Reader
-	ledger      *ledger.Ledger
-	cluster     string
-	events      record.EventRecorder
-	registry    prometheus.Registerer
+	cache    client.Reader
+	live     client.Client
+	ledger   *ledger.Ledger
+	cluster  string
+	events   record.EventRecorder
+	registry prometheus.Registerer
 }
 
 // Run works until ctx ends, and then gives up the Lease.
 func (o *Options) Run(ctx context.Context) error {
-	if o.repeat == 0 || o.retry == 0 {
-		return errors.New("--recheck-interval and --leader-election-retry-period must be more than zero")
+	if o.repeat == 0 || o.retry == 0 || o.swapPoll == 0 {
+		return errors.New("--recheck-interval, --swap-poll and --leader-election-retry-period must be more than zero")
 	}
 	restConfig, err := o.RESTConfig(Name)
 	if err != nil {
@@ -108,14 +113,26 @@ func (o *Options) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e.cache, e.live = mgr.GetCache(), mgr.GetAPIReader()
-	for _, add := range []func(context.Context, manager.Manager) error{addIndexes, e.addRecords, e.addHolds, e.addSets} {
+	e.cache = mgr.GetCache()
+	if e.live, err = client.New(restConfig, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(), FieldOwner: Name}); err != nil {
+		return err
+	}
+	for _, add := range []func(context.Context, manager.Manager) error{addIndexes, e.addRecords, e.addHolds, e.addSets, e.addSwapAndKeep} {
 		if err := add(ctx, mgr); err != nil {
 			return fmt.Errorf("set up the controller: %w", err)
 		}
 	}
 	go func() { ready.Store(mgr.GetCache().WaitForCacheSync(ctx)) }()
 	return mgr.Start(ctx)
+}
+
+func (e *env) addSwapAndKeep(ctx context.Context, mgr manager.Manager) error {
+	return errors.Join(
+		swap.Add(mgr, swap.Config{
+			Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Registry: e.registry, Namespace: e.namespace, Poll: e.swapPoll, Recheck: e.repeat,
+		}),
+		keep.Add(ctx, mgr, keep.Config{Client: e.live, Cache: e.cache, Events: e.events, Namespace: e.namespace, Recheck: e.repeat}),
+	)
 }
 
 // awaitInstallation returns once the CRDs and the role are there, or false once ctx has ended.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
 )
 
@@ -45,16 +46,16 @@ func (e *env) addHolds(_ context.Context, mgr manager.Manager) error {
 	}, []string{"driver_name", "reason"})}
 	return builder.ControllerManagedBy(mgr).Named("holds").For(&v1alpha1.VolumeHold{}).
 		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
-			return e.indexed(ctx, &v1alpha1.VolumeHoldList{}, byNode, o.GetName())
+			return lookup.Requests(ctx, e.cache, &v1alpha1.VolumeHoldList{}, byNode, o.GetName())
 		}), builder.WithPredicates(predicate.Funcs{
 			CreateFunc: func(c event.CreateEvent) bool { return h.nodeChanged(nil, c.Object) },
 			UpdateFunc: func(u event.UpdateEvent) bool { return h.nodeChanged(u.ObjectOld, u.ObjectNew) },
 			DeleteFunc: func(d event.DeleteEvent) bool { return h.nodeChanged(d.Object, nil) },
 		})).
 		Watches(&storagev1.VolumeAttachment{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
-			requests := e.indexed(ctx, &v1alpha1.VolumeHoldList{}, byAttachment, o.GetName())
+			requests := lookup.Requests(ctx, e.cache, &v1alpha1.VolumeHoldList{}, byAttachment, o.GetName())
 			if attachment, ok := o.(*storagev1.VolumeAttachment); ok {
-				requests = append(requests, e.indexed(ctx, &v1alpha1.VolumeHoldList{}, byNodeID, attachmentNodeID(attachment))...)
+				requests = append(requests, lookup.Requests(ctx, e.cache, &v1alpha1.VolumeHoldList{}, byNodeID, attachmentNodeID(attachment))...)
 			}
 			return requests
 		})).
@@ -62,7 +63,7 @@ func (e *env) addHolds(_ context.Context, mgr manager.Manager) error {
 }
 
 func (h *holds) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	hold, err := find[v1alpha1.VolumeHold](ctx, h.cache, "", request.Name)
+	hold, err := lookup.Find[v1alpha1.VolumeHold](ctx, h.cache, "", request.Name)
 	if hold == nil || hold.Spec.Cluster != h.cluster {
 		h.gone.forget(request.Name)
 		return reconcile.Result{}, err

@@ -12,13 +12,14 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 // volumeIsDetached ends a Mount hold whose volume the driver has taken off the holder.
 func (h *holds) volumeIsDetached(ctx context.Context, hold *v1alpha1.VolumeHold) (ending, error) {
 	name := attachmentOf(hold)
-	attachment, err := find[storagev1.VolumeAttachment](ctx, h.cache, "", name)
+	attachment, err := lookup.Find[storagev1.VolumeAttachment](ctx, h.cache, "", name)
 	switch {
 	case err != nil:
 		return ending{}, err
@@ -28,7 +29,7 @@ func (h *holds) volumeIsDetached(ctx context.Context, hold *v1alpha1.VolumeHold)
 	case attachment != nil || hold.Status.Attachment != name || !h.onDetach:
 		return ending{}, nil
 	}
-	if attachment, err = find[storagev1.VolumeAttachment](ctx, h.live, "", name); attachment != nil || err != nil {
+	if attachment, err = lookup.Find[storagev1.VolumeAttachment](ctx, h.live, "", name); attachment != nil || err != nil {
 		return ending{}, err
 	}
 	return ending{reason: "Detached", cause: "the driver has detached it from that node"}, nil
@@ -67,7 +68,7 @@ func (h *holds) anyIsFor(ctx context.Context, hold *v1alpha1.VolumeHold, attachm
 		if attachment.Name == volumes.AttachmentName(ledger.KeyOf(hold).Volume, attachment.Spec.NodeName) {
 			return true, nil
 		}
-		pv, err := find[corev1.PersistentVolume](ctx, h.cache, "", ptr.Deref(attachment.Spec.Source.PersistentVolumeName, ""))
+		pv, err := lookup.Find[corev1.PersistentVolume](ctx, h.cache, "", ptr.Deref(attachment.Spec.Source.PersistentVolumeName, ""))
 		if err != nil || pv == nil || pv.Spec.CSI == nil || pv.Spec.CSI.VolumeHandle == hold.Spec.VolumeID {
 			return true, err
 		}

@@ -11,12 +11,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 )
 
 // nodeIsDead looks for the two ways in which Kubernetes is told that a machine is dead.
 func (h *holds) nodeIsDead(ctx context.Context, hold *v1alpha1.VolumeHold) (end ending, err error) {
 	for _, reader := range []client.Reader{h.cache, h.live} {
-		node, err := find[corev1.Node](ctx, reader, "", hold.Spec.Node)
+		node, err := lookup.Find[corev1.Node](ctx, reader, "", hold.Spec.Node)
 		if err != nil {
 			return ending{}, err
 		}

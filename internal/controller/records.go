@@ -20,7 +20,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
@@ -47,7 +47,7 @@ func (e *env) addRecords(_ context.Context, mgr manager.Manager) error {
 		Watches(&appsv1.StatefulSet{}, handler.EnqueueRequestsFromMapFunc(r.ofSet), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.VolumeHold{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
 			if hold, ok := o.(*v1alpha1.VolumeHold); ok {
-				return e.indexed(ctx, &v1alpha1.VolumeRecordList{}, byVolume, ledger.KeyOf(hold).Hash())
+				return lookup.Requests(ctx, e.cache, &v1alpha1.VolumeRecordList{}, byVolume, ledger.KeyOf(hold).Hash())
 			}
 			return nil
 		}), builder.WithPredicates(predicate.Funcs{UpdateFunc: func(u event.UpdateEvent) bool { return u.ObjectOld.GetUID() != u.ObjectNew.GetUID() }})).
@@ -55,7 +55,7 @@ func (e *env) addRecords(_ context.Context, mgr manager.Manager) error {
 }
 
 func (r *records) ofClaim(ctx context.Context, o client.Object) []reconcile.Request {
-	requests := r.indexed(ctx, &v1alpha1.VolumeRecordList{}, byClaim, string(o.GetUID()))
+	requests := lookup.Requests(ctx, r.cache, &v1alpha1.VolumeRecordList{}, byClaim, string(o.GetUID()))
 	if claim, ok := o.(*corev1.PersistentVolumeClaim); ok && claim.Spec.VolumeName != "" {
 		requests = append(requests, reconcile.Request{NamespacedName: types.NamespacedName{Name: claim.Spec.VolumeName}})
 	}
@@ -64,29 +64,25 @@ func (r *records) ofClaim(ctx context.Context, o client.Object) []reconcile.Requ
 
 // ofSet covers claims that are older than their set.
 func (r *records) ofSet(ctx context.Context, o client.Object) []reconcile.Request {
-	var claims corev1.PersistentVolumeClaimList
-	set, ok := o.(*appsv1.StatefulSet)
-	if !ok || r.cache.List(ctx, &claims, client.InNamespace(set.Namespace), client.UnsafeDisableDeepCopy) != nil {
-		return nil
-	}
 	var requests []reconcile.Request
-	for i := range claims.Items {
-		if len(member.Match(&claims.Items[i], []*appsv1.StatefulSet{set})) > 0 {
-			requests = append(requests, r.ofClaim(ctx, &claims.Items[i])...)
+	if set, ok := o.(*appsv1.StatefulSet); ok {
+		claims, _ := lookup.ClaimsOf(ctx, r.cache, set) // a cache that has started does not fail
+		for _, claim := range claims {
+			requests = append(requests, r.ofClaim(ctx, claim)...)
 		}
 	}
 	return requests
 }
 
 func (r *records) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	record, err := find[v1alpha1.VolumeRecord](ctx, r.cache, "", request.Name)
+	record, err := lookup.Find[v1alpha1.VolumeRecord](ctx, r.cache, "", request.Name)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	if record == nil || record.Spec.Cluster != r.cluster {
 		record = &v1alpha1.VolumeRecord{}
 	}
-	pv, err := find[corev1.PersistentVolume](ctx, r.cache, "", request.Name)
+	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.cache, "", request.Name)
 	switch {
 	case err != nil:
 		return reconcile.Result{}, err
@@ -149,18 +145,13 @@ func (r *records) see(ctx context.Context, pv *corev1.PersistentVolume) (sight, 
 	if ref == nil {
 		return seen, nil
 	}
-	claim, err := find[corev1.PersistentVolumeClaim](ctx, r.cache, ref.Namespace, ref.Name)
+	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, r.cache, ref.Namespace, ref.Name)
 	if !volumes.Bound(claim, pv) {
 		return seen, err
 	}
-	var sets appsv1.StatefulSetList
-	err = r.cache.List(ctx, &sets, client.InNamespace(claim.Namespace), client.UnsafeDisableDeepCopy)
-	var candidates []*appsv1.StatefulSet
-	for i := range sets.Items {
-		candidates = append(candidates, &sets.Items[i])
-	}
-	if slots := member.Match(claim, candidates); len(slots) == 1 {
-		seen.member = slots[0].Stored()
+	slot, err := lookup.Slot(ctx, r.cache, claim)
+	if slot != nil {
+		seen.member = slot.Stored()
 	}
 	seen.claim = claim
 	return seen, err
@@ -173,19 +164,19 @@ func (r *records) withoutPV(ctx context.Context, name string, record *v1alpha1.V
 	switch {
 	case record.Status.State == v1alpha1.Deleted:
 		return r.prune(ctx, record)
-	case record.Status.State == v1alpha1.LeftBehind, record.Spec.Driver == "" && last == nil:
+	case record.Status.State == v1alpha1.LeftBehind && last == nil, record.Spec.Driver == "" && last == nil:
 		return 0, nil
 	case record.Status.PV == nil && last == nil:
 		if left := r.settle - time.Since(record.CreationTimestamp.Time); left > 0 {
 			return left, nil
 		}
 		if c := record.Spec.Claim; c != nil {
-			if claim, err := find[corev1.PersistentVolumeClaim](ctx, r.live, c.Namespace, c.Name); err != nil || (claim != nil && claim.UID == c.UID) {
+			if claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, r.live, c.Namespace, c.Name); err != nil || (claim != nil && claim.UID == c.UID && claim.Spec.VolumeName == "") {
 				return 0, err
 			}
 		}
 	}
-	if pv, err := find[corev1.PersistentVolume](ctx, r.live, "", name); pv != nil || err != nil {
+	if pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.live, "", name); pv != nil || err != nil {
 		return 0, err
 	}
 	return 0, r.edit(ctx, name, record, func(record *v1alpha1.VolumeRecord) {
@@ -204,7 +195,7 @@ func (r *records) prune(ctx context.Context, record *v1alpha1.VolumeRecord) (tim
 	}
 	// The record of a named restore is what keeps it from happening twice, for as long as its set lives.
 	if policy.InitialSnapshot(record.Restored()).Named() && record.Spec.Claim != nil {
-		set, err := find[appsv1.StatefulSet](ctx, r.live, record.Spec.Claim.Namespace, record.Spec.Member.Set)
+		set, err := lookup.Find[appsv1.StatefulSet](ctx, r.live, record.Spec.Claim.Namespace, record.Spec.Member.Set)
 		if err != nil || (set != nil && set.UID == record.Spec.Member.SetUID) {
 			return r.repeat, err
 		}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
@@ -40,7 +41,8 @@ func (s sight) apply(record *v1alpha1.VolumeRecord) {
 		status.Zone = placement.DescribeZones(status.Topology, s.zoneKey)
 	}
 	s.applyIdentity(record)
-	s.applyClaim(record)
+	note, _ := kept.Read(s.pv) // one that cannot be read has its own Event
+	s.applyClaim(record, note)
 
 	capacity := s.pv.Spec.Capacity.Storage()
 	if status.PV.Phase != "" && status.CapacityBytes > 0 && status.CapacityBytes != capacity.Value() {
@@ -49,6 +51,7 @@ func (s sight) apply(record *v1alpha1.VolumeRecord) {
 	if s.pv.Status.Phase == corev1.VolumeReleased && status.PV.Phase != string(corev1.VolumeReleased) && status.State != v1alpha1.Deleted {
 		record.Note(time.Now(), "Released", "its claim was deleted")
 	}
+	s.applyKeep(record, note)
 	if s.holder != "" && s.holder != status.PV.Holder {
 		status.PV.Holder = s.holder
 		record.Note(time.Now(), "Held", fmt.Sprintf("by node %q", s.holder))
@@ -66,7 +69,7 @@ func (s sight) applyIdentity(record *v1alpha1.VolumeRecord) {
 			status.Source = &v1alpha1.Source{VolumeSnapshot: s.claim.Spec.DataSource.Name}
 		}
 		record.Note(s.pv.CreationTimestamp.Time, "Found", fmt.Sprintf("volume %q, which no proxy saw being made", identity.ID))
-	case status.State == v1alpha1.LeftBehind, status.PV != nil && status.PV.UID != s.pv.UID:
+	case status.PV == nil && status.State == v1alpha1.LeftBehind, status.PV != nil && status.PV.UID != s.pv.UID:
 		status.State, status.Deleted = v1alpha1.Created, nil
 		record.Note(time.Now(), "Found", "the volume has a PV again")
 	}
@@ -75,11 +78,27 @@ func (s sight) applyIdentity(record *v1alpha1.VolumeRecord) {
 	}
 }
 
-func (s sight) applyClaim(record *v1alpha1.VolumeRecord) {
+func (s sight) applyKeep(record *v1alpha1.VolumeRecord, note *kept.Note) {
+	switch status := &record.Status; {
+	case status.State == v1alpha1.Deleted:
+	case s.claim != nil:
+		status.State, status.KeptUntil = v1alpha1.Created, nil
+	case note.Kept() && !note.Until.Equal(status.KeptUntil):
+		status.State, status.KeptUntil = v1alpha1.Kept, note.Until
+		record.Note(time.Now(), "Kept", "until "+note.Until.UTC().Format(time.RFC3339))
+	case note != nil && note.LeftBehind && status.State != v1alpha1.LeftBehind:
+		status.State, status.KeptUntil = v1alpha1.LeftBehind, nil
+		record.Note(time.Now(), "LeftBehind", "it has no claim, and nothing will delete it")
+	}
+}
+
+func (s sight) applyClaim(record *v1alpha1.VolumeRecord, note *kept.Note) {
 	spec := &record.Spec
 	if s.claim == nil {
-		if ref := s.pv.Spec.ClaimRef; spec.Claim == nil && ref != nil && s.pv.Status.Phase == corev1.VolumeReleased {
-			spec.Claim = &v1alpha1.Claim{Namespace: ref.Namespace, Name: ref.Name, UID: ref.UID}
+		if spec.Claim == nil && note != nil && note.Claim.Name != "" {
+			spec.Claim = &note.Claim
+		} else if ref := s.pv.Spec.ClaimRef; spec.Claim == nil && ref != nil && s.pv.Status.Phase == corev1.VolumeReleased {
+			spec.Claim = new(kept.ClaimOf(ref))
 		}
 		return
 	}
@@ -107,13 +126,14 @@ func deletesVolume(pv *corev1.PersistentVolume, before bool) bool {
 
 // notePVGone settles a record that has no PV. last is the PV's final state, if that was seen.
 func notePVGone(record *v1alpha1.VolumeRecord, last *corev1.PersistentVolume) {
+	record.Status.KeptUntil = nil
 	switch status := &record.Status; {
-	case record.Spec.Driver == "" || status.State == v1alpha1.Deleted || status.State == v1alpha1.LeftBehind:
+	case record.Spec.Driver == "" || status.State == v1alpha1.Deleted:
 	case status.VolumeID == "":
 		record.MarkDeleted(time.Now(), "the claim went before the driver confirmed a volume")
 	case status.PV != nil && status.PV.DeletesVolume && (last == nil || last.Status.Phase == corev1.VolumeReleased):
 		record.MarkDeleted(time.Now(), "its PV went, under the reclaim policy Delete")
-	default:
+	case status.State != v1alpha1.LeftBehind:
 		status.State = v1alpha1.LeftBehind
 		record.Note(time.Now(), "LeftBehind", "it has no PV, and may still exist at the backend")
 	}

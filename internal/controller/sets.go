@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
@@ -30,7 +31,7 @@ func (e *env) addSets(_ context.Context, mgr manager.Manager) error {
 }
 
 func (s sets) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	set, err := find[appsv1.StatefulSet](ctx, s.cache, request.Namespace, request.Name)
+	set, err := lookup.Find[appsv1.StatefulSet](ctx, s.cache, request.Namespace, request.Name)
 	if set == nil {
 		return reconcile.Result{}, err
 	}

@@ -43,6 +43,14 @@ type Note struct {
 	Swap *SwapRef `json:"swap,omitempty"`
 }
 
+// What can ask for a volume's protection.
+const (
+	FromSet       = "StatefulSet"
+	FromNamespace = "Namespace"
+	FromClass     = "StorageClass"
+	FromSwap      = "VolumeSwap"
+)
+
 // SwapRef names a VolumeSwap.
 type SwapRef struct {
 	Namespace string    `json:"namespace"`
@@ -104,6 +112,9 @@ func (n *Note) Keep(pv *corev1.PersistentVolume, controllerNamespace string, kee
 	n.Write(pv)
 	Point(pv, Tombstone(pv, controllerNamespace))
 }
+
+// Revive ends the wait for expiry, for a volume that has a claim again.
+func (n *Note) Revive() { n.Since, n.Until, n.ReplacedBy, n.LeftBehind = nil, nil, "", false }
 
 // Tombstone is a claim that can never exist, since it has the PV's own UID.
 func Tombstone(pv *corev1.PersistentVolume, controllerNamespace string) v1alpha1.Claim {

@@ -150,14 +150,14 @@ func (s *search) meet(d Demand, all []v1alpha1.Segments, givenKey string) error 
 	if d.Zone != "" {
 		zones = []string{d.Zone}
 	}
-	possible := list(Zones(inhabited(s.entries, s.nodes), key))
+	possible := List(Zones(inhabited(s.entries, s.nodes), key))
 	switch {
 	case s.narrow(func(node *corev1.Node) bool { return slices.Contains(zones, node.Labels[key]) }, d.Of):
 		return nil
 	case earlier != "":
-		return fmt.Errorf("asks for zone %s, but %s asks for %s; change one of them", list(zones), earlier, possible)
+		return fmt.Errorf("asks for zone %s, but %s asks for %s; change one of them", List(zones), earlier, possible)
 	}
-	return fmt.Errorf("asks for zone %s, which has no node that this driver and class can use; add one there, or choose from %s", list(zones), possible)
+	return fmt.Errorf("asks for zone %s, which has no node that this driver and class can use; add one there, or choose from %s", List(zones), possible)
 }
 
 // checkPod refuses a demand that would strand the pod. A pod that suits no node at all may be

@@ -26,7 +26,7 @@ func ZoneKey(entries []v1alpha1.Segments, given string) (string, error) {
 	})
 	switch {
 	case given != "" && !present[given]:
-		return "", fmt.Errorf("--zone-key is %q, but the driver's topology keys are %s; correct the proxy's flag", given, list(keys))
+		return "", fmt.Errorf("--zone-key is %q, but the driver's topology keys are %s; correct the proxy's flag", given, List(keys))
 	case given != "":
 		return given, nil
 	case len(own) == 1:
@@ -36,7 +36,7 @@ func ZoneKey(entries []v1alpha1.Segments, given string) (string, error) {
 	case len(keys) == 1:
 		return keys[0], nil
 	}
-	return "", fmt.Errorf("it is unclear which of the driver's topology keys (%s) names a zone; give the proxy --zone-key", list(keys))
+	return "", fmt.Errorf("it is unclear which of the driver's topology keys (%s) names a zone; give the proxy --zone-key", List(keys))
 }
 
 // Zones lists the distinct values of key, in order.
@@ -81,8 +81,8 @@ func Meet(a, b []v1alpha1.Segments) bool {
 	})
 }
 
-// list keeps a message short where every node is a zone of its own.
-func list(names []string) string {
+// List sorts and joins names. It keeps a message short where every node is a zone of its own.
+func List(names []string) string {
 	const most = 10
 	names = slices.Sorted(slices.Values(names))
 	switch {

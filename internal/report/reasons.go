@@ -46,3 +46,13 @@ const (
 	// DriverNotWrapped means that a StatefulSet asks for what only a proxy does, and its driver has none.
 	DriverNotWrapped Reason = "DriverNotWrapped"
 )
+
+// The reasons of swap and keep.
+const (
+	// Swapped means that a swap has succeeded.
+	Swapped Reason = "Swapped"
+	// SwapFailed means that a swap has ended without success.
+	SwapFailed Reason = "SwapFailed"
+	// ExpiryBlocked means that a kept volume's time is up, and that deleting it could destroy other data.
+	ExpiryBlocked Reason = "ExpiryBlocked"
+)

@@ -131,3 +131,14 @@ func (s Shelf) taken(v *snapshotv1.VolumeSnapshot, slot member.Slot) time.Time {
 func Ready(v *snapshotv1.VolumeSnapshot) bool {
 	return v.DeletionTimestamp == nil && v.Status != nil && ptr.Deref(v.Status.ReadyToUse, false)
 }
+
+// Names lists the named snapshots that have a part for slot.
+func (s Shelf) Names(slot member.Slot) []string {
+	var names []string
+	for _, v := range s {
+		if name := v.Labels[v1alpha1.SnapshotLabel]; name != "" && labelledFor(v, slot) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

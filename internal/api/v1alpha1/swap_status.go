@@ -51,6 +51,12 @@ type SwapStatus struct {
 	// Round counts the times that new volumes were begun. It keeps their names apart.
 	// +optional
 	Round int32 `json:"round,omitempty"`
+	// Rehearsed is set once a move has no more to try while the pods run.
+	// +optional
+	Rehearsed bool `json:"rehearsed,omitempty"`
+	// Switching is set from just before the first claim is deleted, unless that has been put back.
+	// +optional
+	Switching bool `json:"switching,omitempty"`
 	// +listType=atomic
 	// +optional
 	Members []SwapMember `json:"members,omitempty"`
@@ -60,7 +66,7 @@ type SwapStatus struct {
 	// Discards are the scratch claims whose volumes are being deleted.
 	// +listType=atomic
 	// +optional
-	Discards []Scratch `json:"discards,omitempty"`
+	Discards []Discard `json:"discards,omitempty"`
 	// Stopped is when the first pod was told to stop.
 	// +optional
 	Stopped *metav1.MicroTime `json:"stopped,omitempty"`
@@ -132,6 +138,13 @@ type Scratch struct {
 	Name string `json:"name"`
 	// +optional
 	UID types.UID `json:"uid,omitempty"`
+}
+
+// Discard is a scratch claim that is no longer wanted, with its volume if that is known.
+type Discard struct {
+	Scratch `json:",inline"`
+	// +optional
+	Volume *Volume `json:"volume,omitempty"`
 }
 
 // Value is zero for text that the API server would not have taken.

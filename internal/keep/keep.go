@@ -1,0 +1,162 @@
+// Package keep looks after the PVs whose reclaim policy csi-ordinal has set to Retain: it keeps
+// them once they lose their claim, and gives them their policy back when that is safe.
+package keep
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+)
+
+// fallback is how long a volume is kept where nothing readable says.
+const fallback v1alpha1.Duration = "168h"
+
+// Config is what keep needs of the controller.
+type Config struct {
+	// Client reads live. Whatever lets a volume be deleted is confirmed with it.
+	Client client.Client
+	Cache  client.Reader
+	Events record.EventRecorder
+	// Namespace is the controller's own, for tombstones.
+	Namespace string
+	// Recheck is how often a volume whose expiry is held up is looked at again.
+	Recheck time.Duration
+}
+
+// volume is one PV being reconciled. Every write is conditional on the version that was read.
+type volume struct {
+	Config
+	pv   *corev1.PersistentVolume
+	note *kept.Note
+}
+
+func (c Config) reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	pv, err := lookup.Find[corev1.PersistentVolume](ctx, c.Cache, "", request.Name)
+	if pv == nil {
+		return reconcile.Result{}, err
+	}
+	note, err := kept.Read(pv)
+	if err != nil {
+		c.Events.Event(pv, corev1.EventTypeWarning, string(report.BadAnnotation), err.Error())
+		return reconcile.Result{}, nil
+	}
+	again, err := (&volume{Config: c, pv: pv, note: note}).settle(ctx)
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return reconcile.Result{}, nil // the PV has changed, and the watch brings it back
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: again}, nil
+}
+
+// settle returns when to look again.
+func (v *volume) settle(ctx context.Context) (time.Duration, error) {
+	claim, err := v.claim(ctx, v.Cache)
+	if err != nil {
+		return 0, err
+	}
+	bound := volumes.Bound(claim, v.pv) && v.pv.Status.Phase == corev1.VolumeBound
+	if v.note != nil && v.note.Swap != nil {
+		swap, err := lookup.Find[v1alpha1.VolumeSwap](ctx, v.Client, v.note.Swap.Namespace, v.note.Swap.Name)
+		if err != nil || (swap != nil && swap.UID == v.note.Swap.UID && swap.Running()) {
+			return 0, err
+		}
+		// Its swap was removed by force, so nobody knows what this volume holds. It never expires.
+		v.note.Swap, v.note.LeftBehind = nil, !bound
+		return 0, v.change(ctx, func() { v.note.Write(v.pv) })
+	}
+	switch {
+	case bound:
+		return 0, v.whileBound(ctx, claim)
+	case v.note == nil || v.pv.DeletionTimestamp != nil || v.pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain:
+		return 0, nil // not ours, or an admin has decided its fate
+	case v.note.LeftBehind:
+		return 0, nil
+	case v.note.Kept():
+		return v.whileKept(ctx)
+	}
+	return 0, v.withoutClaim(ctx)
+}
+
+// claim is the one that the PV points at by UID, or nil.
+func (v *volume) claim(ctx context.Context, reader client.Reader) (*corev1.PersistentVolumeClaim, error) {
+	ref := v.pv.Spec.ClaimRef
+	if ref == nil {
+		return nil, nil
+	}
+	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, reader, ref.Namespace, ref.Name)
+	if claim == nil || claim.UID != ref.UID {
+		return nil, err
+	}
+	return claim, nil
+}
+
+func (v *volume) change(ctx context.Context, edit func()) error {
+	return lookup.Patch(ctx, v.Client, v.pv, edit)
+}
+
+// whileBound gives the volume its own policy back, unless something protects it.
+func (v *volume) whileBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+	if v.note == nil {
+		return nil
+	}
+	if v.note.Until != nil || v.note.LeftBehind {
+		v.note.Revive()
+	}
+	v.note.Claim = v1alpha1.Claim{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}
+	if protected, err := v.staysProtected(ctx); err != nil {
+		return err
+	} else if protected {
+		return v.change(ctx, func() { v.note.Write(v.pv) })
+	}
+	return v.change(ctx, func() { kept.Erase(v.pv, v.note.Policy) })
+}
+
+// staysProtected is true while the claim may be on its way out: then the policy Delete would destroy the volume at once.
+func (v *volume) staysProtected(ctx context.Context) (bool, error) {
+	claim, err := v.claim(ctx, v.Client)
+	if claim == nil || claim.DeletionTimestamp != nil || v.note.From == kept.FromSwap {
+		return true, err
+	}
+	namespace, err := lookup.Find[corev1.Namespace](ctx, v.Client, "", claim.Namespace)
+	if namespace == nil || namespace.DeletionTimestamp != nil {
+		return true, err
+	}
+	if v.note.From != kept.FromSet {
+		return false, nil
+	}
+	slot, err := lookup.Slot(ctx, v.Client, claim)
+	return slot == nil || slot.Set.DeletionTimestamp != nil, err
+}
+
+// withoutClaim is for a volume that is neither bound nor kept yet.
+func (v *volume) withoutClaim(ctx context.Context) error {
+	phase := v.pv.Status.Phase
+	if phase != corev1.VolumeReleased && phase != corev1.VolumeAvailable {
+		return nil
+	}
+	if claim, err := v.claim(ctx, v.Client); claim != nil || err != nil {
+		return err
+	}
+	ref := v.pv.Spec.ClaimRef
+	released := ref != nil && ref.UID != ""
+	switch {
+	case released != (phase == corev1.VolumeReleased):
+		return nil // Kubernetes has not caught up with its claimRef
+	case !released, v.note.For == "" && v.note.Policy == corev1.PersistentVolumeReclaimRetain:
+		return v.change(ctx, func() { kept.Erase(v.pv, v.note.Policy) }) // that destroys nothing
+	}
+	return v.change(ctx, func() { v.note.Keep(v.pv, v.Namespace, cmp.Or(v.note.For, fallback).Value()) })
+}

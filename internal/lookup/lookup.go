@@ -1,0 +1,91 @@
+// Package lookup reads objects through a controller-runtime client, for the controller and the plugin.
+package lookup
+
+import (
+	"context"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/member"
+)
+
+// Find returns nil for a missing object.
+func Find[T any, P kube.Object[T]](ctx context.Context, reader client.Reader, namespace, name string) (*T, error) {
+	if name == "" {
+		return nil, nil
+	}
+	found := new(T)
+	if err := reader.Get(ctx, types.NamespacedName{Namespace: namespace, Name: name}, P(found)); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return found, nil
+}
+
+// Pointers points at each of a list's items.
+func Pointers[T any](items []T) []*T {
+	pointers := make([]*T, len(items))
+	for i := range items {
+		pointers[i] = &items[i]
+	}
+	return pointers
+}
+
+// Slot is claim's place in a set, or nil unless it has exactly one. Callers must not change the set.
+func Slot(ctx context.Context, reader client.Reader, claim *corev1.PersistentVolumeClaim) (*member.Slot, error) {
+	var sets appsv1.StatefulSetList
+	err := reader.List(ctx, &sets, client.InNamespace(claim.Namespace), client.UnsafeDisableDeepCopy)
+	if slots := member.Match(claim, Pointers(sets.Items)); len(slots) == 1 {
+		return &slots[0], err
+	}
+	return nil, err
+}
+
+// ClaimsOf lists the claims whose names fit set. Callers must not change them.
+func ClaimsOf(ctx context.Context, reader client.Reader, set *appsv1.StatefulSet) ([]*corev1.PersistentVolumeClaim, error) {
+	var all corev1.PersistentVolumeClaimList
+	err := reader.List(ctx, &all, client.InNamespace(set.Namespace), client.UnsafeDisableDeepCopy)
+	var claims []*corev1.PersistentVolumeClaim
+	for _, claim := range Pointers(all.Items) {
+		if len(member.Match(claim, []*appsv1.StatefulSet{set})) > 0 {
+			claims = append(claims, claim)
+		}
+	}
+	return claims, err
+}
+
+// Index adds an index to the manager's cache. It leaves out the objects whose key is empty.
+func Index[T any, P kube.Object[T]](ctx context.Context, mgr manager.Manager, name string, key func(P) string) error {
+	return mgr.GetFieldIndexer().IndexField(ctx, P(new(T)), name, func(o client.Object) []string {
+		if typed, ok := o.(P); ok && key(typed) != "" {
+			return []string{key(typed)}
+		}
+		return nil
+	})
+}
+
+// Requests asks to reconcile the cached objects of list's kind that have key in an index.
+func Requests(ctx context.Context, cache client.Reader, list client.ObjectList, index, key string) []reconcile.Request {
+	var requests []reconcile.Request
+	err := cache.List(ctx, list, client.MatchingFields{index: key}, client.UnsafeDisableDeepCopy)
+	if err == nil {
+		err = meta.EachListItem(list, func(item runtime.Object) error {
+			if o, ok := item.(client.Object); ok {
+				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(o)})
+			}
+			return nil
+		})
+	}
+	if err != nil && ctx.Err() == nil {
+		klog.FromContext(ctx).Error(err, "Cannot read the cache", "index", index)
+	}
+	return requests
+}

@@ -1,0 +1,23 @@
+package lookup
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Patch stores what change does to object, if anything. It is conditional on the version that was
+// read, and so on the UID, and it leaves fields that are newer than this program alone.
+func Patch(ctx context.Context, c client.Writer, object client.Object, change func()) error {
+	before, _ := object.DeepCopyObject().(client.Object)
+	if change(); equality.Semantic.DeepEqual(before, object) {
+		return nil
+	}
+	return c.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}
+
+// Delete deletes object and no successor of its name. It is no error if that has gone already.
+func Delete(ctx context.Context, c client.Writer, object client.Object) error {
+	return client.IgnoreNotFound(c.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
+}

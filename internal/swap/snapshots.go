@@ -1,0 +1,122 @@
+package swap
+
+import (
+	"context"
+	"time"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
+)
+
+// snapshot returns nil once a snapshot of the claim, begun in this round, is ready.
+func (r *run) snapshot(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	if planned.VolumeSnapshot == "" {
+		planned.VolumeSnapshot = scratchName(r.swap, planned.Name)
+		if err := r.save(ctx); err != nil {
+			return err
+		}
+	}
+	snapshot, err := lookup.Find[snapshotv1.VolumeSnapshot](ctx, r.Client, r.swap.Namespace, planned.VolumeSnapshot)
+	switch {
+	case err != nil:
+		return snapshotsMissing(err)
+	case snapshot == nil:
+		snapshot = &snapshotv1.VolumeSnapshot{
+			ObjectMeta: metav1.ObjectMeta{Namespace: r.swap.Namespace, Name: planned.VolumeSnapshot, Labels: r.ownLabel()},
+			Spec: snapshotv1.VolumeSnapshotSpec{
+				Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: new(planned.Name)}, VolumeSnapshotClassName: new(planned.SnapshotClass),
+			},
+		}
+		if err := r.Client.Create(ctx, snapshot); err != nil {
+			return creationError("a snapshot of claim "+planned.Name, err)
+		}
+	case snapshot.Labels[v1alpha1.SwapLabel] != string(r.swap.UID) || snapshot.DeletionTimestamp != nil:
+		return refuse(ReasonSource, "VolumeSnapshot %q was deleted or replaced during the swap", snapshot.Name)
+	case snapshots.Ready(snapshot):
+		return nil
+	case snapshot.Status != nil && snapshot.Status.Error != nil:
+		message := ptr.Deref(snapshot.Status.Error.Message, "")
+		if FinalError(message) {
+			return refuse(ReasonNoSnapshots, "the driver cannot snapshot claim %s: %s; %s", planned.Name, message, withoutData)
+		}
+		return waiting("snapshot %s, which last failed with: %s", snapshot.Name, message)
+	}
+	return waiting("snapshot %s to be ready", snapshot.Name)
+}
+
+func (r *run) ownLabel() client.MatchingLabels {
+	return client.MatchingLabels{v1alpha1.SwapLabel: string(r.swap.UID)}
+}
+
+// eachOwnSnapshot runs do on those that this swap took.
+func (r *run) eachOwnSnapshot(ctx context.Context, do func(*snapshotv1.VolumeSnapshot) error) error {
+	if !r.swap.Spec.From.Current {
+		return nil
+	}
+	var own snapshotv1.VolumeSnapshotList
+	if err := r.Client.List(ctx, &own, client.InNamespace(r.swap.Namespace), r.ownLabel()); err != nil && !meta.IsNoMatchError(err) {
+		return err
+	}
+	for _, snapshot := range lookup.Pointers(own.Items) {
+		if err := do(snapshot); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) keepSnapshots(ctx context.Context) error {
+	until := time.Now().Add(r.swap.Spec.KeepFor.Value()).UTC().Format(time.RFC3339)
+	return r.eachOwnSnapshot(ctx, func(snapshot *snapshotv1.VolumeSnapshot) error {
+		return lookup.Patch(ctx, r.Client, snapshot, func() { metav1.SetMetaDataAnnotation(&snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation, until) })
+	})
+}
+
+// addExpiry deletes swaps' snapshots when their time is up, even if the swap has gone. It lists
+// rather than watches them, since their CRD may not be there.
+func addExpiry(mgr manager.Manager, config Config) error {
+	expire := func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+		next := config.Recheck
+		var all snapshotv1.VolumeSnapshotList
+		if err := config.Client.List(ctx, &all, client.HasLabels{v1alpha1.SwapLabel}); err != nil && !meta.IsNoMatchError(err) {
+			return reconcile.Result{}, err
+		}
+		for _, snapshot := range lookup.Pointers(all.Items) {
+			until, err := time.Parse(time.RFC3339, snapshot.Annotations[v1alpha1.KeptUntilAnnotation])
+			if err != nil || snapshot.DeletionTimestamp != nil {
+				continue // its swap is running, or a user has taken the annotation off to keep it
+			}
+			if left := time.Until(until); left > 0 {
+				next = min(next, left)
+			} else if err := lookup.Delete(ctx, config.Client, snapshot); err != nil {
+				return reconcile.Result{}, err
+			}
+		}
+		return reconcile.Result{RequeueAfter: next}, nil
+	}
+	return builder.ControllerManagedBy(mgr).Named("swap-snapshots").
+		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+			queue.Add(reconcile.Request{})
+			return nil
+		})).
+		Watches(&v1alpha1.VolumeSwap{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
+			if swap, ok := o.(*v1alpha1.VolumeSwap); ok && swap.Spec.From.Current && !swap.Running() {
+				return []reconcile.Request{{}}
+			}
+			return nil
+		})).
+		Complete(reconcile.Func(expire))
+}

@@ -1,0 +1,258 @@
+package swap
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
+)
+
+const withoutData = "a move with --empty still works, and starts the member on a fresh disk"
+
+// chooseSources finds what each new volume is made from.
+func (s *survey) chooseSources(ctx context.Context) error {
+	from := s.swap.Spec.From
+	for _, named := range []map[string]string{from.Volumes, from.VolumeSnapshots} {
+		if len(named) > len(s.swap.Spec.Replaces) {
+			return refuse(ReasonSource, "spec.from names more claims than the members have")
+		}
+	}
+	for _, m := range s.seats {
+		for _, one := range m.slots {
+			var err error
+			if from.Volumes != nil {
+				err = s.chooseVolume(ctx, one)
+			} else if err = s.chooseClass(ctx, one); err == nil && from.Current {
+				err = s.chooseSnapshotClass(ctx, one)
+			} else if err == nil && !from.Empty {
+				err = s.chooseSnapshot(ctx, m, one)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *survey) chooseClass(ctx context.Context, one *slot) (err error) {
+	const instead = "make a PV by hand, and restore with --from-volume"
+	name := volume.GetPersistentVolumeClaimClass(one.claim)
+	one.class, err = lookup.Find[storagev1.StorageClass](ctx, s.c, "", name)
+	switch {
+	case err != nil:
+		return err
+	case name == "":
+		return refuse(ReasonClaim, "claim %s has no StorageClass, so nothing can make it a new volume; %s", one.claim.Name, instead)
+	case one.class == nil:
+		return refuse(ReasonClaim, "StorageClass %q of claim %s does not exist; create it again, or %s", name, one.claim.Name, instead)
+	case one.class.Provisioner == volume.NotSupportedProvisioner:
+		return refuse(ReasonClaim, "StorageClass %q of claim %s makes no volumes; %s", name, one.claim.Name, instead)
+	}
+	return nil
+}
+
+// SnapshotClass is the class with which to snapshot pv: the named one, or else its driver's default or only one.
+func SnapshotClass(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume, name string) (string, error) {
+	if pv.Spec.CSI == nil {
+		return "", refuse(ReasonNoSnapshots, "PV %q is an in-tree volume, which Kubernetes cannot snapshot even where it is migrated; "+
+			"copy its data to a CSI volume by hand; %s", pv.Name, withoutData)
+	}
+	var classes snapshotv1.VolumeSnapshotClassList
+	if err := c.List(ctx, &classes); err != nil {
+		return "", snapshotsMissing(err)
+	}
+	var all, defaults []string
+	for _, class := range classes.Items {
+		if class.Driver == pv.Spec.CSI.Driver {
+			if all = append(all, class.Name); class.Annotations[defaultSnapshotClass] == "true" {
+				defaults = append(defaults, class.Name)
+			}
+		}
+	}
+	switch {
+	case len(all) == 0:
+		return "", refuse(ReasonNoSnapshots, "driver %q has no VolumeSnapshotClass; create one if it supports snapshots; %s", pv.Spec.CSI.Driver, withoutData)
+	case slices.Contains(all, name):
+		return name, nil
+	case name != "":
+		return "", refuse(ReasonNoSnapshots, "driver %q has no VolumeSnapshotClass %q; choose from %s", pv.Spec.CSI.Driver, name, strings.Join(all, ", "))
+	case len(defaults) == 1:
+		return defaults[0], nil
+	case len(all) == 1:
+		return all[0], nil
+	}
+	return "", refuse(ReasonNoSnapshots, "driver %q has several VolumeSnapshotClasses (%s); annotate exactly one with %s=true", pv.Spec.CSI.Driver, strings.Join(all, ", "), defaultSnapshotClass)
+}
+
+const defaultSnapshotClass = "snapshot.storage.kubernetes.io/is-default-class"
+
+func snapshotsMissing(err error) error {
+	if meta.IsNoMatchError(err) {
+		return refuse(ReasonNoSnapshots, "this cluster has no VolumeSnapshots; install the snapshot CRDs and the snapshot controller; %s", withoutData)
+	}
+	return err
+}
+
+func (s *survey) chooseSnapshotClass(ctx context.Context, one *slot) (err error) {
+	if one.planned.SnapshotClass, err = SnapshotClass(ctx, s.c, one.pv, ""); err != nil {
+		return err
+	}
+	if driver := one.pv.Spec.CSI.Driver; driver != one.class.Provisioner {
+		return refuse(ReasonNoSnapshots, "PV %q is driver %q's and its StorageClass is %q's, which cannot restore its snapshot; %s", one.pv.Name, driver, one.class.Provisioner, withoutData)
+	}
+	zonal, err := s.zonal(ctx, one.planned.SnapshotClass)
+	if zonal {
+		one.reach = placement.Reaches(one.pv)
+	}
+	return err
+}
+
+func (s *survey) zonal(ctx context.Context, className string) (bool, error) {
+	class, err := lookup.Find[snapshotv1.VolumeSnapshotClass](ctx, s.c, "", className)
+	if class == nil {
+		return false, err
+	}
+	zonal, err := policy.SnapshotsAreZonal(class.Annotations)
+	if err != nil {
+		return false, refuse(ReasonSource, "VolumeSnapshotClass %q: %v", className, err)
+	}
+	return zonal, nil
+}
+
+func (s *survey) chooseSnapshot(ctx context.Context, m *seat, one *slot) error {
+	var list snapshotv1.VolumeSnapshotList
+	if err := s.c.List(ctx, &list, client.InNamespace(s.swap.Namespace)); err != nil {
+		return snapshotsMissing(err)
+	}
+	snapshot, err := pick(lookup.Pointers(list.Items), s.swap.Spec.From, member.Slot{Member: m.Member, Template: one.planned.Template})
+	if err != nil {
+		return refuse(ReasonSource, "%v", err)
+	}
+	content, err := lookup.Find[snapshotv1.VolumeSnapshotContent](ctx, s.c, "", snapshots.ContentName(snapshot))
+	if err != nil {
+		return err
+	}
+	target := snapshots.Target{Driver: one.class.Provisioner, Mode: ptr.Deref(one.claim.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)}
+	if _, err := snapshots.Handle(snapshot, content, target); err != nil {
+		return refuse(ReasonSource, "%v", err)
+	}
+	one.planned.VolumeSnapshot = snapshot.Name
+
+	if zonal, err := s.zonal(ctx, ptr.Deref(content.Spec.VolumeSnapshotClassName, "")); !zonal {
+		return err
+	}
+	var records v1alpha1.VolumeRecordList
+	source := ledger.Volume{Driver: content.Spec.Driver, ID: ptr.Deref(content.Spec.Source.VolumeHandle, "")}
+	err = s.c.List(ctx, &records, client.MatchingLabels{v1alpha1.VolumeLabel: source.Hash()})
+	for _, record := range records.Items {
+		if len(record.Status.Topology) > 0 {
+			one.reach = placement.In(record.Status.Topology)
+		}
+	}
+	return err
+}
+
+// pick never lets a claim go without a snapshot: a restore does not start anything empty.
+func pick(shelf snapshots.Shelf, from v1alpha1.SwapSource, slot member.Slot) (snapshot *snapshotv1.VolumeSnapshot, err error) {
+	claim := slot.ClaimName(slot.Template)
+	switch name := from.VolumeSnapshots[claim]; {
+	case from.Snapshot == string(policy.Latest):
+		if snapshot, err = shelf.Latest(slot); snapshot == nil && err == nil {
+			err = fmt.Errorf("claim %s has no VolumeSnapshot", claim)
+		}
+	case from.Snapshot != "":
+		if !slices.Contains(shelf.Names(slot), from.Snapshot) {
+			return nil, fmt.Errorf("snapshot %q has no part for claim %s; the snapshots that have one are: %s", from.Snapshot, claim, placement.List(shelf.Names(slot)))
+		}
+		snapshot, err = shelf.Named(from.Snapshot, slot)
+	case name == "":
+		err = fmt.Errorf("no VolumeSnapshot is named for claim %s, and all claims of a member go together", claim)
+	default:
+		var names []string
+		for _, v := range shelf {
+			if names = append(names, v.Name); v.Name == name {
+				return v, nil
+			}
+		}
+		err = fmt.Errorf("VolumeSnapshot %q does not exist; this namespace has: %s", name, placement.List(names))
+	}
+	return snapshot, err
+}
+
+func (s *survey) chooseVolume(ctx context.Context, one *slot) error {
+	name := s.swap.Spec.From.Volumes[one.claim.Name]
+	if name == "" {
+		return refuse(ReasonSource, "no PV is named for claim %s, and all claims of a member go together", one.claim.Name)
+	}
+	for claim, other := range s.swap.Spec.From.Volumes {
+		if other == name && claim != one.claim.Name {
+			return refuse(ReasonSource, "PV %q is named for more than one claim", name)
+		}
+	}
+	pv, err := lookup.Find[corev1.PersistentVolume](ctx, s.c, "", name)
+	if err == nil {
+		err = checkFree(ctx, s.c, pv, name, s.swap.Namespace)
+	}
+	if err != nil {
+		return err
+	}
+	if err := kept.Serves(pv, one.claim); err != nil {
+		return refuse(ReasonSource, "%v", err)
+	}
+	one.planned.NewVolume, one.planned.NewVolumeRef, one.reach = &v1alpha1.Volume{Name: pv.Name, UID: pv.UID}, pv.Spec.ClaimRef, placement.Reaches(pv)
+	return nil
+}
+
+// checkFree refuses a PV that is in use, on its way out, or another namespace's.
+func checkFree(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume, name, namespaceName string) error {
+	if pv == nil || pv.DeletionTimestamp != nil {
+		return refuse(ReasonSource, "PV %q does not exist; if it was kept, it has expired", name)
+	}
+	note, err := kept.Read(pv)
+	if err != nil {
+		return refuse(ReasonSource, "%v", err)
+	}
+	if ref := pv.Spec.ClaimRef; ref != nil && ref.UID != "" {
+		claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, c, ref.Namespace, ref.Name)
+		switch {
+		case err != nil && note.Kept(): // the tombstone is in a namespace that a user may not read
+		case err != nil:
+			return err
+		case claim != nil && claim.UID == ref.UID:
+			return refuse(ReasonSource, "PV %q belongs to a claim", name)
+		}
+		if pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain {
+			return refuse(ReasonSource, "PV %q has lost its claim under the reclaim policy %s, so its data may be gone already", name, pv.Spec.PersistentVolumeReclaimPolicy)
+		}
+	}
+	namespace := &corev1.Namespace{}
+	if err := c.Get(ctx, client.ObjectKey{Name: namespaceName}, namespace); err != nil {
+		return err
+	}
+	record, err := lookup.Find[v1alpha1.VolumeRecord](ctx, c, "", name)
+	if err != nil {
+		return err
+	}
+	if err := kept.MayGoTo(pv, note, namespace, record); err != nil {
+		return refuse(ReasonSource, "%v", err)
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package swap
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/member"
+)
+
+// start never rolls back: from here on the new volumes may hold new writes.
+func (r *run) start(ctx context.Context) error {
+	if r.status.Switched == nil {
+		if err := r.commit(ctx); err != nil {
+			return err
+		}
+		r.status.Switched, r.status.Deadline = new(metav1.NowMicro()), r.newDeadline()
+		if err := r.save(ctx); err != nil {
+			return err
+		}
+	}
+	const switched = "the volumes were switched, and the old ones are kept"
+	absent, err := r.absentMember(ctx)
+	switch {
+	case err != nil:
+		return err
+	case absent == "":
+		r.status.Ready = new(metav1.NowMicro())
+		r.end(metav1.ConditionTrue, "Swapped", switched)
+	case r.swap.DeletionTimestamp != nil || r.late():
+		r.end(metav1.ConditionFalse, ReasonNotReady, fmt.Sprintf("%s, but pod %s has not become Ready; see why with kubectl describe, or go back with: kubectl ordinal undo -n %s swap/%s",
+			switched, absent, r.swap.Namespace, r.swap.Name))
+	default:
+		superseded, err := r.inTheWay(ctx, newSide)
+		if err != nil || len(superseded) == 0 {
+			return cmp.Or(err, waiting("pod %s to be Ready", absent))
+		}
+		r.end(metav1.ConditionFalse, ReasonNotReady, fmt.Sprintf("%s, but claim %s was replaced again before pod %s was Ready", switched, superseded[0].Name, absent))
+	}
+	return nil
+}
+
+func (r *run) commit(ctx context.Context) error {
+	if err := r.freePods(ctx); err != nil {
+		return err
+	}
+	if err := r.keepSnapshots(ctx); err != nil {
+		return err
+	}
+	return r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		if err := r.noteInRecord(ctx, planned); err != nil {
+			return err
+		}
+		if err := r.unlock(ctx, &planned.OldVolume, r.setAside); err != nil {
+			return err
+		}
+		return r.unlock(ctx, planned.NewVolume, func(_ *corev1.PersistentVolume, note *kept.Note) {
+			note.Revive()
+			note.Claim.Namespace, note.Claim.Name, note.NamespaceUID = r.swap.Namespace, planned.Name, r.namespace.UID
+		})
+	})
+}
+
+// noteInRecord says in the new volume's timeline what it replaced, and with what.
+func (r *run) noteInRecord(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	var source *v1alpha1.Source
+	if planned.VolumeSnapshot != "" {
+		source = &v1alpha1.Source{VolumeSnapshot: planned.VolumeSnapshot}
+	}
+	holding := source.Describe()
+	if from := r.swap.Spec.From; from.Current {
+		holding = "with a copy of its data"
+	} else if from.Volumes != nil {
+		holding = "as it was"
+	}
+	message := fmt.Sprintf("swap %s put it behind claim %s in place of PV %s, %s", r.swap.Name, planned.Name, planned.OldVolume.Name, holding)
+	_, err := r.Ledger.EditRecord(ctx, planned.NewVolume.Name, func(record *v1alpha1.VolumeRecord) error {
+		if record.Spec.Driver == "" {
+			return waiting("the record of PV %s", planned.NewVolume.Name)
+		}
+		if record.Status.Source == nil {
+			record.Status.Source = source
+		}
+		if !slices.ContainsFunc(record.Status.Timeline, func(e v1alpha1.Entry) bool { return e.Message == message && !e.Time.Before(&r.swap.CreationTimestamp) }) {
+			record.Note(time.Now(), "Swapped", message)
+		}
+		return nil
+	})
+	return err
+}
+
+// absentMember names a member that the set should have, and that is not Ready on its new volumes.
+func (r *run) absentMember(ctx context.Context) (string, error) {
+	for _, m := range r.status.Members {
+		if r.set == nil || !(member.Member{Set: r.set, Ordinal: m.Ordinal}).InRange() {
+			continue
+		}
+		pod, err := lookup.Find[corev1.Pod](ctx, r.Client, r.swap.Namespace, m.Name)
+		if err != nil || !Ready(pod) {
+			return m.Name, err
+		}
+	}
+	return "", nil
+}

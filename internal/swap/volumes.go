@@ -1,0 +1,125 @@
+package swap
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+)
+
+// volume returns nil if the PV has gone, even if another has its name.
+func (r *run) volume(ctx context.Context, named *v1alpha1.Volume) (*corev1.PersistentVolume, error) {
+	if named == nil {
+		return nil, nil
+	}
+	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", named.Name)
+	if pv == nil || pv.UID != named.UID {
+		return nil, err
+	}
+	return pv, nil
+}
+
+// needVolume is volume for a PV without which the swap cannot go on.
+func (r *run) needVolume(ctx context.Context, named *v1alpha1.Volume) (*corev1.PersistentVolume, error) {
+	pv, err := r.volume(ctx, named)
+	if err == nil && (pv == nil || pv.DeletionTimestamp != nil) {
+		return nil, refuse(ReasonClaim, "PV %q was deleted during the swap", named.Name)
+	}
+	return pv, err
+}
+
+// locked returns pv's note if this swap has the PV, and else nil.
+func (r *run) locked(pv *corev1.PersistentVolume) *kept.Note {
+	if pv == nil {
+		return nil
+	}
+	if note, _ := kept.Read(pv); note != nil && note.Swap != nil && note.Swap.UID == r.swap.UID {
+		return note
+	}
+	return nil
+}
+
+// lock sets pv to Retain and makes it this swap's. owner, if set, is the claim that the volume is for.
+func (r *run) lock(ctx context.Context, pv *corev1.PersistentVolume, owner *v1alpha1.SwapClaim) error {
+	note, err := kept.Begin(pv)
+	if err != nil {
+		return refuse(ReasonClaim, "%v", err)
+	}
+	if ref := note.Swap; ref != nil && ref.UID != r.swap.UID {
+		other, err := lookup.Find[v1alpha1.VolumeSwap](ctx, r.Client, ref.Namespace, ref.Name)
+		if err != nil {
+			return err
+		}
+		if other != nil && other.UID == ref.UID && other.Running() {
+			return refuse(ReasonBusy, "another swap is working on PV %q; wait for it", pv.Name)
+		}
+	}
+	note.Swap = &kept.SwapRef{Namespace: r.swap.Namespace, Name: r.swap.Name, UID: r.swap.UID}
+	if owner != nil {
+		note.Claim = v1alpha1.Claim{Namespace: r.swap.Namespace, Name: owner.Name, UID: r.swap.Spec.Replaces[owner.Name]}
+		note.NamespaceUID = r.namespace.UID
+	}
+	return lookup.Patch(ctx, r.Client, pv, func() { note.Write(pv) })
+}
+
+// unlock lets go of a PV that this swap has, after change. Keep then gives it its reclaim policy back, once it is bound.
+func (r *run) unlock(ctx context.Context, named *v1alpha1.Volume, change func(*corev1.PersistentVolume, *kept.Note)) error {
+	pv, err := r.volume(ctx, named)
+	note := r.locked(pv)
+	if note == nil {
+		return err
+	}
+	return lookup.Patch(ctx, r.Client, pv, func() {
+		note.Swap = nil
+		change(pv, note)
+		note.Write(pv)
+	})
+}
+
+func asItIs(*corev1.PersistentVolume, *kept.Note) {}
+
+// setAside keeps a volume that this swap has taken from its claim, or never gave to it.
+func (r *run) setAside(pv *corev1.PersistentVolume, note *kept.Note) {
+	note.ReplacedBy = r.swap.Name
+	note.Keep(pv, r.Namespace, r.swap.Spec.KeepFor.Value())
+}
+
+// lockVolumes comes first, so that nothing that happens to the claims from here on can destroy a volume.
+func (r *run) lockVolumes(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	old, err := r.needVolume(ctx, &planned.OldVolume)
+	if err == nil {
+		err = r.lock(ctx, old, planned)
+	}
+	if err != nil || planned.NewVolume == nil {
+		return err
+	}
+	pv, err := r.needVolume(ctx, planned.NewVolume)
+	if err != nil {
+		return err
+	}
+	if r.swap.Spec.From.Volumes == nil {
+		return r.lock(ctx, pv, planned)
+	}
+	if r.locked(pv) == nil { // it may have expired or been bound since Check
+		if err := checkFree(ctx, r.Client, pv, pv.Name, r.swap.Namespace); err != nil {
+			return err
+		}
+	}
+	return r.lock(ctx, pv, nil)
+}
+
+// checkIntact refuses a claim that somebody else has deleted or replaced.
+func (r *run) checkIntact(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	claim, err := r.claim(ctx, planned.Name)
+	if err == nil && !r.intact(claim) {
+		return refuse(ReasonClaim, "claim %s was deleted during the swap", planned.Name)
+	}
+	return err
+}
+
+func (r *run) intact(claim *corev1.PersistentVolumeClaim) bool {
+	return claim != nil && claim.UID == r.swap.Spec.Replaces[claim.Name] && claim.DeletionTimestamp == nil
+}
