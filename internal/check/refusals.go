@@ -12,6 +12,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 // refusals reports what enforce mode would refuse: what pods do now, and what proxies have seen.
@@ -22,7 +23,7 @@ func (d *driver) refusals(s *section) {
 
 // volumeOf returns the PV that claim is bound to, or nil.
 func (c *Cluster) volumeOf(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
-	if pv := c.volumes[claim.Spec.VolumeName]; pv != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == claim.UID {
+	if pv := c.volumes[claim.Spec.VolumeName]; volumes.Bound(claim, pv) {
 		return pv
 	}
 	return nil
