@@ -7,7 +7,18 @@ declare -A ZONE=([n1]=zone-a [n2]=zone-a [n3]=zone-b)
 say() { echo "lab: $*" >&2; }
 die() { say "$@"; exit 1; }
 
-in_cluster() { ip netns exec lab-cp "$@"; }
+# Not `ip netns exec`, which hides /sys/fs/cgroup, and so keeps a test from booting a node.
+IN_CLUSTER=(nsenter --net=/run/netns/lab-cp --)
+in_cluster() { "${IN_CLUSTER[@]}" "$@"; }
+
+# What outlives a command must not keep its caller's files open: one may be a lock, or a pipe that is waited on.
+close_inherited_files() {
+  local fd
+  for fd in /proc/"$BASHPID"/fd/*; do
+    fd=${fd##*/}
+    if ((fd > 2)); then exec {fd}>&-; fi
+  done
+}
 
 wait_for() {
   local deadline=$((SECONDS + 180))

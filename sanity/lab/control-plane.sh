@@ -5,7 +5,10 @@ API=10.96.0.1 # the first Service address, so that pods reach the API server wit
 
 # daemon NAME COMMAND...
 daemon() {
-  setsid ip netns exec lab-cp "${@:2}" </dev/null >>"$STATE/$1.log" 2>&1 &
+  (
+    close_inherited_files
+    exec setsid "${IN_CLUSTER[@]}" "${@:2}"
+  ) </dev/null >>"$STATE/$1.log" 2>&1 &
   echo $! >"$STATE/$1.pid"
   disown
 }

@@ -14,7 +14,7 @@ up() {
   down # whatever a killed lab left behind
   say "starting Kubernetes"
   mkdir -m 700 "$STATE"
-  mkdir -p "$STATE/storage" /var/lib/kubelet /mnt/storage
+  mkdir -p "$STATE"/{storage,pod-logs} /var/lib/kubelet /mnt/storage
   build_image pause
   control_plane
   for node in "${NODES[@]}"; do
@@ -28,7 +28,7 @@ up() {
 }
 
 down() {
-  local node file
+  local node file devices
   [ -d "$STATE" ] || return 0
   for node in "${NODES[@]}"; do
     node_crash "$node" || true
@@ -36,23 +36,10 @@ down() {
   done
   for file in "$STATE"/*.pid; do stop "$file" lab-cp || true; done
   ip netns del lab-cp 2>/dev/null || true
-  detach_loop_devices
+  mapfile -t devices < <(lab_loop_devices) # of nodes that were killed from outside
+  detach_loop_devices "${devices[@]}"
   rm -rf "$STATE"
 }
-
-# Loop devices are machine-wide and outlive the node that made them. The driver puts one on a block
-# volume's file, and kubelet another on that one. losetup matches by inode, so a node's own paths do not matter.
-detach_loop_devices() {
-  local file device
-  for file in "$STATE"/storage/*/volumes/*/data; do
-    [ -f "$file" ] || continue
-    for device in $(loop_devices_on "$file"); do
-      { loop_devices_on "$device"; echo "$device"; } | xargs losetup --detach || true
-    done
-  done
-}
-
-loop_devices_on() { losetup --associated "$1" --noheadings --output NAME; }
 
 build_tests() { go test -C "$REPO" -c -tags "$1" -o "$LAB_DIR/e2e.test" ./sanity/e2e; }
 
@@ -60,7 +47,7 @@ build_tests() { go test -C "$REPO" -c -tags "$1" -o "$LAB_DIR/e2e.test" ./sanity
 # They run in the background because bash handles no signal while it waits for a foreground command.
 run_tests() {
   cd "$REPO/sanity/e2e" || return
-  ip netns exec lab-cp "$LAB_DIR/e2e.test" -test.v -test.parallel=8 -test.timeout=30m "$@" &
+  "${IN_CLUSTER[@]}" "$LAB_DIR/e2e.test" -test.v -test.parallel=8 -test.timeout=30m "$@" &
   local tests=$! status=0
   trap 'kill "$tests"; exit 130' INT TERM HUP
   wait "$tests" || status=$?
@@ -77,7 +64,7 @@ save_logs() {
     echo "--- the end of ${log#"$STATE"/}"
     tail -n 10 "$log" | cut -c 1-400
   done
-  (cd "$STATE" && cp -r --parents ./*.log n?/*.log n?/log/pods "$LAB_DIR/logs")
+  (cd "$STATE" && cp -r --parents ./*.log n?/*.log n?/log/pods pod-logs "$LAB_DIR/logs")
   say "all logs are in $LAB_DIR/logs"
 }
 

@@ -108,6 +108,7 @@ node_boot() {
   ! node_is_on "$1" || return 0
   (
     enter_cgroups "$1"
+    close_inherited_files
     exec setsid nsenter --net="/run/netns/lab-$1" unshare --mount --uts --cgroup --pid --fork --mount-proc \
       "$SELF" node-init "$1"
   ) </dev/null >>"$dir/init.log" 2>&1 &
@@ -122,8 +123,11 @@ node_boot() {
 }
 
 node_crash() {
-  local tree link
+  local tree link devices
+  # They go with the node: once their volume is deleted, nothing shows that they are the lab's.
+  mapfile -t devices < <(node_loop_devices "$1")
   stop "$STATE/$1/pid" "lab-$1"
+  detach_loop_devices "${devices[@]}"
   if [ -e "$STATE/$1/cgroups" ]; then
     while read -r tree; do
       [ ! -d "$tree" ] || wait_for find "$tree" -depth -type d -delete
