@@ -16,11 +16,17 @@ var (
 
 	// Like a cloud's disks: attached first, to a node whose ID is not its name.
 	attaching = &driver{ID: "attaching", Wrapped: true, AttachRequired: true, DriverFlags: []string{"--attach", "--stage", "--node-id=i-$(NODE_NAME)"}}
+
+	bareAttaching = &driver{ID: "bare-attaching", AttachRequired: true, DriverFlags: attaching.DriverFlags}
 )
 
-func TestAttachingDriverHandsAVolumeOver(t *testing.T) {
+func TestAttachingDriverHandsAVolumeOverAsItDoesBare(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, attaching)
+	onEach(t, []*driver{bareAttaching, attaching}, handOverAttachedVolume)
+}
+
+func handOverAttachedVolume(t *testing.T, d *driver) {
+	s := newScene(t, d)
 	first, v := s.startFirstWriter()
 	s.create(newWriter("second", "n2", "data"))
 	s.awaitWarning("second", "Multi-Attach", 1)
@@ -34,6 +40,7 @@ func TestAttachingDriverHandsAVolumeOver(t *testing.T) {
 	for _, method := range []string{"NodeUnpublishVolume", "NodeUnstageVolume", "ControllerUnpublishVolume"} {
 		s.wantCallers(method, "i-n1")
 	}
+	s.wantNoRefusal()
 }
 
 func TestSecondNodeIsRefusedBeforeItStages(t *testing.T) {

@@ -54,8 +54,9 @@ func (s *scene) startFirstWriter() (writer, volume) {
 // awaitWritingInTurn waits until two pods have each written after the other.
 func (s *scene) awaitWritingInTurn(v volume) {
 	s.t.Helper()
+	count := len(s.turns(v)) + 4
 	eventually(s.t, "two pods write in turn", func() error {
-		if turns := s.turns(v); len(turns) < 4 {
+		if turns := s.turns(v); len(turns) < count {
 			return fmt.Errorf("the writers are %v", turns)
 		}
 		return nil

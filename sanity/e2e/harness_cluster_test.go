@@ -56,10 +56,8 @@ func setUp() error {
 	if admin, err = testcluster.Connect(labFile("kubeconfig")); err != nil {
 		return err
 	}
-	for _, base := range []string{"crds", "rbac"} {
-		if err := admin.ApplyKustomize(filepath.Join("../../deploy", base)); err != nil {
-			return err
-		}
+	if err := keepPodLogs(); err != nil {
+		return err
 	}
 	kinds := runtime.NewScheme()
 	if err := errors.Join(scheme.AddToScheme(kinds), snapshotv1.AddToScheme(kinds), v1alpha1.AddToScheme(kinds)); err != nil {

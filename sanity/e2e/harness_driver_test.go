@@ -6,11 +6,8 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"text/template"
 
 	storagev1 "k8s.io/api/storage/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,17 +26,23 @@ var (
 // The exported fields are read by testdata/overlay.yaml.
 type driver struct {
 	ID             string
-	Wrapped        bool
 	AttachRequired bool
 
-	// Flags come after those in deploy/reference, and so override them.
-	DriverFlags      []string
-	ProxyFlags       []string
-	ProvisionerFlags []string
+	// Wrapped passes deploy/reference/bare through inject, in enforce mode.
+	Wrapped bool
+	// Base is a folder of deploy/reference to start from, if not bare.
+	Base string
+	// Patches names a file of testdata with a Kustomize patch for each workload.
+	Patches string
 
-	installed sync.Once
-	err       error
+	// Flags come after the usual ones, and so override them.
+	DriverFlags      []string
+	InjectFlags      []string
+	ProvisionerFlags []string
 }
+
+// driverLabel is on every object of a test driver, inject's own aside.
+const driverLabel = "test.csi-ordinal.io/driver"
 
 // name is also the name of the snapshot class, and of the class that waits for a first consumer.
 func (d *driver) name() string           { return d.ID + ".csi-ordinal.io" }
@@ -47,47 +50,28 @@ func (d *driver) immediateClass() string { return "immediate." + d.name() }
 func (d *driver) namespace() string      { return "csi-" + d.ID }
 
 func (d *driver) install() error {
-	d.installed.Do(func() {
-		var manifests string
-		if manifests, d.err = d.manifests(); d.err != nil {
-			return
+	return installed.once(d.name(), func() error {
+		manifests, err := d.manifests()
+		if err == nil && (d.Wrapped || d.Base != "") {
+			err = installProduct()
 		}
-		if d.err = admin.Apply(manifests); d.err == nil {
-			d.err = d.awaitReady()
+		if err == nil && d.Wrapped {
+			manifests, err = inject(manifests, append([]string{"--mode=enforce"}, d.InjectFlags...)...)
 		}
+		if err != nil {
+			return err
+		}
+		if err := admin.Apply(manifests); err != nil {
+			return err
+		}
+		return d.awaitReady()
 	})
-	return d.err
 }
 
 // manifests builds the driver's overlay on deploy/reference, and renames the result.
 func (d *driver) manifests() (string, error) {
-	dir, err := os.MkdirTemp("", "overlay-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
-	if err := os.CopyFS(filepath.Join(dir, "reference"), os.DirFS("../../deploy/reference")); err != nil {
-		return "", err
-	}
-	overlay, err := template.New("overlay.yaml").Funcs(template.FuncMap{"checksum": imageChecksum}).ParseFiles("testdata/overlay.yaml")
-	if err != nil {
-		return "", err
-	}
-	file, err := os.Create(filepath.Join(dir, "kustomization.yaml"))
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	if err := overlay.Execute(file, d); err != nil {
-		return "", err
-	}
-	built, err := admin.Kubectl("kustomize", dir)
+	built, err := kustomize("overlay.yaml", d, os.DirFS("../../deploy/reference"))
 	return strings.NewReplacer(reference.ZoneKey, reference.ZoneKey, "reference.csi-ordinal.io", d.name(), "csi-reference", d.namespace()).Replace(built), err
-}
-
-func imageChecksum(image string) (string, error) {
-	sum, err := os.ReadFile(labFile("images", image))
-	return strings.TrimSpace(string(sum)), err
 }
 
 func (d *driver) awaitReady() error {

@@ -13,9 +13,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 )
+
+// sceneLabel is on each scene's namespace.
+const sceneLabel = "test.csi-ordinal.io/scene"
 
 // scene is one test's namespace, on one driver.
 type scene struct {
@@ -29,7 +30,7 @@ type scene struct {
 // their volumes and holds must go too. When it has failed, they are described and left for a look.
 func newScene(t *testing.T, d *driver) *scene {
 	t.Helper()
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-", Labels: map[string]string{sceneLabel: d.ID}}}
 	must(t, api.Create(t.Context(), namespace))
 	s := &scene{t: t, driver: d, namespace: namespace.Name, api: client.NewNamespacedClient(api, namespace.Name)}
 	t.Cleanup(func() {
@@ -88,9 +89,7 @@ func (s *scene) deleteWorkloads() {
 		return nil
 	})
 	eventually(s.t, "no deleted volume is held", func() error {
-		var holds v1alpha1.VolumeHoldList
-		must(s.t, api.List(ctx, &holds))
-		for _, hold := range holds.Items {
+		for _, hold := range s.holds() {
 			if slices.Contains(volumes, hold.Spec.VolumeID) {
 				return fmt.Errorf("hold %s is left: %+v", hold.Name, hold.Spec)
 			}
@@ -113,23 +112,6 @@ func (s *scene) volumeIDs() []string {
 	return ids
 }
 
-// awaitWarning waits until the named object has had a warning Event that contains text, this many times.
-func (s *scene) awaitWarning(object, text string, times int32) {
-	s.t.Helper()
-	eventually(s.t, fmt.Sprintf("%s has a warning about %q", object, text), func() error {
-		var events corev1.EventList
-		must(s.t, s.api.List(s.t.Context(), &events, client.MatchingFields{"involvedObject.name": object, "type": corev1.EventTypeWarning}))
-		var messages []string
-		for _, event := range events.Items {
-			if strings.Contains(event.Message, text) && max(event.Count, 1) >= times {
-				return nil
-			}
-			messages = append(messages, event.Message)
-		}
-		return fmt.Errorf("its warnings are %q", messages)
-	})
-}
-
 func (s *scene) describe() {
 	for _, args := range [][]string{
 		{"get", "--namespace", s.namespace, "--output=wide", "statefulsets,pods,persistentvolumeclaims,volumesnapshots"},
@@ -137,11 +119,23 @@ func (s *scene) describe() {
 		{"get", "--output=wide", "csi-ordinal,volumeattachments"},
 		{"get", "--namespace", s.driver.namespace(), "--output=wide", "pods"},
 		{"logs", "--namespace", s.driver.namespace(), "--selector=app.kubernetes.io/name", "--all-containers", "--prefix", "--ignore-errors", "--tail=15"},
+		{"logs", "--namespace", productNamespace, "--selector=app.kubernetes.io/name", "--prefix", "--ignore-errors", "--tail=15"},
 	} {
 		out, err := admin.Kubectl(args...)
 		if err != nil {
 			out += err.Error()
 		}
 		s.t.Logf("kubectl %s\n%s", strings.Join(args, " "), out)
+	}
+	s.t.Logf("whole logs, also of pods that are gone, are in %s", labFile("pod-logs"))
+}
+
+// onEach runs the same steps on several drivers at once.
+func onEach(t *testing.T, drivers []*driver, steps func(*testing.T, *driver)) {
+	for _, d := range drivers {
+		t.Run(d.ID, func(t *testing.T) {
+			t.Parallel()
+			steps(t, d)
+		})
 	}
 }

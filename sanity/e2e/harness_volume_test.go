@@ -122,3 +122,17 @@ func (s *scene) storedLines(path ...string) []string {
 	lines := strings.Split(string(text), "\n")
 	return lines[:len(lines)-1]
 }
+
+// awaitMoreWrites waits until each volume's log has grown.
+func (s *scene) awaitMoreWrites(volumes ...volume) {
+	s.t.Helper()
+	for _, v := range volumes {
+		before := len(s.storedLines("volumes", v.id, "data", "log"))
+		eventually(s.t, "the log of "+v.pv+" grows", func() error {
+			if len(s.storedLines("volumes", v.id, "data", "log")) <= before {
+				return fmt.Errorf("it stays at %d lines", before)
+			}
+			return nil
+		})
+	}
+}

@@ -128,6 +128,13 @@ func (s *scene) pod(name string) *corev1.Pod {
 	return &pod
 }
 
+func (s *scene) pods() []corev1.Pod {
+	s.t.Helper()
+	var pods corev1.PodList
+	must(s.t, s.api.List(s.t.Context(), &pods))
+	return pods.Items
+}
+
 func (s *scene) awaitRunning(name string) *corev1.Pod {
 	s.t.Helper()
 	var pod corev1.Pod

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -42,14 +41,6 @@ func TestProxyOutlivesARestartOfItsDriver(t *testing.T) {
 	}
 }
 
-// driverPods lists the driver's controller and node pods, by name.
-func (s *scene) driverPods() []corev1.Pod {
-	s.t.Helper()
-	var pods corev1.PodList
-	must(s.t, api.List(s.t.Context(), &pods, client.InNamespace(s.driver.namespace())))
-	return pods.Items
-}
-
 // killContainer sends SIGKILL, and waits until kubelet has started the container again.
 func (s *scene) killContainer(pod corev1.Pod, name string) {
 	s.t.Helper()
@@ -63,17 +54,4 @@ func (s *scene) killContainer(pod corev1.Pod, name string) {
 		}
 		return nil
 	})
-}
-
-func containers(pod corev1.Pod) []corev1.ContainerStatus {
-	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
-}
-
-func container(pod corev1.Pod, name string) corev1.ContainerStatus {
-	for _, status := range containers(pod) {
-		if status.Name == name {
-			return status
-		}
-	}
-	return corev1.ContainerStatus{}
 }

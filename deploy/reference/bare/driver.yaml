@@ -11,4 +11,4 @@ metadata:
   name: reference.csi-ordinal.io
 spec:
   attachRequired: false
-  volumeLifecycleModes: [Persistent]
+  volumeLifecycleModes: [Persistent, Ephemeral]

@@ -15,6 +15,8 @@ spec:
         app.kubernetes.io/component: node
     spec:
       serviceAccountName: node
+      tolerations:
+        - operator: Exists # wherever a pod can run, it may need its volumes
       containers:
         - name: driver
           image: localhost/reference-driver:lab

@@ -1,4 +1,4 @@
-# The reference driver behind ordinal-proxy. Apply deploy/crds and deploy/rbac first.
+# The reference driver behind ordinal-proxy. Apply what `kubectl ordinal manifests` prints first.
 # In both pods the driver's socket moves to a private folder, and the proxy listens where it was.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization

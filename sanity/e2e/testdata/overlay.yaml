@@ -2,10 +2,12 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-  - reference/{{if .Wrapped}}wrapped{{else}}bare{{end}}
+  - base/{{or .Base "bare"}}
+labels:
+  - pairs: {test.csi-ordinal.io/driver: {{.ID}}}
 commonAnnotations:
   # On a lab that stays up, new programs replace the pods.
-  test.csi-ordinal.io/images: {{checksum "reference-driver"}}{{if .Wrapped}} {{checksum "csi-ordinal"}}{{end}}
+  test.csi-ordinal.io/images: {{checksum "reference-driver"}}{{if or .Wrapped .Base}} {{checksum "csi-ordinal"}}{{end}}
 patches:
   - target: {kind: CSIDriver}
     patch: |
@@ -30,9 +32,11 @@ patches:
       {{- range .DriverFlags}}
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: {{printf "%q" .}}}
       {{- end}}
-      {{- if .Wrapped}}
+  {{- if .Base}}
+  - target: {kind: DaemonSet}
+    patch: |
       - {op: add, path: /spec/template/spec/initContainers/0/args/-, value: --hold-wait=5s}
-      {{- range .ProxyFlags}}
-      - {op: add, path: /spec/template/spec/initContainers/0/args/-, value: {{printf "%q" .}}}
-      {{- end}}
-      {{- end}}
+  {{- end}}
+  {{- with .Patches}}
+  - path: testdata/{{.}}
+  {{- end}}
