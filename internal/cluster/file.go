@@ -3,7 +3,6 @@ package cluster
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -62,9 +61,6 @@ func (f *file) load() ([]runtime.Object, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	text, err := readBounded(f.path)
-	if err == nil && len(text) == 0 && len(f.objects) > 0 {
-		err = errors.New("it has become empty, as while it is being saved; if it is to have no objects, leave a comment in it")
-	}
 	if err == nil && (f.text == nil || !bytes.Equal(text, f.text)) {
 		var objects []runtime.Object
 		if objects, err = parse(text); err == nil {

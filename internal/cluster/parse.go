@@ -60,6 +60,9 @@ func parse(text []byte) ([]runtime.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, errors.New("it is empty, as after a failed export or while it is being saved; if it is to have no objects, leave a comment in it")
+	}
 	p := parser{decoder: serializer.NewCodecFactory(kube.NewScheme(), serializer.EnableStrict).UniversalDeserializer(), seen: map[string]bool{}}
 	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	// The reader splits only at the start of a document, and would drop what follows the end of one.
@@ -134,7 +137,11 @@ func (p *parser) add(value json.RawMessage) error {
 	if json.Unmarshal(value, &head) != nil || head.Kind == "" || head.APIVersion == "" {
 		return errors.New("not a Kubernetes object; it needs apiVersion and kind")
 	}
-	if strings.HasSuffix(head.Kind, "List") {
+	if slices.ContainsFunc(readKinds, func(k readKind) bool { return head.Kind == k.name+"List" }) || head.Kind == "List" {
+		// With "items" misspelt or repeated, a List would pass for an empty one.
+		if _, err := runtime.Decode(p.decoder, value); err != nil {
+			return fmt.Errorf("%s: %w", head.Kind, err)
+		}
 		return p.addAll(head.Items)
 	}
 	i := slices.IndexFunc(readKinds, func(k readKind) bool { return k.name == head.Kind })
