@@ -50,6 +50,10 @@ func newRoot(p *plugin) *cobra.Command {
 	})
 	p.config.AddFlags(root.PersistentFlags())
 	root.AddCommand(
+		newSnapshot(p),
+		newRestore(p),
+		newMove(p),
+		newUndo(p),
 		newManifests(p),
 		newInject(p),
 		newUninject(p),

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/printers"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/operate"
+)
+
+// operate runs one of the verbs snapshot, restore, move and undo.
+func (p *plugin) operate(cmd *cobra.Command, args []string, verb func(*operate.Session) error) error {
+	config, err := p.config.ToRESTConfig()
+	if err != nil {
+		return fmt.Errorf("read the kubeconfig: %w", err)
+	}
+	invocation := operate.Invocation{IOStreams: p.IOStreams, Words: append([]string{cmd.Name()}, args...)}
+	if invocation.Namespace, _, err = p.config.ToRawKubeConfigLoader().Namespace(); err != nil {
+		return fmt.Errorf("read the kubeconfig: %w", err)
+	}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		switch {
+		case flag.Name == "namespace": // every suggested command names it
+		case flag.Name == "token", flag.Name == "password": // secrets are never printed
+		case cmd.InheritedFlags().Lookup(flag.Name) != nil:
+			invocation.ClusterFlags = append(invocation.ClusterFlags, asTyped(flag)...)
+		default:
+			invocation.Words = append(invocation.Words, asTyped(flag)...)
+		}
+	})
+	session, err := operate.Connect(config, invocation)
+	if err != nil {
+		return err
+	}
+	return operate.Printable(verb(session))
+}
+
+// asTyped returns the words that give flag its value.
+func asTyped(flag *pflag.Flag) []string {
+	values := []string{flag.Value.String()}
+	if list, is := flag.Value.(pflag.SliceValue); is {
+		values = list.GetSlice()
+	} else if flag.NoOptDefVal == "true" && values[0] == "true" {
+		return []string{"--" + flag.Name}
+	}
+	var words []string
+	for _, value := range values {
+		words = append(words, "--"+flag.Name+"="+value)
+	}
+	return words
+}
+
+// notEmpty refuses flags that were given no text, as by a script's unset variable, in place of taking their defaults.
+func notEmpty(cmd *cobra.Command, flags ...string) error {
+	for _, name := range flags {
+		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
+// addSwapFlags adds what restore, move and undo share, and checks it before the verb runs.
+func addSwapFlags(cmd *cobra.Command, o *operate.SwapOptions) {
+	var output string
+	flags := cmd.Flags()
+	flags.BoolVarP(&o.Yes, "yes", "y", false, "go ahead without asking")
+	flags.BoolVar(&o.DryRun, "dry-run", false, "check and show what would happen, and change nothing")
+	flags.StringVarP(&output, "output", "o", "", "print the VolumeSwap as yaml or json, and all else to standard error")
+	flags.BoolVar(&o.Wait, "wait", true, "follow the swap until the members are Ready")
+	flags.DurationVar(&o.Timeout, "timeout", 0, "stop waiting after this long, and let the swap go on; 0 is no limit")
+	flags.DurationVar(&o.Deadline, "deadline", 30*time.Minute, "put everything back if preparing, or the time from stop to start, takes longer")
+	flags.DurationVar(&o.KeepFor, "keep-for", 7*24*time.Hour, "how long the old volumes are kept")
+	flags.BoolVar(&o.DisableEviction, "disable-eviction", false, "delete the pods in place of evicting them, which ignores disruption budgets")
+	completeWith(cmd, "output", "yaml", "json")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		o.Printer = map[string]printers.ResourcePrinter{"yaml": &printers.YAMLPrinter{}, "json": &printers.JSONPrinter{}}[output]
+		switch {
+		case output != "" && o.Printer == nil:
+			return fmt.Errorf("-o is %q; make it yaml or json", output)
+		case o.Timeout < 0:
+			return errors.New("--timeout must not be negative")
+		case o.Deadline < time.Second:
+			return errors.New("--deadline must be at least 1s")
+		case o.KeepFor < time.Second:
+			return errors.New("--keep-for must be at least 1s")
+		}
+		return nil
+	}
+}
+
+// completeMembers offers the namespace's members, and its sets too if asked.
+func (p *plugin) completeMembers(withSets bool) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, _ string) (targets []string, _ cobra.ShellCompDirective) {
+		if cmd.ValidateArgs(append(args, "")) != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		if p.operate(cmd, args, func(s *operate.Session) (err error) {
+			targets, err = s.Targets(cmd.Context(), withSets)
+			return err
+		}) != nil {
+			return nil, cobra.ShellCompDirectiveError
+		}
+		return targets, cobra.ShellCompDirectiveNoFileComp
+	}
+}

@@ -1,0 +1,102 @@
+// Package operate is what the plugin's verbs snapshot, restore, move and undo do.
+// It creates and deletes VolumeSwaps and VolumeSnapshots, and writes nothing else.
+package operate
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/text"
+)
+
+// Invocation is how the plugin was run. Suggested commands are made from it.
+type Invocation struct {
+	genericiooptions.IOStreams
+	Namespace string
+	// Words are the verb, its arguments and its own flags.
+	Words []string
+	// ClusterFlags are what another command needs to reach the same cluster as the same user.
+	ClusterFlags []string
+}
+
+// Session is one run of a verb, in one namespace.
+type Session struct {
+	Invocation
+	api client.WithWatch
+	// prose is standard output, unless that is taken by an object.
+	prose io.Writer
+}
+
+// Connect sends nothing yet.
+func Connect(config *rest.Config, invocation Invocation) (*Session, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.Burst = 50, 300
+	config.WarningHandler = rest.NewWarningWriter(invocation.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
+	scheme, more := kube.NewScheme(), runtime.NewSchemeBuilder(coordinationv1.AddToScheme, policyv1.AddToScheme)
+	if err := more.AddToScheme(scheme); err != nil {
+		return nil, fmt.Errorf("prepare the API client: %w", err)
+	}
+	api, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
+	if err != nil {
+		return nil, fmt.Errorf("prepare the API client: %w", err)
+	}
+	return &Session{Invocation: invocation, api: api, prose: invocation.Out}, nil
+}
+
+func (s *Session) key(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: s.Namespace, Name: name}
+}
+
+func (s *Session) say(line string) { fmt.Fprintln(s.prose, text.Safe(line)) }
+
+func (s *Session) warn(line string) { fmt.Fprintln(s.ErrOut, "Warning:", text.Safe(line)) }
+
+// kubectl is a command that can be pasted into a shell.
+func (s *Session) kubectl(words ...string) string {
+	line := []string{"kubectl"}
+	for _, word := range slices.Concat(words, []string{"-n", s.Namespace}, s.ClusterFlags) {
+		line = append(line, text.Quote(word))
+	}
+	return strings.Join(line, " ")
+}
+
+func (s *Session) ordinal(words ...string) string {
+	return s.kubectl(append([]string{"ordinal"}, words...)...)
+}
+
+// choices ends a message about a mistyped name.
+func choices(kind string, names []string) string {
+	const most = 30
+	switch {
+	case len(names) == 0:
+		return "there are no " + kind
+	case len(names) > most:
+		return fmt.Sprintf("valid %s: %s and %d more", kind, strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return fmt.Sprintf("valid %s: %s", kind, strings.Join(names, ", "))
+}
+
+// brief writes d as Go reads it, without the zeros at its end.
+func brief(d time.Duration) string {
+	written := d.String()
+	if strings.HasSuffix(written, "m0s") {
+		written = strings.TrimSuffix(written, "0s")
+	}
+	if strings.HasSuffix(written, "h0m") {
+		written = strings.TrimSuffix(written, "0m")
+	}
+	return written
+}
+
+func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
