@@ -9,8 +9,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/record"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -58,6 +60,8 @@ func Add(mgr manager.Manager, config Config) error {
 	}, r.overdue)
 	// A running swap polls, so only a new or deleted one needs the watch.
 	err := builder.ControllerManagedBy(mgr).Named("swaps").
+		// A member may be down, so a spell of errors must not be followed by a back-off as long again.
+		WithOptions(controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](config.Poll, 20*config.Poll)}).
 		For(&v1alpha1.VolumeSwap{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).Complete(r)
 	if err != nil {
 		return err

@@ -54,10 +54,11 @@ func (r *run) makeVolume(ctx context.Context, planned *v1alpha1.SwapClaim) error
 	}
 	planned.Scratch.UID = scratch.UID
 	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", scratch.Spec.VolumeName)
+	_, selected := scratch.Annotations[volume.AnnSelectedNode]
 	switch {
 	case err != nil:
 		return err
-	case !volumes.Bound(scratch, pv):
+	case !volumes.Bound(scratch, pv), !selected: // without its node, an Immediate claim gets a volume anywhere
 		return r.whyPending(ctx, planned, scratch)
 	case !r.provisioned(pv):
 		return refuse(ReasonDriver, "Kubernetes gave scratch claim %s the existing PV %q in place of a new volume; "+

@@ -81,6 +81,9 @@ func (r *run) eachOwnSnapshot(ctx context.Context, do func(*snapshotv1.VolumeSna
 func (r *run) keepSnapshots(ctx context.Context) error {
 	until := time.Now().Add(r.swap.Spec.KeepFor.Value()).UTC().Format(time.RFC3339)
 	return r.eachOwnSnapshot(ctx, func(snapshot *snapshotv1.VolumeSnapshot) error {
+		if metav1.HasAnnotation(snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation) {
+			return nil // an earlier try has set it
+		}
 		return lookup.Patch(ctx, r.Client, snapshot, func() { metav1.SetMetaDataAnnotation(&snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation, until) })
 	})
 }

@@ -96,6 +96,10 @@ func (r *run) lockVolumes(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 	if err != nil || planned.NewVolume == nil {
 		return err
 	}
+	return r.lockNew(ctx, planned)
+}
+
+func (r *run) lockNew(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	pv, err := r.needVolume(ctx, planned.NewVolume)
 	if err != nil {
 		return err
