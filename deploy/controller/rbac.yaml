@@ -22,7 +22,7 @@ rules:
     verbs: [get, list, watch, create, update, delete]
   - apiGroups: [csi-ordinal.io]
     resources: [volumeswaps]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, create, patch]
   - apiGroups: [csi-ordinal.io]
     resources: [volumeswaps/status]
     verbs: [update]

@@ -4,3 +4,4 @@ resources:
   - proxy-node.yaml
   - proxy-controller.yaml
   - hold-policy.yaml
+  - users.yaml

@@ -36,6 +36,7 @@ type Cluster struct {
 	events     []*corev1.Event
 	holds      []*v1alpha1.VolumeHold
 	records    []*v1alpha1.VolumeRecord
+	swaps      []*v1alpha1.VolumeSwap
 	workloads  []workload
 	parts      []part
 	grants     []grant
@@ -71,6 +72,7 @@ func Read(ctx context.Context, config *rest.Config) (*Cluster, error) {
 	c.classes = all[snapshotv1.VolumeSnapshotClass](ctx, r, "volumesnapshotclasses", nil)
 	c.holds = all[v1alpha1.VolumeHold](ctx, r, "volumeholds", nil)
 	c.records = all[v1alpha1.VolumeRecord](ctx, r, "volumerecords", nil)
+	c.swaps = all[v1alpha1.VolumeSwap](ctx, r, "volumeswaps", nil)
 	c.pods = slices.DeleteFunc(all[corev1.Pod](ctx, r, "pods", nil), func(pod *corev1.Pod) bool {
 		return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	})

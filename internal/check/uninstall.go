@@ -18,6 +18,8 @@ type step struct {
 // steps is the order for leaving.
 var steps = []step{
 	{"Put every wrapped driver in observe mode", (*Cluster).enforcingLeft},
+	{"Let running swaps end", (*Cluster).swapsLeft},
+	{"Put reclaim policies back, and decide on kept volumes", (*Cluster).keptLeft},
 	{"Take the proxies out", (*Cluster).proxiesLeft},
 	{"Delete the proxies' bindings and accounts", (*Cluster).grantsLeft},
 	{"Delete the controller", (*Cluster).controllerLeft},

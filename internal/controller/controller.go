@@ -45,7 +45,7 @@ type Options struct {
 	onDetach, onNodeGone      bool
 	nodeGoneWait              time.Duration
 	retention, settle, repeat time.Duration
-	swapPoll                  time.Duration
+	swapPoll, autoMoveAfter   time.Duration
 }
 
 // Register adds the controller's flags to flags.
@@ -63,6 +63,7 @@ func (o *Options) Register(flags *flag.FlagSet) {
 	flags.DurationVar(&o.retention, "record-retention", 30*24*time.Hour, "How long a member's record outlives its volume.")
 	flags.DurationVar(&o.settle, "settle-time", 10*time.Minute, "How long a new record may have neither a PV nor a claim.")
 	flags.DurationVar(&o.swapPoll, "swap-poll", 100*time.Millisecond, "The shortest pause while a swap waits; it grows to twenty times this.")
+	flags.DurationVar(&o.autoMoveAfter, "auto-move-after", 5*time.Minute, "How long a pod has to be stranded by its volume's zone before auto-move acts.")
 	flags.DurationVar(&o.repeat, "recheck-interval", 30*time.Minute, "How often to look again at what no watch reports, and to repeat warnings.")
 }
 
@@ -80,8 +81,8 @@ type env struct {
 
 // Run works until ctx ends, and then gives up the Lease.
 func (o *Options) Run(ctx context.Context) error {
-	if o.repeat == 0 || o.retry == 0 || o.swapPoll == 0 {
-		return errors.New("--recheck-interval, --swap-poll and --leader-election-retry-period must be more than zero")
+	if o.repeat == 0 || o.retry == 0 || o.swapPoll == 0 || o.autoMoveAfter == 0 {
+		return errors.New("--recheck-interval, --swap-poll, --auto-move-after and --leader-election-retry-period must be more than zero")
 	}
 	restConfig, err := o.RESTConfig(Name)
 	if err != nil {
@@ -131,7 +132,8 @@ func (e *env) addSwapAndKeep(ctx context.Context, mgr manager.Manager) error {
 		swap.Add(mgr, swap.Config{
 			Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Registry: e.registry, Namespace: e.namespace, Poll: e.swapPoll, Recheck: e.repeat,
 		}),
-		keep.Add(ctx, mgr, keep.Config{Client: e.live, Cache: e.cache, Events: e.events, Namespace: e.namespace, Recheck: e.repeat}),
+		swap.AddAutoMove(mgr, swap.AutoMoveConfig{Client: e.live, Cache: e.cache, Events: e.events, After: e.autoMoveAfter}),
+		keep.Add(ctx, mgr, keep.Config{Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Namespace: e.namespace, Recheck: e.repeat}),
 	)
 }
 

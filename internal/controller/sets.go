@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -40,7 +41,7 @@ func (s sets) Reconcile(ctx context.Context, request reconcile.Request) (reconci
 	case err != nil:
 		s.events.Event(set, corev1.EventTypeWarning, string(report.BadAnnotation), err.Error())
 	case asked.NeedsProxy():
-		if err := s.warnOfBareDrivers(ctx, set); err != nil {
+		if err := s.warnOfBareDrivers(ctx, set, asked); err != nil {
 			return reconcile.Result{}, err
 		}
 	default:
@@ -49,7 +50,7 @@ func (s sets) Reconcile(ctx context.Context, request reconcile.Request) (reconci
 	return reconcile.Result{RequeueAfter: s.repeat}, nil // Events expire, and a wrapper can be removed
 }
 
-func (s sets) warnOfBareDrivers(ctx context.Context, set *appsv1.StatefulSet) error {
+func (s sets) warnOfBareDrivers(ctx context.Context, set *appsv1.StatefulSet, asked policy.Set) error {
 	var classes storagev1.StorageClassList
 	if err := s.live.List(ctx, &classes); err != nil {
 		return err
@@ -63,15 +64,20 @@ func (s sets) warnOfBareDrivers(ctx context.Context, set *appsv1.StatefulSet) er
 		return err
 	}
 	for _, template := range set.Spec.VolumeClaimTemplates {
-		cause := "it has no StorageClass"
-		if class := volumes.ClassOf(&template, classes.Items); class != nil {
+		cause := "no StorageClass makes its volumes"
+		class := volumes.ClassOf(&template, classes.Items)
+		static := class == nil || class.Provisioner == volume.NotSupportedProvisioner
+		if static && asked.InitialSnapshot == "" && len(asked.Zones) == 0 {
+			continue // nothing makes a volume that could come before the kept one
+		}
+		if !static {
 			if cause, err = s.whyBare(ctx, class.Provisioner, pods.Items); err != nil {
 				return err
 			}
 		}
 		if cause != "" {
 			s.events.Eventf(set, corev1.EventTypeWarning, string(report.DriverNotWrapped),
-				"initial-snapshot and zones do nothing for claim template %q, whose new volumes start empty and in any zone: %s", template.Name, cause)
+				"initial-snapshot, zones and reuse cannot be relied on for claim template %q, whose new volumes start empty and in any zone: %s", template.Name, cause)
 		}
 	}
 	return nil

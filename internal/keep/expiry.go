@@ -27,6 +27,9 @@ func (v *volume) whileKept(ctx context.Context) (time.Duration, error) {
 		}
 		return 0, v.change(ctx, func() { kept.Point(v.pv, tombstone) })
 	}
+	if wanted, err := v.offer(ctx); wanted || err != nil {
+		return v.Recheck, err
+	}
 	if left := time.Until(v.note.Until.Time); left > 0 {
 		return left, nil
 	}
@@ -48,16 +51,21 @@ func (v *volume) whileKept(ctx context.Context) (time.Duration, error) {
 	return 0, v.destroy(ctx)
 }
 
+func (v *volume) wantedBySwap(ctx context.Context) (bool, error) {
+	var swaps v1alpha1.VolumeSwapList
+	err := v.Client.List(ctx, &swaps)
+	return slices.ContainsFunc(swaps.Items, func(swap v1alpha1.VolumeSwap) bool {
+		return swap.Running() && slices.Contains(slices.Collect(maps.Values(swap.Spec.From.Volumes)), v.pv.Name)
+	}), err
+}
+
 // wanted tells whether a swap or a claim is waiting for the volume.
 func (v *volume) wanted(ctx context.Context) (bool, error) {
-	var swaps v1alpha1.VolumeSwapList
-	if err := v.Client.List(ctx, &swaps); err != nil {
-		return false, err
+	if wanted, err := v.wantedBySwap(ctx); wanted || err != nil {
+		return true, err
 	}
-	if slices.ContainsFunc(swaps.Items, func(swap v1alpha1.VolumeSwap) bool {
-		return swap.Running() && slices.Contains(slices.Collect(maps.Values(swap.Spec.From.Volumes)), v.pv.Name)
-	}) {
-		return true, nil
+	if claim, err := v.reusingClaim(ctx, v.Client); claim != nil || err != nil {
+		return true, err
 	}
 	var claims corev1.PersistentVolumeClaimList
 	err := v.Client.List(ctx, &claims, client.InNamespace(v.note.Claim.Namespace))
@@ -74,7 +82,7 @@ func (v *volume) sharesData(ctx context.Context) (string, error) {
 	if err := v.Client.List(ctx, &all); err != nil {
 		return "", err
 	}
-	if cause := kept.SharesData(v.pv, v.note.Claim.Name, class, all.Items); cause != nil {
+	if cause := kept.SharesData(v.pv, v.lastClaim().Name, class, all.Items); cause != nil {
 		return cause.Error(), nil //nolint:nilerr // a cause, not a failure
 	}
 	return "", nil
@@ -84,9 +92,17 @@ func (v *volume) sharesData(ctx context.Context) (string, error) {
 func (v *volume) destroy(ctx context.Context) error {
 	klog.FromContext(ctx).Info("Deleting a kept volume", "pv", v.pv.Name)
 	return v.change(ctx, func() {
-		if v.note.Claim.Name != "" {
-			kept.Point(v.pv, v1alpha1.Claim{Namespace: v.note.Claim.Namespace, Name: v.note.Claim.Name, UID: v.pv.UID})
-		}
+		last := v.lastClaim()
+		last.UID = v.pv.UID
+		kept.Point(v.pv, last)
 		kept.Erase(v.pv, corev1.PersistentVolumeReclaimDelete)
 	})
+}
+
+// lastClaim is for a Released PV.
+func (v *volume) lastClaim() v1alpha1.Claim {
+	if v.note != nil && v.note.Claim.Name != "" {
+		return v.note.Claim
+	}
+	return kept.ClaimOf(v.pv.Spec.ClaimRef)
 }

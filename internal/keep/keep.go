@@ -1,5 +1,5 @@
-// Package keep looks after the PVs whose reclaim policy csi-ordinal has set to Retain: it keeps
-// them once they lose their claim, and gives them their policy back when that is safe.
+// Package keep protects the volumes that keep-for or a swap asks it to: it keeps them once they
+// lose their claim, gives them to a recreated claim, and applies their own policy at expiry.
 package keep
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
@@ -28,6 +29,7 @@ type Config struct {
 	// Client reads live. Whatever lets a volume be deleted is confirmed with it.
 	Client client.Client
 	Cache  client.Reader
+	Ledger *ledger.Ledger
 	Events record.EventRecorder
 	// Namespace is the controller's own, for tombstones.
 	Namespace string
@@ -77,6 +79,9 @@ func (v *volume) settle(ctx context.Context) (time.Duration, error) {
 		v.note.Swap, v.note.LeftBehind = nil, !bound
 		return 0, v.change(ctx, func() { v.note.Write(v.pv) })
 	}
+	if asked, err := v.purge(ctx); asked || err != nil {
+		return 0, err
+	}
 	switch {
 	case bound:
 		return 0, v.whileBound(ctx, claim)
@@ -105,40 +110,6 @@ func (v *volume) claim(ctx context.Context, reader client.Reader) (*corev1.Persi
 
 func (v *volume) change(ctx context.Context, edit func()) error {
 	return lookup.Patch(ctx, v.Client, v.pv, edit)
-}
-
-// whileBound gives the volume its own policy back, unless something protects it.
-func (v *volume) whileBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	if v.note == nil {
-		return nil
-	}
-	if v.note.Until != nil || v.note.LeftBehind {
-		v.note.Revive()
-	}
-	v.note.Claim = v1alpha1.Claim{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}
-	if protected, err := v.staysProtected(ctx); err != nil {
-		return err
-	} else if protected {
-		return v.change(ctx, func() { v.note.Write(v.pv) })
-	}
-	return v.change(ctx, func() { kept.Erase(v.pv, v.note.Policy) })
-}
-
-// staysProtected is true while the claim may be on its way out: then the policy Delete would destroy the volume at once.
-func (v *volume) staysProtected(ctx context.Context) (bool, error) {
-	claim, err := v.claim(ctx, v.Client)
-	if claim == nil || claim.DeletionTimestamp != nil || v.note.From == kept.FromSwap {
-		return true, err
-	}
-	namespace, err := lookup.Find[corev1.Namespace](ctx, v.Client, "", claim.Namespace)
-	if namespace == nil || namespace.DeletionTimestamp != nil {
-		return true, err
-	}
-	if v.note.From != kept.FromSet {
-		return false, nil
-	}
-	slot, err := lookup.Slot(ctx, v.Client, claim)
-	return slot == nil || slot.Set.DeletionTimestamp != nil, err
 }
 
 // withoutClaim is for a volume that is neither bound nor kept yet.

@@ -5,9 +5,12 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -33,9 +36,21 @@ func Add(ctx context.Context, mgr manager.Manager, c Config) error {
 		return err
 	}
 	edited := builder.WithPredicates(predicate.Or[client.Object](predicate.AnnotationChangedPredicate{}, predicate.GenerationChangedPredicate{}))
+	// At a start every PV is looked at anyway, so of the objects that are new only those that ask matter.
+	keepFor := func(o client.Object) string { return o.GetAnnotations()[v1alpha1.KeepForAnnotation] }
+	asksKeep := builder.WithPredicates(predicate.Funcs{
+		CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList && keepFor(e.Object) != "" },
+		UpdateFunc: func(e event.UpdateEvent) bool { return keepFor(e.ObjectOld) != keepFor(e.ObjectNew) },
+		DeleteFunc: func(event.DeleteEvent) bool { return false },
+	})
 	return builder.ControllerManagedBy(mgr).Named("keep").For(&corev1.PersistentVolume{}).
 		Watches(&corev1.PersistentVolumeClaim{}, handler.EnqueueRequestsFromMapFunc(c.ofClaim)).
 		Watches(&appsv1.StatefulSet{}, handler.EnqueueRequestsFromMapFunc(c.ofSet), edited).
+		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(c.where(func(pv *corev1.PersistentVolume) string {
+			return ptr.Deref(pv.Spec.ClaimRef, corev1.ObjectReference{}).Namespace
+		})), asksKeep).
+		Watches(&storagev1.StorageClass{}, handler.EnqueueRequestsFromMapFunc(c.where(func(pv *corev1.PersistentVolume) string { return pv.Spec.StorageClassName })), asksKeep).
+		Watches(&v1alpha1.VolumeRecord{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.AnnotationChangedPredicate{})).
 		Watches(&v1alpha1.VolumeSwap{}, handler.EnqueueRequestsFromMapFunc(ofSwap)).
 		Complete(reconcile.Func(c.reconcile))
 }
@@ -61,6 +76,21 @@ func (c Config) ofSet(ctx context.Context, o client.Object) []reconcile.Request 
 		}
 	}
 	return requests
+}
+
+// where maps an object to the PVs for which name gives its name.
+func (c Config) where(name func(*corev1.PersistentVolume) string) handler.MapFunc {
+	return func(ctx context.Context, o client.Object) []reconcile.Request {
+		var all corev1.PersistentVolumeList
+		_ = c.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy) // a cache that has started does not fail
+		var requests []reconcile.Request
+		for _, pv := range lookup.Pointers(all.Items) {
+			if name(pv) == o.GetName() {
+				requests = append(requests, named(pv.Name))
+			}
+		}
+		return requests
+	}
 }
 
 func ofSwap(_ context.Context, o client.Object) []reconcile.Request {

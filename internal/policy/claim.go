@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -25,9 +26,10 @@ func ParseClaim(annotations Annotations) (Target, error) {
 			if err := new(Mode).Set(annotations[key]); err != nil {
 				return Target{}, fmt.Errorf("annotation %s is %q, but %w", key, annotations[key], err)
 			}
-		case v1alpha1.InitialSnapshotAnnotation, v1alpha1.ZonesAnnotation:
-			return Target{}, fmt.Errorf("annotation %s has no effect on a claim or a claim template; move it to the StatefulSet's own metadata", key)
 		default:
+			if slices.Contains(setAnnotations, key) {
+				return Target{}, fmt.Errorf("annotation %s has no effect on a claim or a claim template; move it to the StatefulSet's own metadata", key)
+			}
 			return Target{}, fmt.Errorf("annotation %q is not known; remove or correct it", key)
 		}
 		if value == "" {

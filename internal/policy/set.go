@@ -28,6 +28,8 @@ func (s InitialSnapshot) Named() bool { return s != "" && s != Latest && s != La
 type Set struct {
 	InitialSnapshot InitialSnapshot
 	Zones           []string
+	Reuse           bool
+	AutoMove        bool
 }
 
 // Zone is where ordinal belongs, or empty if the set does not say.
@@ -39,11 +41,29 @@ func (s Set) Zone(ordinal int32) string {
 }
 
 // NeedsProxy tells whether the set asks for what only a wrapped driver does.
-func (s Set) NeedsProxy() bool { return s.InitialSnapshot != "" || len(s.Zones) > 0 }
+func (s Set) NeedsProxy() bool { return s.InitialSnapshot != "" || len(s.Zones) > 0 || s.Reuse }
 
 // Ours lists the keys that have our prefix, sorted.
 func (a Annotations) Ours() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(a)), func(key string) bool { return !strings.HasPrefix(key, v1alpha1.Group+"/") })
+}
+
+// True tells whether key is "true", whatever is wrong with the other annotations.
+func (a Annotations) True(key string) bool { return strings.TrimSpace(a[key]) == "true" }
+
+// setAnnotations are those that a StatefulSet may have.
+var setAnnotations = []string{
+	v1alpha1.InitialSnapshotAnnotation, v1alpha1.ZonesAnnotation, v1alpha1.KeepForAnnotation, v1alpha1.ReuseAnnotation, v1alpha1.AutoMoveAnnotation,
+}
+
+// KeepFor reads keep-for from a StatefulSet, a namespace or a StorageClass. It is empty if that is not set.
+func KeepFor(annotations Annotations) (v1alpha1.Duration, error) {
+	text, set := annotations[v1alpha1.KeepForAnnotation]
+	duration := v1alpha1.Duration(strings.TrimSpace(text))
+	if set && duration.Value() <= 0 {
+		return "", fmt.Errorf("annotation %s is %q; make it a time in hours, minutes or seconds, such as 72h", v1alpha1.KeepForAnnotation, text)
+	}
+	return duration, nil
 }
 
 // ParseSet reads a StatefulSet's annotations. An unknown key with our prefix is an error too:
@@ -65,11 +85,19 @@ func ParseSet(annotations Annotations) (Set, error) {
 				}
 				set.Zones = append(set.Zones, zone)
 			}
+		case v1alpha1.KeepForAnnotation:
+			if _, err := KeepFor(annotations); err != nil {
+				return Set{}, err
+			}
+		case v1alpha1.ReuseAnnotation, v1alpha1.AutoMoveAnnotation:
+			if value != "true" && value != "false" {
+				return Set{}, fmt.Errorf(`annotation %s is %q; make it "true" or "false"`, key, value)
+			}
+			set.Reuse, set.AutoMove = annotations.True(v1alpha1.ReuseAnnotation), annotations.True(v1alpha1.AutoMoveAnnotation)
 		case v1alpha1.ModeAnnotation:
 			return Set{}, fmt.Errorf("annotation %s has no effect on a StatefulSet; put it on the claim, the namespace or the CSIDriver", key)
 		default:
-			return Set{}, fmt.Errorf("annotation %q is not known; remove it, or correct it to %s or %s",
-				key, v1alpha1.InitialSnapshotAnnotation, v1alpha1.ZonesAnnotation)
+			return Set{}, fmt.Errorf("annotation %q is not known; remove it, or correct it to one of %s", key, strings.Join(setAnnotations, ", "))
 		}
 	}
 	return set, nil

@@ -53,6 +53,12 @@ const (
 	Swapped Reason = "Swapped"
 	// SwapFailed means that a swap has ended without success.
 	SwapFailed Reason = "SwapFailed"
+	// AutoMove means that auto-move has started a swap, or has tried once and will not again.
+	AutoMove Reason = "AutoMove"
+	// Reused means that a recreated claim is given its kept volume.
+	Reused Reason = "Reused"
+	// ReuseRefused means that a claim's kept volume does not fit it, or is not its namespace's.
+	ReuseRefused Reason = "ReuseRefused"
 	// ExpiryBlocked means that a kept volume's time is up, and that deleting it could destroy other data.
 	ExpiryBlocked Reason = "ExpiryBlocked"
 )

@@ -97,6 +97,9 @@ func (c *creation) complete(ctx context.Context, record *v1alpha1.VolumeRecord) 
 		c.siblings, err = c.readSiblings(ctx)
 	}
 	if err == nil && stored == nil {
+		err = c.checkKeep(ctx, asked)
+	}
+	if err == nil && stored == nil {
 		stored, err = c.decideSource(ctx, record, asked.InitialSnapshot)
 	} else if err == nil {
 		err = c.checkNotOvertaken(stored)

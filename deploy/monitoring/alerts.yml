@@ -1,0 +1,48 @@
+# Prometheus alerting rules. The proxies serve metrics only with --http-endpoint.
+groups:
+  - name: csi-ordinal
+    rules:
+      - alert: OrdinalSecondMount
+        expr: csi_ordinal_second_mounts > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: A single-node volume of {{ $labels.driver_name }} is mounted on two nodes.
+          action: Find it with "kubectl get events -A --field-selector reason=SecondMount", and stop one of the pods.
+      - alert: OrdinalSwapOverdue
+        expr: max(csi_ordinal_swaps_overdue) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: A swap is past its deadline and has not been put back, so a member may be down.
+          action: See what it waits for with "kubectl get volumeswaps -A -o wide".
+      - alert: OrdinalWrapperGone
+        expr: >-
+          count by (driver_name) (max_over_time(csi_ordinal_sweep_enabled[1d]))
+          unless count by (driver_name) (csi_ordinal_sweep_enabled)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: No proxy of {{ $labels.driver_name }} reports any more, so an upgrade may have removed the wrapper.
+          action: Run "kubectl ordinal check".
+      - alert: OrdinalControllerDown
+        expr: absent(csi_ordinal_swaps_overdue)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: No ordinal-controller reports, so a dead node's holds do not end and new volumes are not protected.
+          action: Look at the pods in the namespace csi-ordinal.
+      - alert: OrdinalLedgerUnreachable
+        expr: sum by (driver_name) (rate(csi_ordinal_ledger_errors_total[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A proxy of {{ $labels.driver_name }} cannot reach the ledger, so new mounts and volumes wait.
+          action: Its log and its LedgerUnreachable Events say why.
+      - alert: OrdinalMountsRefused
+        expr: sum by (driver_name) (rate(csi_ordinal_refusals_total{reason="VolumeHeld", mode="enforce"}[10m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A pod keeps being refused a volume of {{ $labels.driver_name }} that another node holds.
+          action: Find it with "kubectl get events -A --field-selector reason=VolumeHeld".

@@ -1,0 +1,34 @@
+# Run with: promtool test rules alerts_test.yml
+rule_files: [alerts.yml]
+tests:
+  - name: a healthy installation raises nothing
+    interval: 1m
+    input_series:
+      - {series: 'csi_ordinal_second_mounts{driver_name="d"}', values: 0+0x60}
+      - {series: 'csi_ordinal_sweep_enabled{driver_name="d"}', values: 1+0x60}
+      - {series: 'csi_ordinal_ledger_errors_total{driver_name="d"}', values: 3+0x60}
+      - {series: 'csi_ordinal_refusals_total{driver_name="d", reason="VolumeHeld", mode="observe"}', values: 0+1x60}
+      - {series: csi_ordinal_swaps_overdue, values: 0+0x60}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 1h, exp_samples: []}
+  - name: each fault raises its alert
+    interval: 1m
+    input_series:
+      - {series: 'csi_ordinal_second_mounts{driver_name="d"}', values: 1+0x60}
+      - {series: 'csi_ordinal_sweep_enabled{driver_name="d"}', values: 1+0x10 stale}
+      - {series: 'csi_ordinal_ledger_errors_total{driver_name="d"}', values: 0+1x60}
+      - {series: 'csi_ordinal_refusals_total{driver_name="d", reason="VolumeHeld", mode="enforce"}', values: 0+1x60}
+      - {series: csi_ordinal_swaps_overdue, values: 1+0x30 stale}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="OrdinalSecondMount"}', value: 1}
+          - {labels: '{alertname="OrdinalSwapOverdue"}', value: 1}
+          - {labels: '{alertname="OrdinalWrapperGone"}', value: 1}
+          - {labels: '{alertname="OrdinalLedgerUnreachable"}', value: 1}
+          - {labels: '{alertname="OrdinalMountsRefused"}', value: 1}
+      - expr: count(ALERTS{alertname="OrdinalControllerDown", alertstate="firing"})
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{}', value: 1}

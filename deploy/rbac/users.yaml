@@ -1,0 +1,65 @@
+# Roles for people; nothing is bound to them. Each adds to the one before it, so bind an operator to
+# the first two and an admin to all three. Under a RoleBinding, the rules on cluster-scoped kinds do
+# nothing, and the plugin says what it could not see.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ordinal-viewer
+  labels:
+    app.kubernetes.io/part-of: csi-ordinal
+rules:
+  - apiGroups: [csi-ordinal.io]
+    resources: [volumerecords, volumeholds, volumeswaps]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [persistentvolumes, persistentvolumeclaims, pods, nodes, namespaces, events]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csidrivers, csinodes, volumeattachments]
+    verbs: [get, list, watch]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshots, volumesnapshotcontents, volumesnapshotclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [ordinal-controller]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ordinal-operator
+  labels:
+    app.kubernetes.io/part-of: csi-ordinal
+rules:
+  # snapshot, restore, move and undo. A swap stops a member's pod and replaces its claims.
+  - apiGroups: [csi-ordinal.io]
+    resources: [volumeswaps]
+    verbs: [create, delete]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshots]
+    verbs: [create, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ordinal-admin
+  labels:
+    app.kubernetes.io/part-of: csi-ordinal
+rules:
+  # release-hold, purge, and letting another namespace have a kept volume.
+  - apiGroups: [csi-ordinal.io]
+    resources: [volumeholds]
+    verbs: [delete, hold-any]
+  - apiGroups: [csi-ordinal.io]
+    resources: [volumerecords]
+    verbs: [update, patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]

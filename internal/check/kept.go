@@ -1,0 +1,44 @@
+package check
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+)
+
+func (c *Cluster) swapsLeft(s *section) {
+	for _, swap := range c.swaps {
+		if swap.Status.Step != v1alpha1.StepDone {
+			s.add(todo, "Swap "+swap.Namespace+"/"+swap.Name+" has not ended, and without the controller it never would. Wait for it, or cancel it:",
+				object{"volumeswap", swap.Namespace, swap.Name}.command("delete"))
+		}
+	}
+}
+
+func (c *Cluster) keptLeft(s *section) {
+	var protected []string
+	for _, name := range slices.Sorted(maps.Keys(c.volumes)) {
+		pv := c.volumes[name]
+		disown := object{"pv", "", name}.command("annotate", v1alpha1.KeepAnnotation+"-")
+		switch note, err := kept.Read(pv); {
+		case err != nil:
+			s.add(todo, "The "+err.Error()+".", disown)
+		case note == nil:
+		case pv.Status.Phase == corev1.VolumeBound:
+			protected = append(protected, name+" (by its "+strings.ToLower(note.From)+"; originally "+string(note.Policy)+")")
+		default:
+			s.add(todo, "PV "+name+" was kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+". Either delete it, or leave it at Retain as your own:",
+				kubectl("ordinal", "purge", "pv/"+name), disown)
+		}
+	}
+	if len(protected) > 0 {
+		s.add(todo, "The policy is Retain on "+plural(len(protected), "PV")+" "+some(protected)+". Remove "+v1alpha1.KeepForAnnotation+
+			" from the StatefulSet, namespace or StorageClass, and the controller puts it back. If that object is gone, remove the PV's annotation "+
+			v1alpha1.KeepAnnotation+" and set the policy yourself.")
+	}
+}

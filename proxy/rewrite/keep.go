@@ -1,0 +1,54 @@
+package rewrite
+
+import (
+	"cmp"
+	"context"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/provision"
+)
+
+// checkKeep makes no volume under a keep-for that cannot be read, and none for a claim that is to get its kept one back.
+func (c *creation) checkKeep(ctx context.Context, asked policy.Set) error {
+	claim := c.subject.Claim
+	if claim == nil {
+		return nil
+	}
+	class := ptr.Deref(claim.Spec.StorageClassName, "")
+	ofNamespace, namespaceErr := cluster.AnnotationsOf(ctx, c.env.Objects.Namespaces, claim.Namespace)
+	ofClass, classErr := cluster.AnnotationsOf(ctx, c.env.Objects.Classes, class)
+	if err := cmp.Or(namespaceErr, classErr); err != nil {
+		return err
+	}
+	if _, err := policy.KeepFor(ofNamespace); err != nil {
+		return provision.Refuse("namespace %q: %v", claim.Namespace, err)
+	}
+	if _, err := policy.KeepFor(ofClass); err != nil {
+		return provision.Refuse("StorageClass %q: %v", class, err)
+	}
+	if !asked.Reuse {
+		return nil
+	}
+	// The PV is read too: its note is there from before the claim went, even if the controller is behind.
+	records, err := c.env.Ledger.RecordsOfClaim(ctx, claim.Namespace, claim.Name)
+	for _, record := range records {
+		pv, err := cluster.Find(ctx, c.env.Objects.Volumes, "", record.Name)
+		if err != nil {
+			return err
+		}
+		if pv == nil || pv.DeletionTimestamp != nil {
+			continue
+		}
+		// It never goes back as this call's reply: the provisioner would delete it if it is smaller than asked.
+		if note, err := kept.Read(pv); err != nil {
+			return provision.Refuse("%v", err)
+		} else if note.Reusable() && note.Claim.Namespace == claim.Namespace && note.Claim.Name == claim.Name {
+			return provision.Refuse("claim %s is to get its kept volume %s back, so no new one is made; if it stays Pending, its ReuseRefused Event says why", claim.Name, pv.Name)
+		}
+	}
+	return err
+}
