@@ -412,6 +412,10 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              exposed:
+                description: Exposed is set once a pod that the swap was not holding
+                  down may have run on a new volume.
+                type: boolean
               failure:
                 description: Failure is why a swap did not succeed.
                 properties:

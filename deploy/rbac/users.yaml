@@ -12,7 +12,7 @@ rules:
     resources: [volumerecords, volumeholds, volumeswaps]
     verbs: [get, list, watch]
   - apiGroups: [""]
-    resources: [persistentvolumes, persistentvolumeclaims, pods, nodes, namespaces, events]
+    resources: [persistentvolumes, persistentvolumeclaims, pods, nodes, namespaces, events, resourcequotas]
     verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [statefulsets]

@@ -43,10 +43,20 @@ func (h *holds) judgeNode(hold *v1alpha1.VolumeHold, node *corev1.Node) ending {
 		return ending{}
 	}
 	// A node that is Ready, and took this hold after it was tainted, is plainly running.
-	if ready(node) && hold.CreationTimestamp.After(h.tainted.since(node.Name, string(node.UID))) {
+	if ready(node) && hold.CreationTimestamp.After(h.taintedSince(node)) {
 		return ending{}
 	}
 	return ending{reason: "OutOfService", cause: "its Node has the taint " + corev1.TaintNodeOutOfService}
+}
+
+// taintedSince is when this controller first saw the taint, unless the taint says when it came.
+func (h *holds) taintedSince(node *corev1.Node) time.Time {
+	for _, taint := range node.Spec.Taints {
+		if taint.Key == corev1.TaintNodeOutOfService && taint.TimeAdded != nil {
+			return taint.TimeAdded.Time
+		}
+	}
+	return h.tainted.since(node.Name, string(node.UID))
 }
 
 // nodeChanged notes when a taint came, and tells whether the node's holds need another look.

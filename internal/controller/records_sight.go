@@ -33,7 +33,7 @@ func replaced(record *v1alpha1.VolumeRecord, pv *corev1.PersistentVolume) bool {
 // apply brings record up to date. It leaves alone what a proxy has stored.
 func (s sight) apply(record *v1alpha1.VolumeRecord) {
 	if replaced(record, s.pv) {
-		record.Spec, record.Status = v1alpha1.RecordSpec{Cluster: record.Spec.Cluster}, v1alpha1.RecordStatus{}
+		record.Annotations, record.Spec, record.Status = nil, v1alpha1.RecordSpec{Cluster: record.Spec.Cluster}, v1alpha1.RecordStatus{}
 	}
 	status := &record.Status
 	if len(status.Topology) == 0 {
@@ -81,8 +81,10 @@ func (s sight) applyIdentity(record *v1alpha1.VolumeRecord) {
 func (s sight) applyKeep(record *v1alpha1.VolumeRecord, note *kept.Note) {
 	switch status := &record.Status; {
 	case status.State == v1alpha1.Deleted:
-	case s.claim != nil:
+	case s.claim != nil && status.State != v1alpha1.Created:
+		delete(record.Annotations, v1alpha1.AllowNamespaceAnnotation) // it has been used
 		status.State, status.KeptUntil = v1alpha1.Created, nil
+	case s.claim != nil:
 	case note.Kept() && !note.Until.Equal(status.KeptUntil):
 		status.State, status.KeptUntil = v1alpha1.Kept, note.Until
 		record.Note(time.Now(), "Kept", "until "+note.Until.UTC().Format(time.RFC3339))

@@ -21,7 +21,7 @@ func MayGoTo(pv *corev1.PersistentVolume, note *Note, namespace *corev1.Namespac
 	ref := pv.Spec.ClaimRef
 	var own bool
 	switch {
-	case record != nil && record.Annotations[v1alpha1.AllowNamespaceAnnotation] == namespace.Name:
+	case record != nil && record.Status.PV != nil && record.Status.PV.UID == pv.UID && record.Annotations[v1alpha1.AllowNamespaceAnnotation] == namespace.Name:
 		own = true
 	case note != nil && note.NamespaceUID != "":
 		own = note.NamespaceUID == namespace.UID

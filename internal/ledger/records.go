@@ -78,7 +78,7 @@ func (l *Ledger) EditRecord(ctx context.Context, name string, edit func(*v1alpha
 			return err
 		}
 		if record.Spec.Cluster != cluster {
-			record.Spec, record.Status = v1alpha1.RecordSpec{Cluster: cluster}, v1alpha1.RecordStatus{}
+			record.Annotations, record.Spec, record.Status = nil, v1alpha1.RecordSpec{Cluster: cluster}, v1alpha1.RecordStatus{}
 		}
 		before := record.DeepCopy()
 		if err := edit(record); err != nil {

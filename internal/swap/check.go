@@ -129,7 +129,7 @@ func (s *survey) readSlot(ctx context.Context, m *seat, template string) (*slot,
 
 func (s *survey) plan(ctx context.Context) (*Plan, error) {
 	// What a user may have mistyped comes before what the cluster has against it.
-	for _, check := range []func(context.Context) error{s.checkOtherSwaps, s.chooseSources, s.chooseNodes, s.checkClaims, s.checkOrder, s.checkEviction, s.checkAdmission} {
+	for _, check := range []func(context.Context) error{s.checkOtherSwaps, s.chooseSources, s.chooseNodes, s.checkClaims, s.checkOrder, s.checkEviction, s.checkQuotas, s.checkAdmission} {
 		if err := check(ctx); err != nil {
 			return nil, err
 		}
@@ -165,7 +165,7 @@ func (s *survey) checkOtherSwaps(ctx context.Context) error {
 
 // passingFinalizers are those that Kubernetes and its sidecars take off a claim by themselves.
 var passingFinalizers = []string{
-	claimProtection, "snapshot.storage.kubernetes.io/pvc-as-source-protection", "provisioner.storage.kubernetes.io/cloning-protection",
+	claimProtection, snapshotProtection, "provisioner.storage.kubernetes.io/cloning-protection",
 }
 
 func (s *survey) checkClaims(context.Context) error {

@@ -19,7 +19,10 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 )
 
-const claimProtection = "kubernetes.io/pvc-protection"
+const (
+	claimProtection    = "kubernetes.io/pvc-protection"
+	snapshotProtection = "snapshot.storage.kubernetes.io/pvc-as-source-protection"
+)
 
 // manifest is claim as its user made it, on its present volume: with none of what binding,
 // provisioning and the set have added since.
@@ -119,6 +122,21 @@ func creationError(what string, err error) error {
 		return refuse(ReasonQuota, "there is no room for %s beside the present volumes; raise the quota: %v", what, err)
 	case rejected(err):
 		return refuse(ReasonClaim, "%s is not admitted: %v", what, err)
+	}
+	return err
+}
+
+// checkQuotas refuses a namespace that is over its quota already: a claim that is deleted there cannot be created again.
+func (s *survey) checkQuotas(ctx context.Context) error {
+	var quotas corev1.ResourceQuotaList
+	err := s.c.List(ctx, &quotas, client.InNamespace(s.swap.Namespace))
+	for _, quota := range quotas.Items {
+		for name, hard := range quota.Status.Hard {
+			counted := strings.HasSuffix(string(name), "persistentvolumeclaims") || strings.HasSuffix(string(name), "requests.storage")
+			if used := quota.Status.Used[name]; counted && used.Cmp(hard) > 0 {
+				return refuse(ReasonQuota, "quota %s allows %s of %s and %s is used, so a claim could not be created again; raise the quota", quota.Name, &hard, name, &used)
+			}
+		}
 	}
 	return err
 }

@@ -29,6 +29,9 @@ func (r *run) prepare(ctx context.Context) error {
 	if err == nil {
 		err = r.tidy(ctx)
 	}
+	if err == nil {
+		err = r.each(ctx, r.checkDeletable)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,9 @@
 package swap
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,11 +20,16 @@ func (r *run) putBack(ctx context.Context) error {
 	failure := r.status.Failure
 	terminating := r.namespace.DeletionTimestamp != nil
 	failure.KeepNew = failure.KeepNew || terminating
+	lost, err := r.lostVolumes(ctx)
+	if err != nil {
+		return err
+	}
 	if r.status.Switching && !terminating {
-		if err := r.switchBack(ctx); err != nil {
+		if err := r.switchBack(ctx, lost); err != nil {
 			return err
 		}
 	}
+	failure.KeepNew = failure.KeepNew || r.status.Exposed || len(lost) > 0
 	r.status.Switching = false // so that a member that starts now is not stopped again
 	if err := r.save(ctx); err != nil {
 		return err
@@ -39,14 +46,38 @@ func (r *run) putBack(ctx context.Context) error {
 	if err := r.tidy(ctx); err != nil {
 		return err
 	}
-	if err := r.eachOwnSnapshot(ctx, func(snapshot *snapshotv1.VolumeSnapshot) error { return lookup.Delete(ctx, r.Client, snapshot) }); err != nil {
+	if len(lost) > 0 {
+		err = r.keepSnapshots(ctx)
+	} else {
+		err = r.eachOwnSnapshot(ctx, func(snapshot *snapshotv1.VolumeSnapshot) error { return lookup.Delete(ctx, r.Client, snapshot) })
+	}
+	if err != nil {
 		return err
 	}
 	r.end(metav1.ConditionFalse, failure.Reason, failure.Message)
 	return nil
 }
 
-func (r *run) switchBack(ctx context.Context) error {
+// lostVolumes has the claims whose old PV somebody has deleted. For those, all else that the swap has is kept.
+func (r *run) lostVolumes(ctx context.Context) (map[string]bool, error) {
+	lost := map[string]bool{}
+	return lost, r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		pv, err := r.volume(ctx, &planned.OldVolume)
+		if pv == nil || pv.DeletionTimestamp != nil {
+			lost[planned.Name] = true
+		}
+		return err
+	})
+}
+
+// switchBack gives a claim whose old volume is lost the new one: there is nothing else.
+func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
+	oldSide := func(c *v1alpha1.SwapClaim) *v1alpha1.Volume {
+		if lost[c.Name] {
+			return c.NewVolume
+		}
+		return &c.OldVolume
+	}
 	// A pod that the swap was not holding down may have written to a new volume.
 	pods, err := r.memberPods(ctx)
 	if err != nil {
@@ -54,7 +85,7 @@ func (r *run) switchBack(ctx context.Context) error {
 	}
 	for i, pod := range pods {
 		if pod == nil || pod.UID != r.status.Members[i].PodUID {
-			r.status.Failure.KeepNew = r.status.Failure.KeepNew || r.mayHaveRun(pod, r.status.Members[i])
+			r.status.Exposed = r.status.Exposed || r.mayHaveRun(pod, r.status.Members[i])
 		}
 	}
 	if err := r.save(ctx); err != nil {
@@ -63,7 +94,7 @@ func (r *run) switchBack(ctx context.Context) error {
 	// The new volumes must not be what a recreated claim binds.
 	err = r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 		pv, err := r.volume(ctx, planned.NewVolume)
-		if r.locked(pv) == nil || pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != "" {
+		if lost[planned.Name] || r.locked(pv) == nil || pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != "" {
 			return err
 		}
 		return lookup.Patch(ctx, r.Client, pv, func() { kept.Point(pv, kept.Tombstone(pv, r.Namespace)) })
@@ -102,23 +133,40 @@ func (r *run) releaseOld(ctx context.Context, planned *v1alpha1.SwapClaim) error
 }
 
 func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-	switch {
-	case r.swap.Spec.From.Volumes != nil:
-		return r.unlock(ctx, planned.NewVolume, func(pv *corev1.PersistentVolume, _ *kept.Note) { pv.Spec.ClaimRef = planned.NewVolumeRef })
-	case r.status.Failure.KeepNew && planned.NewVolume != nil:
-		// The failure may have come between storing the volume's name and locking it.
-		pv, err := r.volume(ctx, planned.NewVolume)
-		if pv != nil && pv.Annotations[v1alpha1.KeepAnnotation] == "" {
-			err = r.lock(ctx, pv, planned)
-		}
-		if err != nil {
-			return err
-		}
-		if err := r.unlock(ctx, planned.NewVolume, r.setAside); err != nil {
-			return err
-		}
-		return r.deleteScratch(ctx, planned.Scratch)
+	given, keep := r.swap.Spec.From.Volumes != nil, r.status.Failure.KeepNew
+	if planned.NewVolume == nil || (!given && !keep) {
+		r.discard(planned)
+		return nil
 	}
-	r.discard(planned)
-	return nil
+	pv, err := r.volume(ctx, planned.NewVolume)
+	if pv == nil {
+		return cmp.Or(err, r.deleteScratch(ctx, planned.Scratch))
+	}
+	// The failure may have come between storing the volume's name and locking it.
+	if !given && pv.Annotations[v1alpha1.KeepAnnotation] == "" && planned.Scratch != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == planned.Scratch.UID {
+		if err := r.lock(ctx, pv, planned); err != nil {
+			return err
+		}
+	}
+	if err := r.deleteScratch(ctx, planned.Scratch); err != nil {
+		return err
+	}
+	used, err := r.inUse(ctx, pv)
+	if err != nil {
+		return err
+	}
+	return r.unlock(ctx, planned.NewVolume, func(pv *corev1.PersistentVolume, note *kept.Note) {
+		switch {
+		case used && r.namespace.DeletionTimestamp == nil:
+		case !given || r.status.Exposed:
+			note.Claim.Namespace, note.Claim.Name, note.NamespaceUID = r.swap.Namespace, planned.Name, r.namespace.UID
+			r.setAside(pv, note)
+		default:
+			pv.Spec.ClaimRef = planned.NewVolumeRef
+			// Its time may have run out during the swap. Whoever wanted it gets another try.
+			if grace := metav1.NewTime(time.Now().Add(r.swap.Spec.Deadline.Value())); note.Kept() && note.Until.Before(&grace) {
+				note.Until = &grace
+			}
+		}
+	})
 }

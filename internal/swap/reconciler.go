@@ -86,7 +86,12 @@ func (r *reconciler) overdue() float64 {
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	swap, err := lookup.Find[v1alpha1.VolumeSwap](ctx, r.Client, request.Namespace, request.Name)
 	if swap == nil {
-		r.progressed.Delete(request.NamespacedName)
+		if _, wasRunning := r.progressed.Load(request.NamespacedName); wasRunning && err == nil {
+			err = r.freeOrphans(ctx, request.Namespace)
+		}
+		if err == nil {
+			r.progressed.Delete(request.NamespacedName)
+		}
 		return reconcile.Result{}, err
 	}
 	if swap.Status.Step != v1alpha1.StepDone && swap.DeletionTimestamp == nil {

@@ -88,9 +88,9 @@ func (r *run) attempt(ctx context.Context, step func(context.Context) error) err
 	case r.set == nil && r.status.Step != v1alpha1.StepCheck:
 		return refuse(ReasonSet, "StatefulSet %q was deleted", r.swap.Spec.StatefulSet)
 	}
-	// A late Switch still gets one more try: finishing it is as quick as putting it back.
+	// A late Switch that has begun still gets one more try: finishing it is as quick as putting it back.
 	late, waitedFor := r.late(), r.swap.Outcome().Message
-	if !late || r.status.Step == v1alpha1.StepSwitch {
+	if !late || (r.status.Step == v1alpha1.StepSwitch && r.status.Switching) {
 		err := step(ctx)
 		if _, refused := errors.AsType[*RefusedError](err); err == nil || refused || !late {
 			return err

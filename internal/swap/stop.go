@@ -1,6 +1,7 @@
 package swap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -20,6 +21,16 @@ import (
 func (r *run) stop(ctx context.Context) error {
 	if !r.status.Switching {
 		if err := r.each(ctx, r.checkIntact); err != nil {
+			return err
+		}
+	}
+	if r.status.Stopped == nil && !r.status.Switching {
+		// Prepare may have taken long, and nobody is down yet.
+		s, err := read(ctx, r.Client, r.swap)
+		if err == nil {
+			err = cmp.Or(s.checkClaims(ctx), s.checkOrder(ctx))
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -50,6 +61,7 @@ func (r *run) stopMembers(ctx context.Context) error {
 		case pod.DeletionTimestamp != nil && !pinned(pod):
 			return waiting("pod %s, which was terminating already, to go", pod.Name)
 		default:
+			r.status.Exposed = r.status.Exposed || (r.status.Switching && pod.UID != m.PodUID)
 			if m.PodUID = pod.UID; pod.DeletionTimestamp == nil {
 				running = append(running, pod)
 			}

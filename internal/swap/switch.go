@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -25,7 +26,6 @@ const nudgeAnnotation = v1alpha1.Group + "/nudge"
 type side func(*v1alpha1.SwapClaim) *v1alpha1.Volume
 
 func newSide(c *v1alpha1.SwapClaim) *v1alpha1.Volume { return c.NewVolume }
-func oldSide(c *v1alpha1.SwapClaim) *v1alpha1.Volume { return &c.OldVolume }
 
 func (r *run) switchOver(ctx context.Context) error {
 	lock := r.lockVolumes
@@ -39,7 +39,7 @@ func (r *run) switchOver(ctx context.Context) error {
 		return err
 	}
 	if !r.status.Switching {
-		if err := r.each(ctx, r.storeManifest); err != nil {
+		if err := r.each(ctx, r.checkDeletable); err != nil {
 			return err
 		}
 		r.status.Switching = true
@@ -65,16 +65,6 @@ func (r *run) switchOver(ctx context.Context) error {
 	return nil
 }
 
-// storeManifest takes the claim as it is at the last moment.
-func (r *run) storeManifest(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-	claim, err := r.claim(ctx, planned.Name)
-	if err != nil || !r.intact(claim) {
-		return cmp.Or(err, refuse(ReasonClaim, "claim %s was deleted during the swap", planned.Name))
-	}
-	planned.Manifest = manifest(claim)
-	return nil
-}
-
 // backToStop is for a member whose pod has appeared. What it wrote is in no copy that a move has made.
 func (r *run) backToStop(ctx context.Context) error {
 	if r.swap.Spec.From.Current {
@@ -87,6 +77,7 @@ func (r *run) backToStop(ctx context.Context) error {
 		r.forgetCopies()
 		r.status.Switching = false
 	}
+	r.status.Exposed = r.status.Switching
 	r.goTo(v1alpha1.StepStop)
 	return nil
 }
@@ -138,6 +129,11 @@ func (r *run) reserve(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1
 	}
 	if ref := pv.Spec.ClaimRef; ref != nil && claim != nil && ref.UID == claim.UID && claim.DeletionTimestamp == nil && (claim.Spec.VolumeName == "" || claim.Spec.VolumeName == pv.Name) {
 		return nil
+	}
+	if ref := pv.Spec.ClaimRef; ref != nil && (ref.Namespace != r.swap.Namespace || ref.Name != planned.Name) {
+		if used, err := r.inUse(ctx, pv); used || err != nil {
+			return cmp.Or(err, refuse(ReasonSource, "PV %q was given to claim %s/%s during the swap", pv.Name, ref.Namespace, ref.Name))
+		}
 	}
 	return lookup.Patch(ctx, r.Client, pv, func() { kept.Point(pv, v1alpha1.Claim{Namespace: r.swap.Namespace, Name: planned.Name}) })
 }
@@ -198,7 +194,7 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 	case claim.Spec.VolumeName == "":
 		err = lookup.Patch(ctx, r.Client, claim, func() { claim.Spec.VolumeName = pv.Name })
 	case volumes.Bound(claim, pv) && claim.Status.Phase == corev1.ClaimBound && pv.Status.Phase == corev1.VolumeBound:
-		return lookup.Patch(ctx, r.Client, claim, func() { delete(claim.Annotations, nudgeAnnotation) })
+		return r.finishClaim(ctx, planned, claim)
 	case claim.Spec.VolumeName == pv.Name && claim.Status.Phase != corev1.ClaimBound:
 		// If Kubernetes met the claim before the reservation, only a change spares it the wait for a resync.
 		err = lookup.Patch(ctx, r.Client, claim, func() {
@@ -206,4 +202,18 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 		})
 	}
 	return cmp.Or(err, waiting("claim %s to be bound to PV %s", planned.Name, pv.Name))
+}
+
+// finishClaim gives a claim that somebody else created the labels and annotations that it lacks.
+func (r *run) finishClaim(ctx context.Context, planned *v1alpha1.SwapClaim, claim *corev1.PersistentVolumeClaim) error {
+	model, err := original(*planned)
+	if err != nil {
+		return err
+	}
+	return lookup.Patch(ctx, r.Client, claim, func() {
+		if !r.intact(claim) {
+			claim.Labels, claim.Annotations = labels.Merge(model.Labels, claim.Labels), labels.Merge(model.Annotations, claim.Annotations)
+		}
+		delete(claim.Annotations, nudgeAnnotation)
+	})
 }

@@ -1,6 +1,7 @@
 package swap
 
 import (
+	"cmp"
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,7 +44,7 @@ func (r *run) locked(pv *corev1.PersistentVolume) *kept.Note {
 }
 
 // lock sets pv to Retain and makes it this swap's. owner, if set, is the claim that the volume is for.
-func (r *run) lock(ctx context.Context, pv *corev1.PersistentVolume, owner *v1alpha1.SwapClaim) error {
+func (r *run) lock(ctx context.Context, pv *corev1.PersistentVolume, owner *v1alpha1.SwapClaim, also ...func()) error {
 	note, err := kept.Begin(pv)
 	if err != nil {
 		return refuse(ReasonClaim, "%v", err)
@@ -62,7 +63,12 @@ func (r *run) lock(ctx context.Context, pv *corev1.PersistentVolume, owner *v1al
 		note.Claim = v1alpha1.Claim{Namespace: r.swap.Namespace, Name: owner.Name, UID: r.swap.Spec.Replaces[owner.Name]}
 		note.NamespaceUID = r.namespace.UID
 	}
-	return lookup.Patch(ctx, r.Client, pv, func() { note.Write(pv) })
+	return lookup.Patch(ctx, r.Client, pv, func() {
+		note.Write(pv)
+		for _, change := range also {
+			change()
+		}
+	})
 }
 
 // unlock lets go of a PV that this swap has, after change. Keep then gives it its reclaim policy back, once it is bound.
@@ -89,12 +95,18 @@ func (r *run) setAside(pv *corev1.PersistentVolume, note *kept.Note) {
 
 // lockVolumes comes first, so that nothing that happens to the claims from here on can destroy a volume.
 func (r *run) lockVolumes(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-	old, err := r.needVolume(ctx, &planned.OldVolume)
-	if err == nil {
-		err = r.lock(ctx, old, planned)
+	// Once claims are being switched, the loss of an old volume is one more reason to finish.
+	if !r.status.Switching {
+		old, err := r.needVolume(ctx, &planned.OldVolume)
+		if err == nil {
+			err = r.lock(ctx, old, planned)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if err != nil || planned.NewVolume == nil {
-		return err
+	if planned.NewVolume == nil {
+		return nil
 	}
 	return r.lockNew(ctx, planned)
 }
@@ -107,12 +119,14 @@ func (r *run) lockNew(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	if r.swap.Spec.From.Volumes == nil {
 		return r.lock(ctx, pv, planned)
 	}
-	if r.locked(pv) == nil { // it may have expired or been bound since Check
-		if err := checkFree(ctx, r.Client, pv, pv.Name, r.swap.Namespace); err != nil {
-			return err
-		}
+	if r.locked(pv) != nil {
+		return nil
 	}
-	return r.lock(ctx, pv, nil)
+	// It may have expired or been bound since Check. The tombstone keeps any other claim off it from now on.
+	if err := checkFree(ctx, r.Client, pv, pv.Name, r.swap.Namespace); err != nil {
+		return err
+	}
+	return r.lock(ctx, pv, nil, func() { kept.Point(pv, kept.Tombstone(pv, r.Namespace)) })
 }
 
 // checkIntact refuses a claim that somebody else has deleted or replaced.
@@ -122,6 +136,24 @@ func (r *run) checkIntact(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 		return refuse(ReasonClaim, "claim %s was deleted during the swap", planned.Name)
 	}
 	return err
+}
+
+// checkDeletable is checkIntact that also waits until only the pod keeps the claim from going.
+// A deletion cannot be taken back, so one that hung would leave the member down.
+func (r *run) checkDeletable(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	claim, err := r.claim(ctx, planned.Name)
+	if err != nil || !r.intact(claim) {
+		return cmp.Or(err, refuse(ReasonClaim, "claim %s was deleted during the swap", planned.Name))
+	}
+	for _, finalizer := range claim.Finalizers {
+		if finalizer == snapshotProtection {
+			return waiting("every VolumeSnapshot of claim %s to be ready; delete any that has failed", claim.Name)
+		} else if finalizer != claimProtection {
+			return waiting("the finalizer %q to leave claim %s", finalizer, claim.Name)
+		}
+	}
+	planned.Manifest = manifest(claim)
+	return nil
 }
 
 func (r *run) intact(claim *corev1.PersistentVolumeClaim) bool {

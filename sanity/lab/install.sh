@@ -9,6 +9,7 @@ install_tools() {
     lint) from_conda lint "$LINTER" ;;
     api)
       from_debian etcd:etcd-server
+      unpack_debian promtool prometheus
       from_conda kubernetes "${KUBERNETES[@]}"
       ;;
     lab)
@@ -43,6 +44,20 @@ from_debian() {
   say "installing ${missing[*]}"
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# unpack_debian PROGRAM PACKAGE: takes one program, without installing the service that comes with it.
+unpack_debian() {
+  [ ! -x "$LAB_DIR/debian/$1" ] && ! command -v "$1" >/dev/null || return 0
+  command -v apt-get >/dev/null || die "$1 is missing; it comes with $2"
+  say "unpacking $1"
+  mkdir -p "$LAB_DIR/debian"
+  (
+    cd "$LAB_DIR/debian"
+    apt-get download -qq "$2" 2>/dev/null || { apt-get update -qq && apt-get download -qq "$2"; }
+    dpkg-deb --fsys-tarfile "$2"_*.deb | tar -x --strip-components=3 "./usr/bin/$1"
+    rm "$2"_*.deb
+  )
 }
 
 # from_conda FOLDER PACKAGE=VERSION...

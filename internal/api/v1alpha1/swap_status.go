@@ -57,6 +57,9 @@ type SwapStatus struct {
 	// Switching is set from just before the first claim is deleted, unless that has been put back.
 	// +optional
 	Switching bool `json:"switching,omitempty"`
+	// Exposed is set once a pod that the swap was not holding down may have run on a new volume.
+	// +optional
+	Exposed bool `json:"exposed,omitempty"`
 	// +listType=atomic
 	// +optional
 	Members []SwapMember `json:"members,omitempty"`

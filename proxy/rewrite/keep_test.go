@@ -1,0 +1,40 @@
+package rewrite_test
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+)
+
+func TestNoSpareDiskIsMadeForClaimThatHasKeptOne(t *testing.T) {
+	s := newScene(t, policy.Annotations{"keep-for": "1h", "reuse": "true", "initial-snapshot": "latest"})
+	s.snapshot("safe", "data", 0, 2020)
+	first := s.claim("data", 0)
+	s.startsFrom(first, "safe-data-db-0")
+
+	// The controller has protected the volume, and has not yet seen that its claim has gone.
+	pv := rig.PV(s.record(first).Name, rig.DriverName, s.record(first).Status.VolumeID, first, corev1.ReadWriteOnce)
+	note := &kept.Note{Policy: corev1.PersistentVolumeReclaimDelete, For: "1h", Claim: *s.record(first).Spec.Claim}
+	note.Write(pv)
+	s.Remove(first)
+	s.Add(pv)
+	second := s.claim("data", 0)
+	s.refuses(rig.Request(second), "is to get its kept volume "+pv.Name)
+
+	note.ReplacedBy = "a-swap"
+	note.Write(pv)
+	s.Add()
+	s.startsFrom(second, "safe-data-db-0")
+}
+
+func TestUnreadableKeepForStopsProvisioning(t *testing.T) {
+	s := newScene(t, nil)
+	s.Add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "ns", Annotations: map[string]string{v1alpha1.KeepForAnnotation: "3d"}}})
+	s.refuses(rig.Request(s.claim("data", 0)), `namespace "ns"`, "such as 72h")
+}

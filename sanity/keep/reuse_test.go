@@ -1,0 +1,120 @@
+//go:build api
+
+package keep
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+)
+
+// These worlds have no proxy to refuse a recreated claim's CreateVolume, so they hold the provisioner instead.
+
+func setComesBack(from string) func(*scene) {
+	return func(s *scene) {
+		annotations := []string{"reuse", "true"}
+		switch from {
+		case kept.FromSet:
+			annotations = append(annotations, "keep-for", "1h")
+		case kept.FromNamespace:
+			s.annotate(s.Namespace, &corev1.Namespace{}, v1alpha1.KeepForAnnotation, "1h")
+		case kept.FromClass:
+			s.annotate(s.Namespace, &storagev1.StorageClass{}, v1alpha1.KeepForAnnotation, "1h")
+		}
+		s.Run(s.set(2, annotations...))
+		pvs := s.protected(2)
+		s.removeSet()
+		for _, pv := range pvs {
+			s.awaitState(pv.Name, v1alpha1.Kept)
+		}
+		s.Hold(fakenode.Provisioning)
+		s.Run(s.set(2, annotations...))
+		for ordinal, pv := range pvs {
+			s.hasAllWrites(ordinal, pv)
+			s.awaitState(pv.Name, v1alpha1.Created)
+		}
+		s.protected(2)
+	}
+}
+
+func claimComesBack(s *scene) {
+	s.Run(s.set(2, "keep-for", "1h", "reuse", "true"))
+	pv := s.protected(2)[1]
+	s.Hold(fakenode.Provisioning)
+	s.remove("data-db-1", &corev1.PersistentVolumeClaim{})
+	s.remove("db-1", &corev1.Pod{})
+	s.awaitEvent(s.Namespace, "data-db-1", "Reused", pv.Name)
+	s.hasAllWrites(1, pv)
+}
+
+func staticVolumesComeBack(s *scene) {
+	create := func() {
+		set := s.set(2, "keep-for", "1h", "reuse", "true")
+		spec := &set.Spec.VolumeClaimTemplates[0].Spec
+		spec.StorageClassName, spec.AccessModes = new(""), []corev1.PersistentVolumeAccessMode{corev1.ReadWriteMany}
+		s.Run(set)
+	}
+	for ordinal := range 2 {
+		name := fmt.Sprint(s.Namespace, "-static-", ordinal)
+		claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: fmt.Sprint("data-db-", ordinal)}}
+		s.AddVolume(fakenode.Disk{ID: name})
+		s.Create(rig.PV(name, s.Driver, name, claim, corev1.ReadWriteMany))
+	}
+	create()
+	pvs := s.protected(2)
+	s.removeSet()
+	create()
+	for ordinal, pv := range pvs {
+		s.hasAllWrites(ordinal, pv)
+	}
+}
+
+func newNamespaceNeedsAllowing(s *scene) {
+	s.Run(s.set(1, "keep-for", "1h", "reuse", "true"))
+	pv := s.protected(1)[0]
+	s.remove(s.Namespace, &corev1.Namespace{})
+	s.awaitState(pv.Name, v1alpha1.Kept)
+	rig.Eventually(s.t, func() error {
+		return rig.Is("gone", apierrors.IsNotFound(s.Get(s.Namespace, &corev1.Namespace{})), true)
+	})
+
+	s.Hold(fakenode.Provisioning)
+	s.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}, s.set(1, "keep-for", "1h", "reuse", "true"))
+	s.awaitEvent(s.Namespace, "data-db-0", "ReuseRefused", "kubectl annotate --overwrite volumerecord "+pv.Name+" csi-ordinal.io/allow-namespace="+s.Namespace)
+	s.annotate(pv.Name, s.awaitState(pv.Name, v1alpha1.Kept), v1alpha1.AllowNamespaceAnnotation, s.Namespace)
+	s.hasAllWrites(0, pv)
+	rig.OK(s.t, rig.Is("the permission, once used", s.awaitState(pv.Name, v1alpha1.Created).Annotations[v1alpha1.AllowNamespaceAnnotation], ""))
+}
+
+func smallVolumeWaits(s *scene) {
+	s.Run(s.set(1, "keep-for", "1h", "reuse", "true"))
+	pv := s.protected(1)[0]
+	s.removeSet()
+	s.Hold(fakenode.Provisioning)
+	larger := s.set(1, "keep-for", "1h", "reuse", "true")
+	larger.Spec.VolumeClaimTemplates[0].Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("1Ti")
+	s.Create(larger)
+	s.awaitEvent(s.Namespace, "data-db-0", "ReuseRefused", "asks for 1Ti; apply the set with a claim template that fits, and then run: kubectl delete pvc")
+
+	// Its time runs out while the claim waits. Only once the claim has gone is it deleted.
+	s.Change(pv, func() {
+		note := rig.Must(kept.Read(pv))(s.t)
+		note.Until = &metav1.Time{Time: note.Since.Time}
+		note.Write(pv)
+	})
+	rig.Eventually(s.t, func() error {
+		return rig.Is("the record's expiry", s.awaitState(pv.Name, v1alpha1.Kept).Status.KeptUntil.Before(new(metav1.Now())), true)
+	})
+	rig.OK(s.t, rig.Is("still kept", s.note(pv.Name).Kept() && s.exists(pv), true))
+	s.removeSet()
+	s.awaitState(pv.Name, v1alpha1.Deleted)
+}
