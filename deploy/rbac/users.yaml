@@ -53,7 +53,7 @@ metadata:
   labels:
     app.kubernetes.io/part-of: csi-ordinal
 rules:
-  # release-hold, purge, and letting another namespace have a kept volume.
+  # Ending a hold, purging a kept volume, and letting another namespace have one.
   - apiGroups: [csi-ordinal.io]
     resources: [volumeholds]
     verbs: [delete, hold-any]

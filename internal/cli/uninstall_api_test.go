@@ -25,7 +25,13 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 	s.do("create", "clusterrolebinding", "by hand's; $x", "--clusterrole=ordinal-proxy-node", "--serviceaccount=storage:disk")
 	s.ok(s.Apply(`---
 {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: storage, annotations: {csi-ordinal.io/zones: a}}, spec: {replicas: 0,
-  selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}}}`))
+  selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}}}
+---
+{apiVersion: csi-ordinal.io/v1alpha1, kind: VolumeSwap, metadata: {name: db-0, namespace: storage},
+ spec: {statefulSet: db, ordinals: [0], from: {empty: true}, replaces: {data-db-0: any}}}
+---
+{apiVersion: v1, kind: PersistentVolume, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /old}},
+ metadata: {name: old, annotations: {csi-ordinal.io/keep: '{"format": 1, "policy": "Delete", "claim": {"namespace": "storage", "name": "data-db-0"}}'}}}`))
 	s.do("rollout", "status", "daemonset/node", "-n", "storage")
 
 	await := func(phrase string) (got checked) {
@@ -38,11 +44,15 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 		}
 		return got
 	}
-	for i, says := range []string{"enforces", "StatefulSet storage/db stop working", "by hand's", "deployment csi-ordinal/ordinal-controller", "go with the CRDs", "csidriver/" + diskDriver} {
+	for i, says := range []string{"enforces", "Swap storage/db-0 has not ended", "PV old was kept for claim storage/data-db-0", "StatefulSet storage/db stop working", "by hand's", "deployment csi-ordinal/ordinal-controller", "go with the CRDs", "csidriver/" + diskDriver} {
 		got := await(fmt.Sprintf("%d. [next]", i+1))
 		same(t, "status", got.status, 1)
-		same(t, "steps for later", strings.Count(got.prose, "[later]"), 5-i)
+		same(t, "steps for later", strings.Count(got.prose, "[later]"), 7-i)
 		contains(t, got.prose, says)
+		if strings.Contains(says, "kept") { // of its two ways, this one needs no controller
+			s.do("annotate", "pv", "old", "csi-ordinal.io/keep-")
+			continue
+		}
 		s.follow(got)
 	}
 	same(t, "status", await("is not in this cluster").status, 0)

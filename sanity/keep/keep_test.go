@@ -150,7 +150,7 @@ func (s *scene) hasAllWrites(ordinal int, pv *corev1.PersistentVolume) {
 	rig.OK(s.t, errors.Join(rig.Is("the PV", now.Name, pv.Name), rig.Is("has every write", len(got) >= len(want) && slices.Equal(got[:len(want)], want), true)))
 }
 
-// purge asks as the plugin does, and returns the controller's answer.
+// purge asks for it, and returns the controller's answer.
 func (s *scene) purge(pv *corev1.PersistentVolume) string {
 	s.t.Helper()
 	record := &v1alpha1.VolumeRecord{}
