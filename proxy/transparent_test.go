@@ -95,7 +95,8 @@ func TestAnyAuthorityPassesAsLocalhost(t *testing.T) {
 	for _, authority := range []string{"localhost", s.wrapped, "%2Fcsi%2Fcsi.sock", "driver.example:443"} {
 		for _, method := range methods {
 			_, err := call(t.Context(), rig.Dial(t, s.wrapped, grpc.WithAuthority(authority)), method, nil)
-			rig.Fails(t, err, codes.NotFound, "localhost")
+			rig.Fails(t, err, codes.NotFound)
+			rig.OK(t, rig.Is("the authority that the driver saw", status.Convert(err).Message(), "localhost"))
 		}
 	}
 }

@@ -36,6 +36,7 @@ func TestCheck(t *testing.T) {
 		"Events are shown, and stay text":                     scene.testEvents,
 		"a wrapper that an upgrade removed is noticed":        scene.testRemoved,
 		"a wrapper that an upgrade half removed is noticed":   scene.testHalfRemoved,
+		"no shape that inject wraps looks half removed":       scene.testShapesLookWhole,
 		"a pod without the annotation is named only on proof": scene.testNameless,
 		"what cannot be read is named, and not guessed":       scene.testUnread,
 	} {
@@ -167,6 +168,20 @@ func (s scene) testHalfRemoved() {
 		s.start(node, "node-2", "n2")
 		s.want(1, "the container ordinal-proxy is gone")
 	}
+}
+
+func (s scene) testShapesLookWhole() {
+	n := 0
+	for _, shape := range shapes(s.T) {
+		for _, pod := range pods(s.T, shape.inject(s.T).stdout) {
+			if pod.Labels["csi-ordinal.io/wrapped"] != "" {
+				n++
+				pod.Namespace, pod.Annotations["csi-ordinal.io/driver"] = "storage", "shapes.example.com"
+				s.start(pod, fmt.Sprintf("shape-%d", n), "n1")
+			}
+		}
+	}
+	s.want(0, "Driver shapes.example.com Wrapped: 0 of 0 nodes,", "!Part of the wrapper")
 }
 
 func (s scene) testNameless() {

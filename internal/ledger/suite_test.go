@@ -54,21 +54,29 @@ func wantError(t *testing.T, err, want error) {
 }
 
 func oneHolder(t *testing.T, open func() *ledger.Ledger) {
-	var winners atomic.Int32
-	var nodes errgroup.Group
-	for n := range 8 {
-		l := open()
-		nodes.Go(func() error {
-			_, err := l.Take(t.Context(), key(t), fmt.Sprint("node-", n), admission("/p", "t"))
-			if _, held := errors.AsType[*ledger.HeldError](err); held {
-				return nil
-			}
-			winners.Add(1)
-			return err
-		})
+	// Opening is slow, and would give the first node a head start that no other could make up.
+	ledgers := make([]*ledger.Ledger, 8)
+	for n := range ledgers {
+		ledgers[n] = open()
 	}
-	rig.OK(t, nodes.Wait())
-	rig.OK(t, rig.Is("winners", winners.Load(), 1))
+	for volume := range 20 {
+		k := key(t)
+		k.ID += fmt.Sprint(volume)
+		var winners atomic.Int32
+		var nodes errgroup.Group
+		for n, l := range ledgers {
+			nodes.Go(func() error {
+				_, err := l.Take(t.Context(), k, fmt.Sprint("node-", n), admission("/p", "t"))
+				if _, held := errors.AsType[*ledger.HeldError](err); held {
+					return nil
+				}
+				winners.Add(1)
+				return err
+			})
+		}
+		rig.OK(t, nodes.Wait())
+		rig.OK(t, rig.Is("winners", winners.Load(), 1))
+	}
 }
 
 func releaseNeedsToken(t *testing.T, open func() *ledger.Ledger) {

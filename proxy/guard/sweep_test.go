@@ -48,7 +48,7 @@ func TestSweepEndsHoldWhoseUndoNeverCame(t *testing.T) {
 
 func TestSweepKeepsHoldWhileStagingIsMounted(t *testing.T) {
 	_, a, b := twoNodes(t)
-	sweeping(a)
+	sweeping(a, "--call-grace=0") // so that only the mount keeps the hold
 	staging := a.Driver.Node.Staging(volume)
 	rig.OK(t, a.Driver.Node.Mount(volume, staging+"/below"))
 	rig.OK(t, a.Stage(volume, staging))

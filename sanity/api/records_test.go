@@ -113,7 +113,8 @@ func TestPVNameThatIsUsedAgainLosesNoDisk(t *testing.T) {
 		s.remove(pv)
 	}
 	earlier := rig.Must(s.ledger.RecordsOfVolume(t.Context(), ledger.Volume{Driver: s.driver, ID: "first"}))(t)
-	rig.OK(t, rig.Is("the first disk", fmt.Sprint(len(earlier), summary(earlier[0])), "1LeftBehind in first: Found LeftBehind"))
+	rig.OK(t, rig.Is("records of the first disk", len(earlier), 1))
+	rig.OK(t, rig.Is("the first disk", summary(earlier[0]), "LeftBehind in first: Found LeftBehind"))
 }
 
 func TestRecordOfRefusedClaimGoesWithIt(t *testing.T) {
