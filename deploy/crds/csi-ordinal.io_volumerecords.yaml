@@ -197,6 +197,10 @@ spec:
               pv:
                 description: PV is what the controller last saw of the volume's PersistentVolume.
                 properties:
+                  deletedFirst:
+                    description: DeletedFirst is true if the PV was deleted while
+                      it still had its claim.
+                    type: boolean
                   deletesVolume:
                     description: DeletesVolume is true if the PV could go only after
                       its volume.

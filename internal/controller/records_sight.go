@@ -56,7 +56,12 @@ func (s sight) apply(record *v1alpha1.VolumeRecord) {
 		status.PV.Holder = s.holder
 		record.Note(time.Now(), "Held", fmt.Sprintf("by node %q", s.holder))
 	}
-	status.CapacityBytes, status.PV.Phase, status.PV.DeletesVolume = capacity.Value(), string(s.pv.Status.Phase), deletesVolume(s.pv, status.PV.DeletesVolume)
+	if deleted := s.pv.DeletionTimestamp; deleted != nil && (s.pv.Status.Phase == corev1.VolumeBound || deleted.Before(s.pv.Status.LastPhaseTransitionTime)) {
+		// With the provisioner's finalizer, the order makes no difference.
+		status.PV.DeletedFirst = status.PV.DeletedFirst || (!guarded(s.pv) && (s.pv.Status.Phase == corev1.VolumeBound || !status.PV.DeletesVolume))
+	}
+	status.CapacityBytes, status.PV.Phase = capacity.Value(), string(s.pv.Status.Phase)
+	status.PV.DeletesVolume = deletesVolume(s.pv, status.PV.DeletedFirst)
 }
 
 func (s sight) applyIdentity(record *v1alpha1.VolumeRecord) {
@@ -116,14 +121,13 @@ func (s sight) applyClaim(record *v1alpha1.VolumeRecord, note *kept.Note) {
 
 // deletesVolume tells whether pv can go only after its volume. Without the provisioner's
 // finalizer, a PV that is deleted before its claim leaves the disk behind.
-func deletesVolume(pv *corev1.PersistentVolume, before bool) bool {
-	if pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete {
-		return false
-	}
-	if slices.Contains(pv.Finalizers, volume.PVDeletionProtectionFinalizer) || slices.Contains(pv.Finalizers, volume.PVDeletionInTreeProtectionFinalizer) {
-		return true
-	}
-	return pv.Annotations[volume.AnnDynamicallyProvisioned] != "" && (pv.DeletionTimestamp == nil || (before && pv.Status.Phase != corev1.VolumeBound))
+func deletesVolume(pv *corev1.PersistentVolume, deletedFirst bool) bool {
+	return pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete &&
+		(guarded(pv) || (pv.Annotations[volume.AnnDynamicallyProvisioned] != "" && !deletedFirst))
+}
+
+func guarded(pv *corev1.PersistentVolume) bool {
+	return slices.Contains(pv.Finalizers, volume.PVDeletionProtectionFinalizer) || slices.Contains(pv.Finalizers, volume.PVDeletionInTreeProtectionFinalizer)
 }
 
 // notePVGone settles a record that has no PV. last is the PV's final state, if that was seen.

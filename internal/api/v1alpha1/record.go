@@ -173,6 +173,9 @@ type SeenPV struct {
 	// DeletesVolume is true if the PV could go only after its volume.
 	// +optional
 	DeletesVolume bool `json:"deletesVolume,omitempty"`
+	// DeletedFirst is true if the PV was deleted while it still had its claim.
+	// +optional
+	DeletedFirst bool `json:"deletedFirst,omitempty"`
 	// Holder is the last node to have held the volume.
 	// +optional
 	Holder string `json:"holder,omitempty"`
