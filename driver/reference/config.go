@@ -5,6 +5,7 @@
 // one for each node, make one storage system by sharing a root folder:
 //
 //	volumes/ID/data      a folder, or a block volume's file; a folder made by hand is a volume too
+//	volumes/ID/slow      made by hand: see SlowFile
 //	snapshots/ID/data    a full copy
 //	nodes/HASH/          what one node has published
 //	scratch/             what is being made or removed
@@ -25,6 +26,9 @@ const (
 	DefaultName = "reference.csi-ordinal.io"
 	// ZoneKey is the driver's one topology key.
 	ZoneKey = "topology.reference.csi-ordinal.io/zone"
+	// SlowFile is made beside a volume's data. Until it is removed, the volume's snapshots are
+	// reported as not ready, as a cloud's are while they upload.
+	SlowFile = "slow"
 )
 
 // Config describes one process of the driver.

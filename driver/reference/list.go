@@ -29,7 +29,7 @@ func (c *controller) ListSnapshots(_ context.Context, req *csi.ListSnapshotsRequ
 	})
 	reply := &csi.ListSnapshotsResponse{NextToken: next}
 	for _, snapshot := range snapshots {
-		reply.Entries = append(reply.Entries, &csi.ListSnapshotsResponse_Entry{Snapshot: snapshot.asSnapshot()})
+		reply.Entries = append(reply.Entries, &csi.ListSnapshotsResponse_Entry{Snapshot: c.asSnapshot(snapshot)})
 	}
 	return reply, err
 }

@@ -3,6 +3,8 @@ package reference
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc/codes"
@@ -12,7 +14,8 @@ import (
 
 var errNoSnapshots = status.Errorf(codes.Unimplemented, "snapshots are off, by the quirk %s", noSnapshots)
 
-// CreateSnapshot copies the volume file by file, so a snapshot is ready as soon as it exists.
+// CreateSnapshot copies the volume file by file, so a snapshot is ready as soon as it exists, unless
+// the volume has a SlowFile.
 func (c *controller) CreateSnapshot(ctx context.Context, req *csi.CreateSnapshotRequest) (*csi.CreateSnapshotResponse, error) {
 	switch {
 	case c.config.has(noSnapshots):
@@ -36,7 +39,7 @@ func (c *controller) CreateSnapshot(ctx context.Context, req *csi.CreateSnapshot
 	case snapshot.Source.Volume != req.GetSourceVolumeId():
 		return nil, status.Errorf(codes.AlreadyExists, "snapshot %q exists, of volume %q", req.GetName(), snapshot.Source.Volume)
 	}
-	return &csi.CreateSnapshotResponse{Snapshot: snapshot.asSnapshot()}, nil
+	return &csi.CreateSnapshotResponse{Snapshot: c.asSnapshot(snapshot)}, nil
 }
 
 func (c *controller) takeSnapshot(ctx context.Context, id string, req *csi.CreateSnapshotRequest) error {
@@ -58,12 +61,14 @@ func (c *controller) DeleteSnapshot(ctx context.Context, req *csi.DeleteSnapshot
 	return &csi.DeleteSnapshotResponse{}, c.store.snapshots.remove(ctx, req.GetSnapshotId())
 }
 
-func (d disk) asSnapshot() *csi.Snapshot {
+func (c *controller) asSnapshot(d disk) *csi.Snapshot {
+	_, err := os.Stat(filepath.Join(c.store.volumes.folder, d.Source.Volume, SlowFile))
+	slow := err == nil
 	return &csi.Snapshot{
 		SnapshotId:     d.ID,
 		SourceVolumeId: d.Source.Volume,
 		SizeBytes:      d.Bytes,
 		CreationTime:   timestamppb.New(d.Created),
-		ReadyToUse:     true,
+		ReadyToUse:     !slow,
 	}
 }
