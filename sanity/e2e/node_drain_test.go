@@ -21,6 +21,8 @@ func TestDrain(t *testing.T) {
 	share(t, map[string]story{
 		"MemberMovesWithoutARefusal":              memberMovesWithoutARefusal,
 		"UnmountsPassWhileTheDriversPreStopWaits": unmountsPassWhileTheDriversPreStopWaits,
+		"StrandedMemberMovesOnABareDriver":        strandedMemberMoves(bare),
+		"StrandedMemberMovesOnAWrappedDriver":     strandedMemberMoves(wrapped),
 	}, func() {
 		kubectl(t, "drain", "n2", "--ignore-daemonsets", "--pod-selector=app=db", "--timeout", patience.String())
 	})

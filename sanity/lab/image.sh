@@ -66,5 +66,8 @@ load() {
   build_image reference-driver "$REPO/bin/reference-driver"
   build_image registrar "$LAB_DIR/csi-node-driver-registrar"
   build_image sidecars "$LAB_DIR"/sidecars/csi-*
+  # Debian's redis-server is this link. Its package adds only a service, which would start on the machine.
+  ln -sf "$(command -v redis-check-rdb)" "$LAB_DIR/redis-server"
+  build_image redis "$LAB_DIR/redis-server" "$(command -v redis-cli)"
   import_everywhere
 }

@@ -15,7 +15,7 @@ install_tools() {
     lab)
       check_machine
       from_debian etcd:etcd-server containerd:containerd runc:runc buildah:buildah ip:iproute2 nft:nftables \
-        openssl:openssl pgrep:procps /usr/lib/cni/bridge:containernetworking-plugins busybox:busybox-static
+        openssl:openssl pgrep:procps /usr/lib/cni/bridge:containernetworking-plugins busybox:busybox-static redis-check-rdb:redis-tools
       from_conda kubernetes "${KUBERNETES[@]}"
       build_sidecars
       ;;
