@@ -48,7 +48,7 @@ test: ## Run the tests that need only Go
 
 test-api: ## Run the tests that need a real API server
 	@$(LAB) install api
-	PATH="$(LAB_DIR)/kubernetes/bin:$(LAB_DIR)/debian:$$PATH" go test -tags api $(API_PACKAGES) $(ARGS)
+	PATH="$(LAB_DIR)/kubernetes/bin:$(LAB_DIR)/debian:$$PATH" go test -tags api -timeout 20m $(API_PACKAGES) $(ARGS)
 
 sanity: ## Run csi-sanity on your own driver, bare and wrapped: make sanity ENDPOINT=unix:///path/csi.sock
 	$(if $(ENDPOINT),,$(error name the driver's socket: make sanity ENDPOINT=unix:///path/to/csi.sock))

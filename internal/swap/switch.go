@@ -28,11 +28,7 @@ type side func(*v1alpha1.SwapClaim) *v1alpha1.Volume
 func newSide(c *v1alpha1.SwapClaim) *v1alpha1.Volume { return c.NewVolume }
 
 func (r *run) switchOver(ctx context.Context) error {
-	lock := r.lockVolumes
-	if r.status.Switching {
-		lock = r.lockNew // if somebody deletes an old PV now, the way forward is the only way out
-	}
-	if err := r.each(ctx, lock); err != nil {
+	if err := r.each(ctx, r.lockVolumes); err != nil {
 		return err
 	}
 	if err := r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error { return r.deleteScratch(ctx, c.Scratch) }); err != nil {
