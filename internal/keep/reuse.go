@@ -34,12 +34,12 @@ func (v *volume) offer(ctx context.Context) (bool, error) {
 	orPurge := fmt.Sprintf("; to start empty instead, delete it with: kubectl annotate volumerecord %s %s=%s", v.pv.Name, v1alpha1.PurgeAnnotation, v.pv.UID)
 	if cause := kept.MayGoTo(v.pv, v.note, namespace, record); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orPurge)
-		return true, nil //nolint:nilerr // reported, and no reason to retry
+		return true, nil
 	}
 	if cause := kept.Fits(v.pv, claim); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused),
 			"%v; apply the set with a claim template that fits, and then run: kubectl delete pvc -n %s %s%s", cause, claim.Namespace, claim.Name, orPurge)
-		return true, nil //nolint:nilerr // reported, and no reason to retry
+		return true, nil
 	}
 	err = v.change(ctx, func() { kept.Point(v.pv, v1alpha1.Claim{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}) })
 	if err == nil {

@@ -225,11 +225,11 @@ func summary(record *v1alpha1.VolumeRecord) string {
 	if record.Status.Zone != "" {
 		words = append(words, "in", record.Status.Zone)
 	}
-	text := strings.Join(words, " ") + ":"
+	words[len(words)-1] += ":"
 	for _, entry := range record.Status.Timeline {
 		if entry.Reason != "Bound" { // it depends on whether the PV or its claim is seen first
-			text += " " + entry.Reason
+			words = append(words, entry.Reason)
 		}
 	}
-	return text
+	return strings.Join(words, " ")
 }

@@ -40,12 +40,12 @@ func (s *scene) setReady(node *corev1.Node, status corev1.ConditionStatus) {
 }
 
 // attach makes the VolumeAttachment as the attacher leaves it. It has a finalizer only if the driver has ControllerPublish.
-func (s *scene) attach(volume string, node *corev1.Node, real bool) *storagev1.VolumeAttachment {
+func (s *scene) attach(volume string, node *corev1.Node, calls bool) *storagev1.VolumeAttachment {
 	attachment := &storagev1.VolumeAttachment{
 		ObjectMeta: metav1.ObjectMeta{Name: volumes.AttachmentName(ledger.Volume{Driver: s.driver, ID: volume}, node.Name)},
 		Spec:       storagev1.VolumeAttachmentSpec{Attacher: s.driver, NodeName: node.Name, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: &volume}},
 	}
-	if real {
+	if calls {
 		attachment.Finalizers = []string{"external-attacher/" + strings.ReplaceAll(s.driver, ".", "-")}
 		attachment.Annotations = map[string]string{"csi.alpha.kubernetes.io/node-id": "id-" + node.Name}
 	}
@@ -135,21 +135,21 @@ func TestVanishedNode(t *testing.T) {
 }
 
 func TestVanishedAttachment(t *testing.T) {
-	for _, c := range []struct{ real, on, ends bool }{{true, true, true}, {true, false, false}, {false, true, false}} {
-		t.Run(fmt.Sprintf("ControllerPublish=%v rule=%v", c.real, c.on), func(t *testing.T) {
+	for _, c := range []struct{ calls, on, ends bool }{{true, true, true}, {true, false, false}, {false, true, false}} {
+		t.Run(fmt.Sprintf("ControllerPublish=%v rule=%v", c.calls, c.on), func(t *testing.T) {
 			s := newScene(t, shared)
 			s.controller(fmt.Sprint("--release-on-detach=", c.on))
 			volume, claim := s.volume("data")
 			s.awaitRecord(volume, "Created: Found")
 			node, a := s.node("a")
-			attachment := s.attach(volume, node, c.real)
+			attachment := s.attach(volume, node, c.calls)
 			rig.OK(t, a.Publish(volume, "/target"))
 			rig.OK(t, a.Publish("never-attached", "/other"))
 			rig.OK(t, s.api.Delete(t.Context(), attachment)) // a real one stays until the driver has detached it
 			s.catchUp()
 			rig.OK(t, rig.Is("held while detaching", s.hold(v1alpha1.MountHold, volume) != nil, true))
 
-			if c.real {
+			if c.calls {
 				s.change(attachment, func() { attachment.Finalizers = nil })
 			}
 			if c.ends {
