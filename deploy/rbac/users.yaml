@@ -1,4 +1,4 @@
-# Roles for people; nothing is bound to them. Each adds to the one before it, so bind an operator to
+# Roles for people; nothing is bound to them. None includes another, so bind an operator to
 # the first two and an admin to all three. Under a RoleBinding, the rules on cluster-scoped kinds do
 # nothing, and the plugin says what it could not see.
 apiVersion: rbac.authorization.k8s.io/v1
