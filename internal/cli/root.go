@@ -50,10 +50,15 @@ func newRoot(p *plugin) *cobra.Command {
 	})
 	p.config.AddFlags(root.PersistentFlags())
 	root.AddCommand(
+		newList(p),
+		newHistory(p),
+		newExplain(p),
 		newSnapshot(p),
 		newRestore(p),
 		newMove(p),
 		newUndo(p),
+		newReleaseHold(p),
+		newPurge(p),
 		newManifests(p),
 		newInject(p),
 		newUninject(p),

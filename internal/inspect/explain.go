@@ -1,0 +1,154 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/page"
+)
+
+// A finding is one cause, as it holds for one subject.
+type finding struct {
+	Namespace string   `json:"namespace,omitempty"`
+	Name      string   `json:"name"`
+	Cause     string   `json:"cause"`
+	Summary   string   `json:"summary"`
+	Evidence  []string `json:"evidence,omitempty"`
+	Fixes     []fix    `json:"fixes,omitempty"`
+}
+
+// A fix is one step. A finding's are run in order, but for the options.
+type fix struct {
+	Kind        fixKind `json:"kind"`
+	Description string  `json:"description"`
+	Command     command `json:"command"`
+}
+
+type fixKind string
+
+const (
+	repair  fixKind = "Repair"
+	lasting fixKind = "Lasting"
+	option  fixKind = "Option"
+)
+
+var fixLabels = map[fixKind]string{repair: "Repair:", lasting: "Lasting fix:", option: "Option:"}
+
+func (f *finding) saw(format string, args ...any) {
+	f.Evidence = append(f.Evidence, fmt.Sprintf(format, args...))
+}
+
+func (f *finding) offer(kind fixKind, description string, run command) {
+	f.Fixes = append(f.Fixes, fix{kind, description, run})
+}
+
+// A subject is a member, another pod, or a claim that no pod has.
+type subject struct {
+	*cluster
+	session Session
+	name    string
+	// slot and own may be nil.
+	slot *member.Member
+	own  *corev1.Pod
+	// present are the subject's claims as they are now.
+	present []*volume
+}
+
+// Explain names why each member that typed stands for is stuck, or says that it is not.
+func (s Session) Explain(ctx context.Context, typed string) error {
+	c, t, err := s.find(ctx, s.Namespace, typed, swapKind, snapshotKind, nodeKind, classKind, attachmentKind, eventKind)
+	if err != nil {
+		return err
+	}
+	var findings []finding
+	var names []string
+	if set := c.set(t.name); t.kind == "sts" && set != nil {
+		names = membersOf(set)
+	} else if t.kind == "pod" {
+		names = []string{t.name}
+	}
+	for _, v := range t.volumes {
+		switch users := c.users(v); {
+		case t.kind == "pod":
+		case v.claim == nil && (t.isVolume() || !slices.ContainsFunc(t.volumes, func(v *volume) bool { return v.claim != nil })):
+			findings = append(findings, s.unclaimedFinding(c, v))
+		case v.claim == nil:
+		case v.Member != "":
+			names = append(names, v.Member)
+		case len(users) > 0:
+			names = append(names, users[0].Name)
+		default:
+			findings = append(findings, subject{cluster: c, session: s, name: v.Claim, present: []*volume{v}}.examine()...)
+		}
+	}
+	for i, name := range names {
+		if slices.Index(names, name) == i {
+			sub := subject{cluster: c, session: s, name: name, slot: c.member(name), own: c.pod(name)}
+			sub.present = only(c.volumes, func(v *volume) bool {
+				return v.claim != nil && (v.Member == name || slices.Contains(c.users(v), sub.own))
+			})
+			findings = append(findings, sub.examine()...)
+		}
+	}
+	return show(s, c, findings, func(p *page.Page) {
+		if len(findings) == 0 {
+			p.Prose("", typed+" has no members and no claims.")
+		}
+		for _, f := range findings {
+			f.layOut(p)
+		}
+	})
+}
+
+// examine returns at least one finding.
+func (s subject) examine() []finding {
+	swap := s.swapFinding()
+	found := []*finding{swap, s.badAnnotation()}
+	for _, v := range s.present {
+		found = append(found, s.twoNodes(v), s.held(v), s.stillAttached(v))
+	}
+	// A running swap unbinds claims and stops the pod on purpose.
+	if swap == nil || swap.Cause != swapRunning {
+		for _, v := range s.present {
+			found = append(found, s.unbound(v))
+		}
+		found = append(found, cmp.Or(s.claimsApart(), s.wrongZone()))
+	}
+	found = only(found, func(f *finding) bool { return f != nil })
+	// A failed swap and a bad annotation do not stop a pod, so they leave its state to be told.
+	if !slices.ContainsFunc(found, func(f *finding) bool { return f.Cause != swapFailed && f.Cause != annotationRefused }) {
+		if rest := s.podState(); len(found) == 0 || rest.Cause != healthy {
+			found = append(found, rest)
+		}
+	}
+	var findings []finding
+	for _, f := range found {
+		f.Namespace, f.Name = s.namespace, s.name
+		findings = append(findings, *f)
+	}
+	return findings
+}
+
+// kubectl is a command for the subject's namespace.
+func (s subject) kubectl(args ...string) command {
+	return s.session.kubectl(append(args, "-n", s.namespace)...)
+}
+
+func (f finding) layOut(p *page.Page) {
+	p.Gap()
+	p.Prose("", f.Name+": "+f.Summary)
+	label := "Evidence:"
+	for _, line := range f.Evidence {
+		p.Prose(fmt.Sprintf("  %-13s", label), line)
+		label = ""
+	}
+	for _, step := range f.Fixes {
+		p.Prose(fmt.Sprintf("  %-13s", fixLabels[step.Kind]), step.Description)
+		p.Command(step.Command)
+	}
+}

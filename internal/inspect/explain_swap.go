@@ -1,0 +1,57 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/swap"
+)
+
+const (
+	swapRunning = "SwapRunning"
+	swapFailed  = "SwapFailed"
+)
+
+// swapFinding is about the member's running swap, or else its newest if that has failed.
+func (s subject) swapFinding() *finding {
+	if s.slot == nil {
+		return nil
+	}
+	swaps := only(s.swaps, func(sw *v1alpha1.VolumeSwap) bool {
+		return sw.Spec.StatefulSet == s.slot.Set.Name && slices.Contains(sw.Spec.Ordinals, s.slot.Ordinal) && (sw.Status.SetUID == "" || sw.Status.SetUID == s.slot.Set.UID)
+	})
+	if len(swaps) == 0 {
+		return nil
+	}
+	sw := cmp.Or(first(swaps, (*v1alpha1.VolumeSwap).Running),
+		slices.MaxFunc(swaps, func(a, b *v1alpha1.VolumeSwap) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }))
+	outcome, undo := sw.Outcome(), s.kubectl("ordinal", "undo", "swap/"+sw.Name)
+	f := &finding{Cause: swapFailed}
+	switch {
+	case outcome.Status == metav1.ConditionUnknown:
+		f.Cause, f.Summary = swapRunning, fmt.Sprintf("swap/%s is replacing its volumes, and is at the step %s.", sw.Name, cmp.Or(sw.Status.Step, v1alpha1.StepCheck))
+		f.saw("%s", cmp.Or(outcome.Message, "The controller has said nothing of it yet; see that it runs."))
+		if sw.Status.Deadline != nil {
+			f.saw("Its deadline is %s.", moment(sw.Status.Deadline.Time))
+		}
+		f.offer(option, "It goes on by itself. To go back to the original volumes:", undo)
+	case outcome.Status == metav1.ConditionTrue, sw.Status.Switched != nil && s.ready():
+		return nil
+	case sw.Status.Switched != nil:
+		f.Summary = fmt.Sprintf("swap/%s gave it new volumes, and it did not become Ready on them.", sw.Name)
+		f.saw("%s: %s", outcome.Reason, outcome.Message)
+		f.offer(repair, "Go back to the old volumes.", undo)
+	default:
+		f.Summary = fmt.Sprintf("swap/%s failed, and left it on its original volumes.", sw.Name)
+		f.saw("%s: %s", outcome.Reason, outcome.Message)
+		f.offer(repair, "Delete the swap, which changes no volume. Once the cause is mended, run its command again.", s.kubectl("delete", "volumeswap", sw.Name))
+		if sw.Spec.From.Current && (outcome.Reason == swap.ReasonNoSnapshots || outcome.Reason == swap.ReasonDriver) {
+			f.offer(option, "Move it WITHOUT its data. The old volumes are kept for a week.", s.kubectl("ordinal", "move", s.name, "--empty"))
+		}
+	}
+	return f
+}

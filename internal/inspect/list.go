@@ -1,0 +1,96 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/page"
+)
+
+// ListOptions are the flags of list. At most one of Kept, Snapshots and Holds is set.
+type ListOptions struct{ AllNamespaces, Kept, Snapshots, Holds bool }
+
+// List shows the volumes of a target, or of the namespace if targets is empty.
+func (s Session) List(ctx context.Context, targets []string, o ListOptions) error {
+	namespace := s.Namespace
+	if o.AllNamespaces {
+		namespace = ""
+	}
+	var more []kind
+	if o.Snapshots {
+		more = append(more, snapshotKind)
+	}
+	var c *cluster
+	var t target
+	var err error
+	if len(targets) > 0 {
+		c, t, err = s.find(ctx, namespace, targets[0], more...)
+	} else if c, err = s.read(ctx, namespace, more...); err == nil {
+		t.volumes = c.local()
+	}
+	switch {
+	case err != nil:
+		return err
+	case o.Snapshots:
+		return s.listSnapshots(c, t)
+	case o.Holds:
+		return s.listHolds(c, t)
+	}
+	items := only(t.volumes, func(v *volume) bool {
+		if o.Kept {
+			return v.unclaimed()
+		}
+		return v.State != stateDeleted || v.claim != nil || t.isVolume()
+	})
+	header := []string{"NAMESPACE", "MEMBER", "CLAIM", "VOLUME ID", "ZONE", "SIZE", "HOLDER", "STATE"}
+	if o.Kept {
+		header[6] = "UNTIL"
+	}
+	if s.Format == Wide {
+		header = append(header, "PV", "DRIVER", "POLICY", "KEEP-FOR")
+	}
+	var rows [][]string
+	for _, v := range items {
+		row := []string{v.Namespace, v.Member, v.Claim, v.ID, v.Zone, size(v.Bytes), v.Holder, string(v.State), v.PV, v.Driver, v.ReclaimPolicy, string(v.KeepFor)}
+		if o.Kept {
+			if row[6] = ""; v.KeptUntil != nil {
+				row[6] = v.KeptUntil.UTC().Format("2006-01-02T15:04Z")
+			}
+		}
+		rows = append(rows, row[:len(header)])
+	}
+	return show(s, c, items, s.table(c, "volumes", header, rows))
+}
+
+// table leaves out the first column, the namespace, if that is the one that the user is in.
+func (s Session) table(c *cluster, what string, header []string, rows [][]string) func(*page.Page) {
+	return func(p *page.Page) {
+		if c.namespace != "" && !slices.ContainsFunc(rows, func(row []string) bool { return row[0] != s.Namespace }) {
+			header = header[1:]
+			for i := range rows {
+				rows[i] = rows[i][1:]
+			}
+		}
+		switch {
+		case len(rows) == 0:
+			tell(s.ErrOut, "Found no such %s in %s.", what, c.scope())
+		case s.Format == Wide:
+			p.WideTable(header, rows)
+		default:
+			p.Table(header, rows)
+		}
+	}
+}
+
+func size(bytes int64) string {
+	if bytes == 0 {
+		return ""
+	}
+	binary, decimal := resource.NewQuantity(bytes, resource.BinarySI).String(), resource.NewQuantity(bytes, resource.DecimalSI).String()
+	if len(decimal) < len(binary) {
+		return decimal
+	}
+	return binary
+}

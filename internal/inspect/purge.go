@@ -1,0 +1,113 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+)
+
+// The reasons of the timeline entries with which the controller answers.
+const (
+	purged       = "Purged"
+	purgeRefused = "PurgeRefused"
+)
+
+// PurgeOptions are the flags of purge.
+type PurgeOptions struct {
+	Yes     bool
+	Timeout time.Duration
+}
+
+// Purge asks the controller to delete typed's volumes that have lost their claim, and waits until they have gone.
+func (s Session) Purge(ctx context.Context, typed string, o PurgeOptions) error {
+	c, t, err := s.find(ctx, s.Namespace, typed)
+	switch {
+	case err != nil:
+		return err
+	case t.kind == "sts":
+		return errors.New("purge takes one member or one pv/NAME, not a whole set")
+	case !c.sees(pvKind) || !c.sees(recordKind):
+		return errors.New("PVs and records cannot be listed: csi-ordinal is not installed, or you lack its admin role")
+	}
+	var doomed []*volume
+	var problems error
+	for _, v := range t.volumes {
+		switch {
+		case !v.unclaimed() && t.isVolume():
+			problems = errors.Join(problems, fmt.Errorf("%s is %s; only one that has lost its claim can be purged", v.title(), v.State))
+		case !v.unclaimed():
+		case v.pv == nil:
+			problems = errors.Join(problems, fmt.Errorf("%s has no PV, so Kubernetes cannot delete it; delete it at the backend of driver %s, and then its VolumeRecord %s",
+				v.title(), v.Driver, v.record.Name))
+		case v.record == nil:
+			problems = errors.Join(problems, fmt.Errorf("PV %s has no record yet; see that the controller runs", v.PV))
+		default:
+			doomed = append(doomed, v)
+			tell(s.ErrOut, "PV %s is %s: %s, %s, last of claim %s/%s.", v.PV, v.State, v.title(), size(v.Bytes), v.Namespace, v.Claim)
+		}
+	}
+	if len(doomed) == 0 && problems == nil {
+		return fmt.Errorf("%s has no volume that is kept or left behind", typed)
+	} else if len(doomed) == 0 {
+		return problems
+	}
+	if err := s.Confirm("This deletes the above at the backend, with all data. It cannot be undone.", o.Yes); err != nil {
+		return err
+	}
+	for _, v := range doomed {
+		problems = errors.Join(problems, s.purge(ctx, v, o.Timeout))
+	}
+	return problems
+}
+
+func (s Session) purge(ctx context.Context, v *volume, timeout time.Duration) error {
+	// The UID keeps the request from reaching a later PV of this name.
+	record := v.record.DeepCopy()
+	delete(v.record.Annotations, v1alpha1.PurgeAnnotation)
+	metav1.SetMetaDataAnnotation(&record.ObjectMeta, v1alpha1.PurgeAnnotation, string(v.pv.UID))
+	if err := s.API().Patch(ctx, record, client.MergeFrom(v.record)); err != nil {
+		return fmt.Errorf("ask to purge PV %s: %w", v.PV, err)
+	}
+	var answer v1alpha1.Entry
+	err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {
+		now, err := lookup.Find[v1alpha1.VolumeRecord](ctx, s.API(), "", record.Name)
+		if err != nil || now == nil || now.Status.State == v1alpha1.Deleted {
+			answer = v1alpha1.Entry{}
+			return true, err
+		}
+		answer = answerIn(now)
+		return answer.Reason == purgeRefused, nil
+	})
+	switch {
+	case err == nil && answer.Reason == purgeRefused:
+		return fmt.Errorf("PV %s was not purged: %s", v.PV, answer.Message)
+	case err == nil:
+		tell(s.Out, "Deleted %s and PV %s.", v.title(), v.PV)
+		return nil
+	case answer.Reason == purged:
+		return fmt.Errorf("PV %s is purged, and its driver has not deleted %s yet; the PV's Events say why: %w", v.PV, v.title(), err)
+	}
+	return fmt.Errorf("wait for the purge of PV %s: %w; the request stands until the controller answers, or you remove the annotation %s from its VolumeRecord",
+		v.PV, err, v1alpha1.PurgeAnnotation)
+}
+
+// answerIn is the controller's last answer, once it has taken the request off. A refusal that repeats adds no entry.
+func answerIn(record *v1alpha1.VolumeRecord) v1alpha1.Entry {
+	if _, waits := record.Annotations[v1alpha1.PurgeAnnotation]; !waits {
+		for _, e := range slices.Backward(record.Status.Timeline) {
+			if e.Reason == purged || e.Reason == purgeRefused {
+				return e
+			}
+		}
+	}
+	return v1alpha1.Entry{}
+}
