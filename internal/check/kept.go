@@ -33,7 +33,7 @@ func (c *Cluster) keptLeft(s *section) {
 			protected = append(protected, name+" (by its "+strings.ToLower(note.From)+"; originally "+string(note.Policy)+")")
 		default:
 			s.add(todo, "PV "+name+" was kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+". Either delete it, or leave it at Retain as your own:",
-				object{"volumerecord", "", name}.command("annotate", v1alpha1.PurgeAnnotation+"="+string(pv.UID)), disown)
+				kubectl("ordinal", "purge", "pv/"+name), disown)
 		}
 	}
 	if len(protected) > 0 {

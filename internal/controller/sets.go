@@ -41,7 +41,7 @@ func (s sets) Reconcile(ctx context.Context, request reconcile.Request) (reconci
 	case err != nil:
 		s.events.Event(set, corev1.EventTypeWarning, string(report.BadAnnotation), err.Error())
 	case asked.NeedsProxy():
-		if err := s.warnOfBareDrivers(ctx, set, asked); err != nil {
+		if err := s.warnOfTemplates(ctx, set, asked); err != nil {
 			return reconcile.Result{}, err
 		}
 	default:
@@ -50,7 +50,7 @@ func (s sets) Reconcile(ctx context.Context, request reconcile.Request) (reconci
 	return reconcile.Result{RequeueAfter: s.repeat}, nil // Events expire, and a wrapper can be removed
 }
 
-func (s sets) warnOfBareDrivers(ctx context.Context, set *appsv1.StatefulSet, asked policy.Set) error {
+func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, asked policy.Set) error {
 	var classes storagev1.StorageClassList
 	if err := s.live.List(ctx, &classes); err != nil {
 		return err
@@ -63,9 +63,17 @@ func (s sets) warnOfBareDrivers(ctx context.Context, set *appsv1.StatefulSet, as
 	if err != nil {
 		return err
 	}
+	namespace, err := lookup.Find[corev1.Namespace](ctx, s.live, "", set.Namespace)
+	if namespace == nil {
+		return err
+	}
 	for _, template := range set.Spec.VolumeClaimTemplates {
 		cause := "no StorageClass makes its volumes"
 		class := volumes.ClassOf(&template, classes.Items)
+		if asked.Reuse && !keeps(set) && !keeps(namespace) && (class == nil || !keeps(class)) {
+			s.events.Eventf(set, corev1.EventTypeWarning, string(report.BadAnnotation), "%s keeps nothing by itself, so a deleted claim of template %q loses its volume; add %s",
+				v1alpha1.ReuseAnnotation, template.Name, v1alpha1.KeepForAnnotation)
+		}
 		static := class == nil || class.Provisioner == volume.NotSupportedProvisioner
 		if static && asked.InitialSnapshot == "" && len(asked.Zones) == 0 {
 			continue // nothing makes a volume that could come before the kept one
@@ -81,6 +89,10 @@ func (s sets) warnOfBareDrivers(ctx context.Context, set *appsv1.StatefulSet, as
 		}
 	}
 	return nil
+}
+
+func keeps(object client.Object) bool {
+	return object.GetAnnotations()[v1alpha1.KeepForAnnotation] != ""
 }
 
 // whyBare is empty if driver's volumes are made through a proxy.

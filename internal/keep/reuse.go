@@ -2,7 +2,6 @@ package keep
 
 import (
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,7 +30,7 @@ func (v *volume) offer(ctx context.Context) (bool, error) {
 	if err != nil {
 		return true, err
 	}
-	orPurge := fmt.Sprintf("; to start empty instead, delete it with: kubectl annotate volumerecord %s %s=%s", v.pv.Name, v1alpha1.PurgeAnnotation, v.pv.UID)
+	orPurge := "; to start empty instead, delete it with: kubectl ordinal purge pv/" + v.pv.Name
 	if cause := kept.MayGoTo(v.pv, v.note, namespace, record); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orPurge)
 		return true, nil

@@ -41,6 +41,7 @@ func TestAnnotationThatWillDoNothingGetsWarning(t *testing.T) {
 	s.awaitEvent(set("bare", asks), "DriverNotWrapped", `driver "bare.example" is not wrapped`, "start empty")
 	s.awaitEvent(set("nodes-only", policy.Annotations{v1alpha1.ZonesAnnotation: "a"}), "DriverNotWrapped")
 	s.awaitEvent(set("typo", policy.Annotations{"csi-ordinal.io/zone": "a"}), "BadAnnotation", `"csi-ordinal.io/zone" is not known`, v1alpha1.ZonesAnnotation)
+	s.awaitEvent(set("unkept", policy.Annotations{v1alpha1.ReuseAnnotation: "true"}), "BadAnnotation", "keeps nothing by itself")
 	rig.OK(t, rig.Is("needless warnings", len(s.events(wrapped, "DriverNotWrapped"))+len(s.events(plain, "DriverNotWrapped")), 0))
 }
 
