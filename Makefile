@@ -72,7 +72,7 @@ lab-down: ## Stop the lab and remove its state
 
 lint: ## Run golangci-lint
 	@$(LAB) install lint
-	"$(LAB_DIR)/lint/bin/golangci-lint" run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.lint-cache" "$(LAB_DIR)/lint/bin/golangci-lint" run
 
 vet: ## Run go vet, with every build tag
 	go vet -tags $(TAGS) ./...
@@ -84,4 +84,4 @@ check-generated: ## Fail if go.mod or a generated file is out of date
 	@bash .ci/check-generated
 
 clean: ## Remove what was built
-	rm -rf bin dist
+	rm -rf bin dist .lint-cache
