@@ -13,7 +13,7 @@ import (
 
 func (c *Cluster) swapsLeft(s *section) {
 	for _, swap := range c.swaps {
-		if swap.Status.Step != v1alpha1.StepDone {
+		if swap.Running() {
 			s.add(todo, "Swap "+swap.Namespace+"/"+swap.Name+" has not ended, and without the controller it never would. Wait for it, or cancel it:",
 				object{"volumeswap", swap.Namespace, swap.Name}.command("delete"))
 		}

@@ -54,7 +54,7 @@ func (c command) words(flags []string) []string {
 		if i > 0 {
 			words = append(words, "|")
 		}
-		if args[0] != "ordinal" {
+		if args[0] != "ordinal" || args[1] == "purge" { // the other verbs that check suggests reach no cluster
 			args = slices.Concat(args, flags)
 		}
 		words = append(words, "kubectl")

@@ -71,7 +71,7 @@ func swapNamed(swaps []v1alpha1.VolumeSwap, name string) (*v1alpha1.VolumeSwap, 
 
 // latestSwap returns m's newest running swap, or else the one that switched last.
 func latestSwap(swaps []v1alpha1.VolumeSwap, m member.Member) (*v1alpha1.VolumeSwap, error) {
-	var running, switched []*v1alpha1.VolumeSwap
+	var running, switched, failed []*v1alpha1.VolumeSwap
 	for i := range swaps {
 		switch sw := &swaps[i]; {
 		case !slices.Contains(membersOf(sw), m.Name()):
@@ -79,6 +79,8 @@ func latestSwap(swaps []v1alpha1.VolumeSwap, m member.Member) (*v1alpha1.VolumeS
 			running = append(running, sw)
 		case sw.Status.Switched != nil:
 			switched = append(switched, sw)
+		default:
+			failed = append(failed, sw)
 		}
 	}
 	switch {
@@ -87,7 +89,14 @@ func latestSwap(swaps []v1alpha1.VolumeSwap, m member.Member) (*v1alpha1.VolumeS
 			return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 		}), nil
 	case len(switched) > 0:
-		return slices.MaxFunc(switched, func(a, b *v1alpha1.VolumeSwap) int { return a.Status.Switched.Compare(b.Status.Switched.Time) }), nil
+		last := slices.MaxFunc(switched, func(a, b *v1alpha1.VolumeSwap) int { return a.Status.Switched.Compare(b.Status.Switched.Time) })
+		for _, sw := range failed {
+			// Whoever undoes after a failure does not mean the swap before it, which may be days old.
+			if !sw.CreationTimestamp.Before(&last.CreationTimestamp) {
+				return nil, fmt.Errorf("the latest swap of %s, %s, failed and changed nothing; to reverse the one before it, name it: swap/%s", m.Name(), sw.Name, last.Name)
+			}
+		}
+		return last, nil
 	}
 	return nil, fmt.Errorf("member %s has no swap that is running or has switched its volumes, so there is nothing to undo", m.Name())
 }

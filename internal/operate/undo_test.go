@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
 )
@@ -97,4 +98,20 @@ func TestUndoIsRefusedOnceTheOldVolumeHasExpired(t *testing.T) {
 	})
 	s.ordinal("undo", "db-0", "--yes").fails(old + ", has expired")
 	same(t, "swaps", len(s.swaps()), 1)
+}
+
+func TestUndoAfterAFailureDoesNotReverseTheSwapBefore(t *testing.T) {
+	t.Parallel()
+	s := restorable(t)
+	s.restore("--yes").succeeds()
+	earlier, pv := s.onlySwap(), s.pv("data-db-0")
+	failed := &v1alpha1.VolumeSwap{Spec: earlier.Spec} // its claims have been replaced, so it fails
+	failed.Namespace, failed.Name = earlier.Namespace, "failed"
+	s.Create(failed)
+	rig.Eventually(t, func() error {
+		rig.OK(t, s.Get(failed.Name, failed))
+		return rig.Is("step", failed.Status.Step, v1alpha1.StepDone)
+	})
+	s.ordinal("undo", "db-0", "--yes").fails("failed and changed nothing", "swap/"+earlier.Name)
+	same(t, "PV", s.pv("data-db-0"), pv)
 }
