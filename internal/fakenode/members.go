@@ -1,13 +1,17 @@
 package fakenode
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"testing"
+	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
 	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
@@ -39,7 +43,7 @@ func (w *World) Run(set *appsv1.StatefulSet) *appsv1.StatefulSet {
 func (w *World) AwaitReady(member string) *corev1.Pod {
 	w.t.Helper()
 	var pod *corev1.Pod
-	rig.Eventually(w.t, func() error {
+	Eventually(w.t, func() error {
 		pod = &corev1.Pod{}
 		// The cache takes the polling, and the API server has the last word.
 		err := w.cluster.cache.Get(w.t.Context(), w.key(member), pod)
@@ -64,7 +68,7 @@ func Ready(pod *corev1.Pod) bool {
 // Bound returns a claim and its PV once they are bound.
 func (w *World) Bound(name string) (claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) {
 	w.t.Helper()
-	rig.Eventually(w.t, func() (err error) {
+	Eventually(w.t, func() (err error) {
 		claim, pv, err = w.bound(w.t.Context(), name)
 		return err
 	})
@@ -98,11 +102,23 @@ func (w *World) TakeSnapshot(name, claim string, labels map[string]string) Disk 
 	snapshot := &snapshotv1.VolumeSnapshot{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: name, Labels: labels}}
 	snapshot.Spec.Source.PersistentVolumeClaimName = &claim
 	w.Create(snapshot)
-	rig.Eventually(w.t, func() error {
+	Eventually(w.t, func() error {
 		if err := w.Get(name, snapshot); err != nil {
 			return err
 		}
 		return rig.Is("readiness of snapshot "+name, snapshots.Ready(snapshot), true)
 	})
 	return w.Snapshots()[snapshotID(snapshot.UID)]
+}
+
+// Eventually is [rig.Eventually] at a pace that many tests can keep up against one API server.
+func Eventually(t testing.TB, check func() error) {
+	t.Helper()
+	var last error
+	if wait.PollUntilContextTimeout(t.Context(), 2*tick, 5*time.Minute, true, func(context.Context) (bool, error) {
+		last = check()
+		return last == nil, nil
+	}) != nil {
+		t.Fatalf("gave up waiting: %v", last)
+	}
 }

@@ -26,6 +26,8 @@ type Driver struct {
 	// Immediate is the class's binding mode, in place of WaitForFirstConsumer. Unless a node is
 	// selected, ordinals 0, 1 and 2 then get zones a, b and c.
 	Immediate bool
+	// Retain is the class's reclaim policy, in place of Delete.
+	Retain bool
 	// RefusesOtherZone makes no volume from a snapshot that was taken in another zone.
 	RefusesOtherZone bool
 	// StaysInZone makes such a volume, but in the snapshot's zone.
@@ -65,10 +67,14 @@ func (c *Cluster) NewWorld(t testing.TB, driver Driver) *World {
 	if driver.Immediate {
 		binding = storagev1.VolumeBindingImmediate
 	}
+	reclaim := corev1.PersistentVolumeReclaimDelete
+	if driver.Retain {
+		reclaim = corev1.PersistentVolumeReclaimRetain
+	}
 	w.Create(
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}},
 		&storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: w.Driver}, Spec: storagev1.CSIDriverSpec{AttachRequired: new(false)}},
-		&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: w.Driver, VolumeBindingMode: &binding, AllowVolumeExpansion: new(true)})
+		&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: w.Driver, VolumeBindingMode: &binding, ReclaimPolicy: &reclaim, AllowVolumeExpansion: new(true)})
 	if !c.options.NoSnapshotCRDs {
 		w.Create(&snapshotv1.VolumeSnapshotClass{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{"snapshot.storage.kubernetes.io/is-default-class": "true"}},

@@ -1,0 +1,73 @@
+//go:build api
+
+package swap
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+)
+
+// crashed is an OrderedReady set of three with a snapshot, in which these members then crash-loop.
+func crashed(t *testing.T, ordinals ...int32) (*scene, map[string][]fakenode.Write) {
+	t.Helper()
+	s := newScene(t, fakenode.Driver{Immediate: true}, 3)
+	s.set.Spec.PodManagementPolicy = appsv1.OrderedReadyPodManagement
+	safe := s.run().snapshot(0, 1, 2)
+	for _, ordinal := range ordinals {
+		s.Corrupt(fmt.Sprint("data-db-", ordinal))
+		eventually(t, func() error {
+			pod := &corev1.Pod{}
+			return errors.Join(s.Get(fmt.Sprint("db-", ordinal), pod), rig.Is("Ready", fakenode.Ready(pod), false))
+		})
+	}
+	return s, safe
+}
+
+func TestCrashLoopingMemberIsRestoredUnderBudget(t *testing.T) {
+	s, safe := crashed(t, 1)
+	s.budget(1, 2)
+	before := s.state()
+	s.succeeds(s.newSwap(fromSafe, 1))
+	s.wantContents("data-db-1", safe["data-db-1"])
+	s.wantSwapped(before, 1)
+}
+
+func TestWholeCrashLoopingSetIsRestored(t *testing.T) {
+	s, safe := crashed(t, 0, 1, 2)
+	before := s.state()
+	s.fails(s.newSwap(fromSafe, 2), "db-1 is not Ready", "OrderedReady")
+	s.wantUntouched(before)
+	s.succeeds(s.newSwap(fromSafe, 0, 1, 2))
+	for claim, writes := range safe {
+		s.wantContents(claim, writes)
+	}
+	s.wantSwapped(before, 0, 1, 2)
+}
+
+func TestImpossibleEvictionIsRefusedBeforeAnybodyStops(t *testing.T) {
+	t.Parallel()
+	for name, crashing := range map[string][]int32{"all healthy": {}, "one crash-looping": {0}, "all crash-looping": {0, 1, 2}} {
+		t.Run(name, func(t *testing.T) {
+			s, safe := crashed(t, crashing...)
+			s.budget(1, int32(3-len(crashing)))
+			before := s.state()
+			s.fails(s.newSwap(fromSafe, 0, 1, 2), "DisruptionBudget", "careful")
+			s.wantUntouched(before)
+
+			forced := s.newSwap(fromSafe, 0, 1, 2)
+			forced.Spec.Stop = v1alpha1.Delete
+			s.succeeds(forced)
+			for claim, writes := range safe {
+				s.wantContents(claim, writes)
+			}
+		})
+	}
+}

@@ -1,0 +1,90 @@
+//go:build api
+
+package swap
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+)
+
+// recoverByHand runs the manual's procedure, as it is printed there.
+func (s *scene) recoverByHand(swap *v1alpha1.VolumeSwap) (string, error) {
+	s.t.Helper()
+	_, section, _ := strings.Cut(string(rig.Must(os.ReadFile("../../docs/swap.md"))(s.t)), "\n## Recover with kubectl alone\n")
+	_, block, _ := strings.Cut(section, "```sh\n")
+	script, _, found := strings.Cut(block, "```")
+	rig.OK(s.t, rig.Is("whether the manual has the procedure", found, true))
+	cmd := exec.CommandContext(s.t.Context(), "sh", "-c", script)
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+s.cluster.Kubeconfig, "KUBECACHEDIR="+s.t.TempDir(), "NAMESPACE="+s.Namespace, "SWAP="+swap.Name)
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+// This test has the cluster to itself, since it stops the controller.
+func TestKubectlAloneBringsMemberBack(t *testing.T) {
+	places := append(placesOfMove(t, v1alpha1.StepSwitch), place{v1alpha1.StepStop, 2}, place{v1alpha1.StepStop, last}, place{v1alpha1.StepSwitch, last})
+	var frozen, recovered, ended sync.WaitGroup
+	removed, back := make(chan struct{}), make(chan struct{})
+	for _, p := range places {
+		frozen.Add(1)
+		recovered.Add(1)
+		isFrozen, isRecovered := sync.OnceFunc(frozen.Done), sync.OnceFunc(recovered.Done)
+		ended.Go(func() {
+			defer isFrozen()
+			defer isRecovered()
+			t.Run(p.String(), func(t *testing.T) {
+				s := shared.newScene(t, fakenode.Driver{Immediate: p.nth%2 == 0}, 1).run()
+				before := s.state()
+				move, _ := s.newMove(0)
+				s.freeze(move, s.at(p))
+				isFrozen()
+				<-removed
+				s.thaw()
+
+				if out, err := s.recoverByHand(move); err != nil {
+					t.Fatalf("%v:\n%s", err, out)
+				}
+				s.wantEveryWrite("data-db-0")
+				_, pv := s.Bound("data-db-0")
+				rig.OK(t, rig.Is("PV", pv.UID, before.pvs["data-db-0"].UID))
+				s.awaitGone(move.Name, move)
+				isRecovered()
+
+				<-back
+				eventually(t, func() error {
+					_, pv := s.Bound("data-db-0")
+					return rig.Is("reclaim policy", pv.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
+				})
+				s.wantEveryWrite("data-db-0")
+			})
+		})
+	}
+	frozen.Wait()
+	shared.stopController()
+	close(removed)
+	recovered.Wait()
+	err := shared.startController()
+	close(back)
+	ended.Wait()
+	rig.OK(t, err)
+}
+
+func TestRecoveryRefusesSwapThatHasStarted(t *testing.T) {
+	s := newScene(t, fakenode.Driver{Immediate: true}, 1).run()
+	before := s.state()
+	swap := s.newSwap(fromEmpty, 0)
+	s.succeeds(swap)
+	if out, err := s.recoverByHand(swap); err == nil || !strings.Contains(out, "new writes") {
+		t.Errorf("the procedure ended with %v and said %q, want it to refuse", err, out)
+	}
+	s.wantSwapped(before, 0)
+}
