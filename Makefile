@@ -1,6 +1,7 @@
 MODULE  := github.com/csi-ordinal/csi-ordinal
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || git describe --always --dirty 2>/dev/null | sed 's/^/v0.0.0-g/')
 TAGS    := api,e2e,full
+API_TAGS = api
 LAB     := sanity/lab/lab
 
 GO_LDFLAGS = -s -w -X $(MODULE)/internal/version.stamped=$(VERSION)
@@ -22,7 +23,7 @@ export CGO_ENABLED := 0
 RACE = $(if $(shell command -v $(firstword $(shell go env CC))),-race)
 API_PACKAGES = $(sort $(dir $(shell grep -rlE '^//go:build api' --include='*_test.go' .)))
 
-.PHONY: help build install dist demo test test-api sanity e2e e2e-full lab-up lab-test lab-down lint vet generate check-generated clean
+.PHONY: help build install dist demo test test-api test-api-full sanity e2e e2e-full lab-up lab-test lab-down lint vet generate check-generated clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -48,7 +49,10 @@ test: ## Run the tests that need only Go
 
 test-api: ## Run the tests that need a real API server
 	@$(LAB) install api
-	PATH="$(LAB_DIR)/kubernetes/bin:$(LAB_DIR)/debian:$$PATH" go test -tags api -timeout 20m $(API_PACKAGES) $(ARGS)
+	PATH="$(LAB_DIR)/kubernetes/bin:$(LAB_DIR)/debian:$$PATH" go test -tags $(API_TAGS) -timeout 20m $(API_PACKAGES) $(ARGS)
+
+test-api-full: ## The same with the swap's long matrix too
+	@$(MAKE) --no-print-directory test-api API_TAGS=api,full
 
 sanity: ## Run csi-sanity on your own driver, bare and wrapped: make sanity ENDPOINT=unix:///path/csi.sock
 	$(if $(ENDPOINT),,$(error name the driver's socket: make sanity ENDPOINT=unix:///path/to/csi.sock))

@@ -1,4 +1,4 @@
-//go:build api
+//go:build api && full
 
 package swap
 
