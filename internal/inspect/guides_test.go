@@ -58,7 +58,7 @@ func TestGuideDataGone(t *testing.T) {
 	id, next := s.Volume("data-db-0").ID, s.guide("data-gone")
 	s.paste("kubectl ordinal snapshot sts/db --name nightly").says()
 	s.Corrupt("data-db-0") // what an init script does: the contents go, and the disk stays
-	s.kubectl("delete", "pod", "db-0")
+	s.DeletePod("db-0")
 	s.await("explain db-0", "CrashLoopBackOff", "ordinal history db-0")
 	next().says("The disk never changed", "only volume "+id, "init script")
 	next().says("nightly")

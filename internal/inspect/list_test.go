@@ -36,7 +36,7 @@ func TestReadingNeedsNothingInstalled(t *testing.T) {
 	s.ordinal("release-hold", "db-0", "--node", node, "--reason", "off").fails("not installed")
 
 	s.Cordon(node)
-	s.kubectl("delete", "pod", "db-0")
+	s.DeletePod("db-0")
 	s.await("explain db-0", "different zones", "This needs the controller")
 }
 
@@ -114,7 +114,7 @@ func TestUserOfOneNamespaceIsToldWhatIsUnseen(t *testing.T) {
 	s.ordinal("explain", "db-0").says("healthy", "Not seen")
 
 	admin.Cordon(admin.AwaitReady("db-0").Spec.NodeName)
-	admin.kubectl("delete", "pod", "db-0")
+	admin.DeletePod("db-0")
 	s.await("explain db-0", "different zones", "The scheduler says", "kubectl ordinal move db-0", "nodes (where a pod can run)")
 }
 

@@ -99,7 +99,7 @@ func TestMoveGoesWhereAPendingPodCanRun(t *testing.T) {
 	s := newScene(t, 1, "data")
 	drained := s.AwaitReady("db-0")
 	s.Cordon(drained.Spec.NodeName)
-	s.kubectl("delete", "pod", "db-0")
+	s.DeletePod("db-0")
 	s.ordinal("move", "db-0", "--yes").succeeds("to where its pod can run", "Zone:    db-0 in ")
 	same(t, "first writer", s.Volume("data-db-0").Writes[0].Pod, drained.UID)
 	same(t, "on the drained node", s.AwaitReady("db-0").Spec.NodeName == drained.Spec.NodeName, false)

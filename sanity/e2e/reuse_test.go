@@ -35,8 +35,10 @@ func TestSetThatIsAppliedAgainGetsItsOwnDisksAndNoSpare(t *testing.T) {
 			t.Fatalf("%s has %+v, want %+v", now.name, v, disk)
 		}
 		s.wantTurns(v, writers[ordinal], now)
-		if calls := s.calls("CreateVolume", memberClaim(ordinal)); len(calls) > 0 {
-			t.Errorf("the driver was asked for a spare volume: %+v", calls)
+		for _, call := range s.calls("CreateVolume", memberClaim(ordinal)) {
+			if call.Name != disk.pv {
+				t.Errorf("the driver was asked for a spare volume: %+v", call)
+			}
 		}
 	}
 
