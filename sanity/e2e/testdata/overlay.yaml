@@ -19,6 +19,8 @@ patches:
     patch: |
       - {op: add, path: /spec/template/spec/nodeSelector, value: {kubernetes.io/hostname: n1}}
       - {op: test, path: /spec/template/spec/containers/1/name, value: provisioner}
+      # After a failed restore, only this sweep takes the provisioner's finalizer off the snapshot.
+      - {op: add, path: /spec/template/spec/containers/1/args/-, value: --snapshot-orphan-sweep-interval=5s}
       {{- range 5}}{{if .}}
       - {op: add, path: /spec/template/spec/containers/{{.}}/args/-, value: --retry-interval-max=4s}
       - {op: add, path: /spec/template/spec/containers/{{.}}/args/-, value: --kube-api-qps=100}
