@@ -4,6 +4,9 @@
 NODES=(n1 n2 n3)
 declare -A ZONE=([n1]=zone-a [n2]=zone-a [n3]=zone-b)
 
+# Tests run with shorter waits than a real cluster's. Benchmarks set LAB_WAITS=stock, since those waits are part of what they time.
+short_waits() { [ "${LAB_WAITS:-}" != stock ]; }
+
 say() { echo "lab: $*" >&2; }
 die() { say "$@"; exit 1; }
 

@@ -54,11 +54,14 @@ control_plane() {
   network
   daemon etcd etcd --data-dir "$STATE/etcd" --unsafe-no-fsync
   api_start
-  # Only waits are shortened: a silent node is NotReady after 20 s, not 50, and claims resync every 2 s, not 15.
+  local waits=()
+  if short_waits; then
+    # A silent node is NotReady after 20 s, not 50, and claims resync every 2 s, not 15.
+    waits=(--kube-api-qps=200 --kube-api-burst=400 --node-monitor-period=2s --node-monitor-grace-period=20s --pvclaimbinder-sync-period=2s)
+  fi
   daemon controller-manager kube-controller-manager --kubeconfig="$KUBECONFIG" --leader-elect=false \
     --root-ca-file="$STATE/api.crt" --service-account-private-key-file="$STATE/accounts.key" \
-    --flex-volume-plugin-dir="$STATE/flex" --kube-api-qps=200 --kube-api-burst=400 \
-    --node-monitor-period=2s --node-monitor-grace-period=20s --pvclaimbinder-sync-period=2s
+    --flex-volume-plugin-dir="$STATE/flex" "${waits[@]}"
   daemon scheduler kube-scheduler --kubeconfig="$KUBECONFIG" --leader-elect=false
 }
 

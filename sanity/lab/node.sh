@@ -53,6 +53,9 @@ makeIPTablesUtilChains: false
 oomScoreAdj: 0
 resolvConf: ""
 volumePluginDir: $dir/flex
+END
+  short_waits || return 0
+  cat >>"$dir/kubelet.yaml" <<END
 nodeLeaseDurationSeconds: 16 # renewed every 4 s, to fit the controller manager's short grace period
 nodeStatusUpdateFrequency: 4s
 syncFrequency: 15s
