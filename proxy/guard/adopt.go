@@ -14,6 +14,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
@@ -59,12 +60,13 @@ func (g *Guard) adoptVolume(ctx context.Context, uses []use, since mark) (adopti
 	// A target's path names the PV, and a staging path may not.
 	named := uses[max(0, slices.IndexFunc(uses, func(u use) bool { return !u.staging }))]
 	step, cancel := g.env.Step(ctx)
-	pv, err := g.findPV(step, named.key.Volume, named.path)
+	pvs, err := g.findPVs(step, named.key.Volume, named.path)
 	cancel()
-	if pv == nil {
+	if len(pvs) == 0 {
 		return nothingAmiss, err // with no PV and no request, nothing says that the volume is for one node
 	}
-	if volumes.ManyNodes(pv.Spec.AccessModes) {
+	pv := sift.First(pvs, func(pv *corev1.PersistentVolume) bool { return !volumes.ManyNodes(pv.Spec.AccessModes) })
+	if pv == nil {
 		return sharedVolume, nil
 	}
 	for _, u := range uses {

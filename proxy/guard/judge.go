@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,13 +40,39 @@ func (v verdict) doubts() string {
 	return " (also: " + strings.ReplaceAll(v.unread.Error(), "\n", "; ") + ")"
 }
 
+// strictness orders verdicts by how little they let through.
+func (v verdict) strictness() int {
+	switch {
+	case v.manyNodes:
+		return 0
+	case v.surelyObserve():
+		return 1
+	case v.mode == policy.Observe:
+		return 2
+	}
+	return 3
+}
+
 // judge reads the PV, the claim and the mode annotations. An admission with no conflict needs none of them.
+// Where the call may be for any of several PVs, the strictest counts.
 func (g *Guard) judge(ctx context.Context, u use) verdict {
 	ctx, cancel := g.env.Step(ctx)
 	defer cancel()
+	pvs, err := g.findPVs(ctx, u.key.Volume, u.path)
+	if len(pvs) == 0 {
+		return g.judgeBy(ctx, nil, err)
+	}
+	verdicts := make([]verdict, len(pvs))
+	for i, pv := range pvs {
+		verdicts[i] = g.judgeBy(ctx, pv, nil)
+	}
+	return slices.MaxFunc(verdicts, func(a, b verdict) int { return a.strictness() - b.strictness() })
+}
+
+// judgeBy takes a nil pv if there is none, or if pvErr has kept it from being read.
+func (g *Guard) judgeBy(ctx context.Context, pv *corev1.PersistentVolume, pvErr error) verdict {
 	var v verdict
 	var claimErr error
-	pv, pvErr := g.findPV(ctx, u.key.Volume, u.path)
 	if pv != nil {
 		v.pv, v.manyNodes = pv, volumes.ManyNodes(pv.Spec.AccessModes)
 		v.claim, claimErr = g.boundClaim(ctx, pv)
@@ -85,26 +112,34 @@ func (g *Guard) FollowMode(ctx context.Context) {
 	}, sweeps*g.config.SweepInterval)
 }
 
-// findPV goes by the name in kubelet's path, and else by the volume's records. It returns nil if there is no PV.
-func (g *Guard) findPV(ctx context.Context, volume ledger.Volume, path string) (*corev1.PersistentVolume, error) {
-	if pv, err := g.namedPV(ctx, volume, mounts.PVName(path)); pv != nil || err != nil {
-		return pv, err
+// findPVs goes by the name in kubelet's path, and else by the volume's records, which can name several PVs.
+// Of those, only the bound ones count if there are any.
+func (g *Guard) findPVs(ctx context.Context, volume ledger.Volume, path string) ([]*corev1.PersistentVolume, error) {
+	if pv, err := g.namedPV(ctx, volume, mounts.PVName(path)); err != nil {
+		return nil, err
+	} else if pv != nil {
+		return []*corev1.PersistentVolume{pv}, nil
 	}
 	records, err := g.env.Ledger.RecordsOfVolume(ctx, volume)
 	if err != nil {
 		return nil, err
 	}
-	var found *corev1.PersistentVolume
+	var bound, others []*corev1.PersistentVolume
 	for _, record := range records {
-		pv, err := g.namedPV(ctx, volume, record.Name)
-		if err != nil {
+		switch pv, err := g.namedPV(ctx, volume, record.Name); {
+		case err != nil:
 			return nil, err
-		}
-		if pv != nil && (found == nil || found.Status.Phase != corev1.VolumeBound) {
-			found = pv
+		case pv == nil:
+		case pv.Status.Phase == corev1.VolumeBound:
+			bound = append(bound, pv)
+		default:
+			others = append(others, pv)
 		}
 	}
-	return found, nil
+	if len(bound) > 0 {
+		return bound, nil
+	}
+	return others, nil
 }
 
 // namedPV takes a PV with no CSI source at its word: it is an in-tree one, migrated to this driver.

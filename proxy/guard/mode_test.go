@@ -99,3 +99,35 @@ func TestNamespacesModeOutlivesTheClaim(t *testing.T) {
 	rig.OK(t, a.Publish(id, "/target"))
 	refused(t, a.Delete(id), "a")
 }
+
+func TestStrictestPVOfAVolumeCountsWhereThePathNamesNone(t *testing.T) {
+	for name, lax := range map[string]func(*corev1.PersistentVolume, *corev1.PersistentVolumeClaim){
+		"many nodes": func(pv *corev1.PersistentVolume, _ *corev1.PersistentVolumeClaim) {
+			pv.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}
+		},
+		"observe": func(_ *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) {
+			claim.Annotations = withMode("", "observe").Annotations
+		},
+	} {
+		for _, laxPV := range []string{"first", "second"} {
+			t.Run(name+" on the "+laxPV, func(t *testing.T) {
+				files, a, b := twoNodes(t)
+				for _, name := range []string{"first", "second"} {
+					claim := rig.Claim("ns", name)
+					pv := rig.PV(name, rig.DriverName, volume, claim, corev1.ReadWriteOnce)
+					if pv.Status.Phase = corev1.VolumeBound; name == laxPV {
+						lax(pv, claim)
+					}
+					files.Add(claim, pv)
+					rig.Must(files.Ledger.EditRecord(t.Context(), name, func(record *v1alpha1.VolumeRecord) error {
+						record.Spec.Driver, record.Status.VolumeID = rig.DriverName, volume
+						return nil
+					}))(t)
+				}
+				rig.OK(t, a.Stage(volume, a.Driver.Node.Staging(volume)))
+				refused(t, b.Stage(volume, b.Driver.Node.Staging(volume)), "a")
+				rig.OK(t, b.Publish(volume, b.Driver.Node.Target("pod", laxPV)))
+			})
+		}
+	}
+}
