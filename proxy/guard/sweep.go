@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -28,7 +30,17 @@ func (g *Guard) StartSweeping(ctx context.Context) (loop func()) {
 	} else {
 		g.goBlind(ctx, fmt.Sprintf("this proxy may not read %s/pods, or the mounts there do not reach it", g.kubelet))
 	}
-	pause := g.sweepOnce(ctx)
+	// A failed sweep is soon repeated. But the cause may be an overloaded API server, so the nodes back off, and not in step.
+	eager := wait.Backoff{Duration: g.config.SweepInterval / 10, Factor: 2, Jitter: 0.2, Steps: math.MaxInt, Cap: g.config.SweepInterval}
+	retry := eager
+	sweepAndPlan := func() time.Duration {
+		if !g.sweepOnce(ctx) {
+			return retry.Step()
+		}
+		retry = eager
+		return g.config.SweepInterval
+	}
+	pause := sweepAndPlan()
 	return func() {
 		for {
 			select {
@@ -37,19 +49,19 @@ func (g *Guard) StartSweeping(ctx context.Context) (loop func()) {
 			case <-g.untidy:
 			case <-time.After(pause):
 			}
-			pause = g.sweepOnce(ctx)
+			pause = sweepAndPlan()
 		}
 	}
 }
 
-// sweepOnce returns the pause before the next sweep, which is short after a failure.
-func (g *Guard) sweepOnce(ctx context.Context) time.Duration {
+// sweepOnce tells whether the sweep ran to its end.
+func (g *Guard) sweepOnce(ctx context.Context) bool {
 	if err := g.sweep(ctx); err != nil && ctx.Err() == nil {
 		_ = g.env.Report.Unreachable(ctx, g.thisNode(), "compare this node's holds with its mounts", err)
-		return g.config.SweepInterval / 10
+		return false
 	}
 	g.env.Report.Sweeps.Inc()
-	return g.config.SweepInterval
+	return true
 }
 
 // sweep reads the holds, then the calls, then the mounts. In that order, a call that it has not

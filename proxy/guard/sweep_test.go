@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -183,4 +184,18 @@ func TestMountOnTwoNodesIsReportedAndLeftAlone(t *testing.T) {
 	awaitSweep(b)
 	rig.OK(t, rig.Is("second mounts afterwards", b.Metric("csi_ordinal_second_mounts"), 0))
 	refused(t, a.Publish(volume, "/target"), "b")
+}
+
+func TestFailingSweepsBackOff(t *testing.T) {
+	files, a, _ := twoNodes(t)
+	sweeping(a, "--sweep-interval=500ms")
+	withoutLedger(t, files, func() {
+		start := time.Now()
+		a.Await(func() error { return rig.Is("six have failed", a.Metric("csi_ordinal_ledger_errors_total") >= 6, true) })
+		// A slow machine only adds to the five pauses between them.
+		if took, least := time.Since(start), (50+100+200+400+500)*time.Millisecond; took < least {
+			t.Errorf("six sweeps failed within %s, want at least %s", took, least)
+		}
+	})
+	awaitSweep(a)
 }
