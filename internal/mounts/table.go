@@ -3,6 +3,7 @@
 package mounts
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,21 +16,39 @@ import (
 	"github.com/moby/sys/mountinfo"
 )
 
-// Table is the mounts at one moment.
+// Table is the mounts that were there at some moment while it was read.
 type Table struct{ mounts []*mountinfo.Info }
 
-// Read takes a file in the format of /proc/self/mountinfo.
+// Read takes a file in the format of /proc/self/mountinfo. Before Linux 5.8, a read can skip lines
+// while other mounts change. So it reads until two reads agree, and keeps whatever any of them showed.
 func Read(file string) (Table, error) {
-	source, err := os.Open(file) //nolint:gosec // the user names this file
-	if err != nil {
-		return Table{}, fmt.Errorf("read the mount table: %w", err)
+	const mostReads = 4
+	var table Table
+	var last []byte
+	for read := range mostReads {
+		text, err := os.ReadFile(file) //nolint:gosec // the user names this file
+		if err != nil {
+			return Table{}, fmt.Errorf("read the mount table: %w", err)
+		}
+		if read > 0 && bytes.Equal(text, last) {
+			break
+		}
+		mounts, err := parse(bytes.NewReader(text))
+		if err != nil {
+			return Table{}, fmt.Errorf("read the mount table %q: %w", file, err)
+		}
+		table.add(mounts)
+		last = text
 	}
-	defer func() { _ = source.Close() }()
-	mounts, err := parse(source)
-	if err != nil {
-		return Table{}, fmt.Errorf("read the mount table %q: %w", file, err)
+	return table, nil
+}
+
+func (t *Table) add(mounts []*mountinfo.Info) {
+	known := make(map[mountinfo.Info]bool, len(t.mounts))
+	for _, m := range t.mounts {
+		known[*m] = true
 	}
-	return Table{mounts: mounts}, nil
+	t.mounts = append(t.mounts, slices.DeleteFunc(mounts, func(m *mountinfo.Info) bool { return known[*m] })...)
 }
 
 // Mounted tells whether something is mounted at dir or below it, as some drivers stage.
