@@ -5,12 +5,17 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 )
 
+// ClassName is the class that claim names, where the older annotation still wins. It is nil if the default class applies.
+func ClassName(claim *corev1.PersistentVolumeClaim) *string {
+	if beta, set := claim.Annotations[corev1.BetaStorageClassAnnotation]; set {
+		return &beta
+	}
+	return claim.Spec.StorageClassName
+}
+
 // ClassOf is the class that claim, or a claim made from this template, is provisioned by. It is nil if there is none.
 func ClassOf(claim *corev1.PersistentVolumeClaim, classes []storagev1.StorageClass) *storagev1.StorageClass {
-	name := claim.Spec.StorageClassName
-	if beta, set := claim.Annotations[corev1.BetaStorageClassAnnotation]; set {
-		name = &beta
-	}
+	name := ClassName(claim)
 	var found *storagev1.StorageClass
 	for i := range classes {
 		class := &classes[i]

@@ -94,7 +94,7 @@ func (c *creation) complete(ctx context.Context, record *v1alpha1.VolumeRecord) 
 			return err
 		}
 	case stored.Placement != nil:
-		return c.checkNotOvertaken(stored) // a plain retry
+		return c.checkNotOvertaken(ctx, stored) // a plain retry
 	}
 
 	asked, err := c.annotations()
@@ -107,7 +107,7 @@ func (c *creation) complete(ctx context.Context, record *v1alpha1.VolumeRecord) 
 	if err == nil && stored == nil {
 		stored, err = c.decideSource(ctx, record, asked.InitialSnapshot)
 	} else if err == nil {
-		err = c.checkNotOvertaken(stored)
+		err = c.checkNotOvertaken(ctx, stored)
 	}
 	if err != nil {
 		return err
@@ -132,13 +132,16 @@ func (c *creation) checkStillWanted(record *v1alpha1.VolumeRecord) error {
 	return nil
 }
 
-// checkNotOvertaken refuses a retry of a plain create for which the set now asks for a snapshot.
+// checkNotOvertaken refuses a retry of a plain create for which the set now asks for a kept volume or a snapshot.
 // The driver may have made the empty volume already, and would return it whatever the source.
-func (c *creation) checkNotOvertaken(stored *v1alpha1.Decision) error {
+func (c *creation) checkNotOvertaken(ctx context.Context, stored *v1alpha1.Decision) error {
 	if stored.Source != nil || c.request.GetVolumeContentSource() != nil {
 		return nil
 	}
 	asked, err := c.annotations()
+	if err == nil {
+		err = c.checkNoneToReuse(ctx, asked)
+	}
 	if err == nil && asked.InitialSnapshot != "" && string(asked.InitialSnapshot) != stored.InitialSnapshot {
 		return askedTooLate()
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/provision"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 // checkKeep makes no volume under a keep-for that cannot be read, and none for a claim that is to get its kept one back.
@@ -18,7 +19,7 @@ func (c *creation) checkKeep(ctx context.Context, asked policy.Set) error {
 	if claim == nil {
 		return nil
 	}
-	class := ptr.Deref(claim.Spec.StorageClassName, "")
+	class := ptr.Deref(volumes.ClassName(claim), "")
 	ofNamespace, namespaceErr := cluster.AnnotationsOf(ctx, c.env.Objects.Namespaces, claim.Namespace)
 	ofClass, classErr := cluster.AnnotationsOf(ctx, c.env.Objects.Classes, class)
 	if err := cmp.Or(namespaceErr, classErr); err != nil {
@@ -30,9 +31,14 @@ func (c *creation) checkKeep(ctx context.Context, asked policy.Set) error {
 	if _, err := policy.KeepFor(ofClass); err != nil {
 		return provision.Refuse("StorageClass %q: %v", class, err)
 	}
+	return c.checkNoneToReuse(ctx, asked)
+}
+
+func (c *creation) checkNoneToReuse(ctx context.Context, asked policy.Set) error {
 	if !asked.Reuse {
 		return nil
 	}
+	claim := c.subject.Claim
 	// The PV is read too: its note is there from before the claim went, even if the controller is behind.
 	records, err := c.env.Ledger.RecordsOfClaim(ctx, claim.Namespace, claim.Name)
 	for _, record := range records {

@@ -3,6 +3,8 @@ package rewrite_test
 import (
 	"testing"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -37,4 +39,22 @@ func TestUnreadableKeepForStopsProvisioning(t *testing.T) {
 	s := newScene(t, nil)
 	s.Add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "ns", Annotations: map[string]string{v1alpha1.KeepForAnnotation: "3d"}}})
 	s.refuses(rig.Request(s.claim("data", 0)), `namespace "ns"`, "such as 72h")
+}
+
+func TestRetryMakesNoEmptyDiskOnceTheSetAsksForItsKeptOne(t *testing.T) {
+	s := newScene(t, policy.Annotations{"keep-for": "1h"})
+	first := s.claim("data", 0)
+	s.startsFrom(first, "")
+	pv := rig.PV(s.record(first).Name, rig.DriverName, s.record(first).Status.VolumeID, first, corev1.ReadWriteOnce)
+	(&kept.Note{Policy: corev1.PersistentVolumeReclaimDelete, For: "1h", Claim: *s.record(first).Spec.Claim}).Write(pv)
+	s.Remove(first)
+	s.Add(pv)
+	second := s.claim("data", 0)
+	s.proxy.Driver.Fail("CreateVolume", status.Error(codes.Unavailable, "down"))
+	rig.Fails(t, s.proxy.Create(rig.Request(second)), codes.Unavailable)
+
+	s.proxy.Driver.On("CreateVolume", nil)
+	s.set.Annotations[v1alpha1.ReuseAnnotation] = "true"
+	s.Add()
+	s.refuses(rig.Request(second), "is to get its kept volume "+pv.Name)
 }

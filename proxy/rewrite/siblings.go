@@ -10,6 +10,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 // sibling is another claim of the same member. Each part is nil until it exists.
@@ -29,7 +30,7 @@ func (c *creation) readSiblings(ctx context.Context) ([]sibling, error) {
 		if template.Name == c.slot.Template {
 			continue
 		}
-		s := sibling{class: ptr.Deref(template.Spec.StorageClassName, "")}
+		s := sibling{class: ptr.Deref(volumes.ClassName(&template), "")}
 		if err := c.readSibling(ctx, &s, c.slot.ClaimName(template.Name)); err != nil {
 			return nil, err
 		}
@@ -46,7 +47,7 @@ func (c *creation) readSibling(ctx context.Context, s *sibling, name string) err
 	}
 	own := v1alpha1.Claim{Namespace: namespace, Name: name}
 	if s.claim = claim; claim != nil {
-		own.UID, s.class = claim.UID, ptr.Deref(claim.Spec.StorageClassName, s.class)
+		own.UID, s.class = claim.UID, ptr.Deref(volumes.ClassName(claim), s.class)
 		if s.pv, err = cluster.Find(ctx, c.env.Objects.Volumes, "", claim.Spec.VolumeName); err != nil {
 			return err
 		}

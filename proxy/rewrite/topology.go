@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/provision"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 const selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
@@ -125,7 +126,7 @@ func (c *creation) choices(ctx context.Context) (placement.Choices, error) {
 			return choices, err
 		}
 	}
-	class, err := cluster.Find(ctx, c.env.Objects.Classes, "", ptr.Deref(c.subject.Claim.Spec.StorageClassName, ""))
+	class, err := cluster.Find(ctx, c.env.Objects.Classes, "", ptr.Deref(volumes.ClassName(c.subject.Claim), ""))
 	if err != nil {
 		return choices, err
 	}

@@ -64,6 +64,11 @@ func TestZoneThatRequestLeftOutComesFromNodeWithinAllowedTopologies(t *testing.T
 	claim.Spec.StorageClassName = new("narrow")
 	s.Add(class("narrow", "a", "b"))
 	s.refuses(rig.Request(claim, "a"), "asks for zone c", "choose from a, b")
+
+	older := s.claim("data", 5)
+	older.Annotations = map[string]string{corev1.BetaStorageClassAnnotation: "narrow"}
+	s.Add()
+	s.refuses(rig.Request(older, "a"), "asks for zone c", "choose from a, b")
 }
 
 func TestZoneThatCannotBeMetIsRefused(t *testing.T) {
