@@ -29,7 +29,7 @@ import (
 type holds struct {
 	*env
 	ended *prometheus.CounterVec
-	// gone has, by hold, when its Node was first missed; tainted has, by Node, when its taint was first seen.
+	// gone has, by hold, when its Node was first missed; tainted has, by Node, when its taint was seen to come.
 	gone, tainted firstSeen
 }
 

@@ -50,14 +50,15 @@ func (h *holds) judgeNode(hold *v1alpha1.VolumeHold, node *corev1.Node) ending {
 	return ending{reason: "OutOfService", cause: "its Node has the taint " + corev1.TaintNodeOutOfService}
 }
 
-// taintedSince is when this controller first saw the taint, unless the taint says when it came.
+// taintedSince is when this controller saw the taint come, unless the taint says when it did.
+// For one that was there already it is the zero time, since any hold may have been taken under it.
 func (h *holds) taintedSince(node *corev1.Node) time.Time {
 	for _, taint := range node.Spec.Taints {
 		if taint.Key == corev1.TaintNodeOutOfService && taint.TimeAdded != nil {
 			return taint.TimeAdded.Time
 		}
 	}
-	return h.tainted.since(node.Name, string(node.UID))
+	return h.tainted.noted(node.Name, string(node.UID))
 }
 
 // nodeChanged notes when a taint came, and tells whether the node's holds need another look.
@@ -67,10 +68,10 @@ func (h *holds) nodeChanged(before, after client.Object) bool {
 	switch {
 	case node == nil:
 		h.tainted.forget(before.GetName())
-	case outOfService(node):
-		h.tainted.since(node.Name, string(node.UID))
-	default:
+	case !outOfService(node):
 		h.tainted.forget(node.Name)
+	case old != nil && !outOfService(old):
+		h.tainted.since(node.Name, string(node.UID))
 	}
 	return old == nil || node == nil || outOfService(old) != outOfService(node) || (outOfService(node) && health.NodeReady(old) != health.NodeReady(node))
 }
@@ -101,6 +102,16 @@ func (f *firstSeen) since(name, uid string) time.Time {
 		f.times[name] = sighting{uid: uid, time: time.Now()}
 	}
 	return f.times[name].time
+}
+
+// noted is the zero time unless since has been called.
+func (f *firstSeen) noted(name, uid string) time.Time {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if seen := f.times[name]; seen.uid == uid {
+		return seen.time
+	}
+	return time.Time{}
 }
 
 func (f *firstSeen) forget(name string) {

@@ -97,7 +97,7 @@ func TestOutOfServiceTaintEndsHoldAndNotReadyDoesNot(t *testing.T) {
 
 func TestRunningNodeKeepsHoldThatItTookUnderTheTaint(t *testing.T) {
 	s := newScene(t, shared)
-	s.controller()
+	first := s.controller()
 	node, a := s.node("a")
 	s.setReady(node, corev1.ConditionTrue)
 	s.taint(node)
@@ -107,6 +107,10 @@ func TestRunningNodeKeepsHoldThatItTookUnderTheTaint(t *testing.T) {
 		s.catchUp()
 		return rig.Is("held", s.hold(v1alpha1.MountHold, "volume") != nil, true)
 	})
+	first.Stop()
+	s.controller() // it cannot tell when the taint came
+	s.catchUp()
+	rig.OK(t, rig.Is("held after a restart", s.hold(v1alpha1.MountHold, "volume") != nil, true))
 	s.setReady(node, corev1.ConditionUnknown)
 	s.awaitEnd(v1alpha1.MountHold, "volume")
 }
