@@ -1,6 +1,7 @@
 package keep
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -33,7 +34,11 @@ func (v *volume) offer(ctx context.Context) (given, refused bool, err error) {
 		return false, false, err
 	}
 	orEmpty := fmt.Sprintf("; to start the set's new claims EMPTY instead, run: kubectl annotate statefulset -n %s %s %s-", claim.Namespace, slot.Set.Name, v1alpha1.ReuseAnnotation)
-	if cause := kept.MayGoTo(v.pv, v.note, namespace, record); cause != nil {
+	var all corev1.PersistentVolumeList
+	if err := v.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		return false, false, err
+	}
+	if cause := cmp.Or(kept.MayGoTo(v.pv, v.note, namespace, record), kept.InUseElsewhere(v.pv, "", all.Items)); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty)
 		return false, true, nil
 	}

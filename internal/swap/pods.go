@@ -14,6 +14,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/health"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 func listPods(ctx context.Context, c client.Reader, namespace string) ([]corev1.Pod, error) {
@@ -29,14 +30,19 @@ func podNamed(pods []corev1.Pod, name string) *corev1.Pod {
 	return nil
 }
 
-// checkUsers refuses a claim that a pod other than its member's names. Even a finished one keeps it from being deleted.
-func checkUsers(pods []corev1.Pod, claim v1alpha1.SwapClaim) error {
-	for _, pod := range pods {
-		if pod.Name != claim.Member && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+// strangers are the pods, other than its member's, that name a claim.
+func strangers(pods []corev1.Pod, claim v1alpha1.SwapClaim) []corev1.Pod {
+	return sift.Only(pods, func(pod corev1.Pod) bool {
+		return pod.Name != claim.Member && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
 			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
-		}) {
-			return refuse(ReasonClaim, "pod %s also uses claim %s; delete that pod first", pod.Name, claim.Name)
-		}
+		})
+	})
+}
+
+// checkUsers refuses a claim that a stranger names. Even a finished one keeps it from being deleted.
+func checkUsers(pods []corev1.Pod, claim v1alpha1.SwapClaim) error {
+	if others := strangers(pods, claim); len(others) > 0 {
+		return refuse(ReasonClaim, "pod %s also uses claim %s; delete that pod first", others[0].Name, claim.Name)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/health"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
@@ -70,13 +71,29 @@ func (r *run) lostVolumes(ctx context.Context) (map[string]bool, error) {
 	})
 }
 
-// switchBack gives a claim whose old volume is lost the new one: there is nothing else.
-func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
-	oldSide := func(c *v1alpha1.SwapClaim) *v1alpha1.Volume {
-		if lost[c.Name] {
-			return c.NewVolume
+// wayBack gives a claim whose old volume is lost the new one: there is nothing else. But a deleted
+// PV lasts as long as its claim, so a claim that has not been replaced yet is left alone.
+func (r *run) wayBack(ctx context.Context, lost map[string]bool) (side, error) {
+	back := map[string]*v1alpha1.Volume{}
+	err := r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		if !lost[planned.Name] {
+			back[planned.Name] = &planned.OldVolume
+			return nil
 		}
-		return &c.OldVolume
+		claim, claimErr := r.claim(ctx, planned.Name)
+		pv, pvErr := r.volume(ctx, &planned.OldVolume)
+		if !r.intact(claim) || !volumes.Bound(claim, pv) {
+			back[planned.Name] = planned.NewVolume
+		}
+		return cmp.Or(claimErr, pvErr)
+	})
+	return func(c *v1alpha1.SwapClaim) *v1alpha1.Volume { return back[c.Name] }, err
+}
+
+func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
+	oldSide, err := r.wayBack(ctx, lost)
+	if err != nil {
+		return err
 	}
 	// A pod that the swap was not holding down may have written to a new volume.
 	pods, err := r.memberPods(ctx)
@@ -94,7 +111,7 @@ func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
 	// The new volumes must not be what a recreated claim binds.
 	err = r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 		pv, err := r.volume(ctx, planned.NewVolume)
-		if lost[planned.Name] || r.locked(pv) == nil || pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != "" {
+		if oldSide(planned) == planned.NewVolume || r.locked(pv) == nil || pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != "" {
 			return err
 		}
 		return lookup.Patch(ctx, r.Client, pv, func() { kept.Point(pv, kept.Tombstone(pv, r.Namespace)) })
@@ -104,12 +121,36 @@ func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
 	}
 	inTheWay, err := r.inTheWay(ctx, oldSide)
 	if err == nil && len(inTheWay) > 0 {
-		err = r.stopMembers(ctx)
+		if err = r.awaitStrangers(ctx, inTheWay); err == nil {
+			err = r.stopMembers(ctx)
+		}
 	}
 	if err != nil {
 		return err
 	}
 	return r.point(ctx, oldSide, inTheWay)
+}
+
+// awaitStrangers returns nil once no pod but its member's can be writing to a new volume behind one of claims.
+// Such a pod is never stopped, and whatever it wrote is kept.
+func (r *run) awaitStrangers(ctx context.Context, claims []*corev1.PersistentVolumeClaim) error {
+	pods, err := listPods(ctx, r.Client, r.swap.Namespace)
+	if err != nil {
+		return err
+	}
+	var wait error
+	for _, claim := range claims {
+		planned := r.planned(claim.Name)
+		for _, pod := range strangers(pods, *planned) {
+			if pod.Spec.NodeName == "" || claim.Spec.VolumeName == planned.OldVolume.Name {
+				continue
+			}
+			if r.status.Exposed = true; !health.PodEnded(&pod) {
+				wait = waiting("pod %s, which has begun to use claim %s, to be deleted", pod.Name, claim.Name)
+			}
+		}
+	}
+	return cmp.Or(r.save(ctx), wait)
 }
 
 // mayHaveRun is for a member whose pod, if it has one, is not the one that was stopped.

@@ -1,6 +1,7 @@
 package swap
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -218,7 +219,11 @@ func (s *survey) chooseVolume(ctx context.Context, one *slot) error {
 	if err != nil {
 		return err
 	}
-	if err := kept.Serves(pv, one.claim); err != nil {
+	var all corev1.PersistentVolumeList
+	if err := s.c.List(ctx, &all); err != nil {
+		return err
+	}
+	if err := cmp.Or(kept.Serves(pv, one.claim), kept.InUseElsewhere(pv, one.pv.Name, all.Items)); err != nil {
 		return refuse(ReasonSource, "%v", err)
 	}
 	one.planned.NewVolume, one.planned.NewVolumeRef, one.reach = &v1alpha1.Volume{Name: pv.Name, UID: pv.UID}, pv.Spec.ClaimRef, placement.Reaches(pv)
@@ -235,13 +240,12 @@ func checkFree(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume
 		return refuse(ReasonSource, "%v", err)
 	}
 	if ref := pv.Spec.ClaimRef; ref != nil && ref.UID != "" {
-		claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, c, ref.Namespace, ref.Name)
-		switch {
-		case err != nil && note.Kept(): // the tombstone is in a namespace that a user may not read
-		case err != nil:
-			return err
-		case claim != nil && claim.UID == ref.UID:
-			return refuse(ReasonSource, "PV %q belongs to a claim", name)
+		if ref.UID != pv.UID { // a tombstone is no claim, and is in a namespace that a user may not read
+			if claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, c, ref.Namespace, ref.Name); err != nil {
+				return err
+			} else if claim != nil && claim.UID == ref.UID {
+				return refuse(ReasonSource, "PV %q belongs to a claim", name)
+			}
 		}
 		if pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain {
 			return refuse(ReasonSource, "PV %q has lost its claim under the reclaim policy %s, so its data may be gone already", name, pv.Spec.PersistentVolumeReclaimPolicy)

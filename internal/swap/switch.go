@@ -22,6 +22,7 @@ import (
 const nudgeAnnotation = v1alpha1.Group + "/nudge"
 
 // side picks the volume that a claim is to have: the new one, or the old one when putting back.
+// It is nil for a claim that is to be left alone.
 type side func(*v1alpha1.SwapClaim) *v1alpha1.Volume
 
 func newSide(c *v1alpha1.SwapClaim) *v1alpha1.Volume { return c.NewVolume }
@@ -81,7 +82,7 @@ func (r *run) backToStop(ctx context.Context) error {
 func (r *run) inTheWay(ctx context.Context, want side) (claims []*corev1.PersistentVolumeClaim, err error) {
 	err = r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 		claim, err := r.claim(ctx, planned.Name)
-		if claim != nil && (claim.DeletionTimestamp != nil || (claim.Spec.VolumeName != "" && claim.Spec.VolumeName != want(planned).Name)) {
+		if claim != nil && want(planned) != nil && (claim.DeletionTimestamp != nil || (claim.Spec.VolumeName != "" && claim.Spec.VolumeName != want(planned).Name)) {
 			claims = append(claims, claim)
 		}
 		return err
@@ -114,6 +115,9 @@ func (r *run) point(ctx context.Context, want side, inTheWay []*corev1.Persisten
 
 // reserve points the volume at the claim's name, unless it is that claim's already.
 func (r *run) reserve(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alpha1.Volume) error {
+	if want == nil {
+		return nil
+	}
 	pv, err := r.needVolume(ctx, want)
 	if err != nil {
 		return err
@@ -173,6 +177,9 @@ func (r *run) protect(ctx context.Context, pv *corev1.PersistentVolume, claim *c
 
 // bind creates the claim, or takes one that somebody else has just created, and waits for Kubernetes to bind it.
 func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alpha1.Volume) error {
+	if want == nil {
+		return nil
+	}
 	pv, err := r.needVolume(ctx, want)
 	if err != nil {
 		return err

@@ -44,6 +44,7 @@ func TestKeep(t *testing.T) {
 		"one claim is deleted under a running set":            {test: claimComesBack},
 		"static pre-bound volumes come back":                  {test: staticVolumesComeBack},
 		"a new namespace needs an admin's word":               {test: newNamespaceNeedsAllowing},
+		"a volume that another PV has in use waits":           {test: importedVolumeIsNotGivenBack},
 		"a volume that is too small waits":                    {test: smallVolumeWaits},
 		"following its Event brings a small volume back":      {test: smallVolumeComesBack},
 		"removing keep-for puts the policy back":              {test: policyComesBack},

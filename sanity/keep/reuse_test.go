@@ -95,6 +95,22 @@ func newNamespaceNeedsAllowing(s *scene) {
 	rig.OK(s.t, rig.Is("the permission, once used", s.awaitState(pv.Name, v1alpha1.Created).Annotations[v1alpha1.AllowNamespaceAnnotation], ""))
 }
 
+func importedVolumeIsNotGivenBack(s *scene) {
+	pv := s.keptOne()
+	claim := rig.Claim(s.Namespace, "imported")
+	twin := rig.PV(s.Namespace+"-twin", s.Driver, pv.Spec.CSI.VolumeHandle, nil, corev1.ReadWriteOnce)
+	claim.UID, claim.Spec.VolumeName, claim.Spec.StorageClassName = "", twin.Name, new("")
+	s.Create(twin, claim)
+	s.Bound(claim.Name)
+	s.awaitState(twin.Name, v1alpha1.Created)
+
+	s.Hold(fakenode.Provisioning)
+	s.Create(s.set(1, "keep-for", "1h", "reuse", "true"))
+	s.awaitEvent(s.Namespace, "data-db-0", "ReuseRefused", twin.Name)
+	s.remove(claim.Name, claim)
+	s.hasAllWrites(0, pv)
+}
+
 func smallVolumeWaits(s *scene) {
 	s.Run(s.set(2, "keep-for", "1h", "reuse", "true"))
 	pvs := s.protected(2)

@@ -114,6 +114,20 @@ func TestSwitchGoesOnWhenOldPVIsDeleted(t *testing.T) {
 	s.WantEveryWrite("data-db-0")
 }
 
+func TestCancelLeavesClaimOnItsVolumeThoughThatPVIsBeingDeleted(t *testing.T) {
+	s := newScene(t, fakenode.Driver{Immediate: true}, 1).run()
+	_, old := s.Bound("data-db-0")
+	empty := s.NewSwap(fromEmpty, 0)
+	s.Freeze(empty, claimIsDeleted)
+	s.Delete(old)
+	s.Delete(empty)
+	s.Thaw()
+	s.AwaitGone(empty.Name, empty)
+	s.WantEveryWrite("data-db-0")
+	_, pv := s.Bound("data-db-0")
+	rig.OK(t, rig.Is("the PV", pv.UID, old.UID))
+}
+
 func TestSwapRemovedByForceWithNoClaimLeavesMemberDownAndBothVolumes(t *testing.T) {
 	s := newScene(t, fakenode.Driver{Immediate: true}, 1).run()
 	before := s.State()

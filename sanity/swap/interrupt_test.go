@@ -3,10 +3,14 @@
 package swap
 
 import (
+	"strings"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
 )
@@ -65,4 +69,28 @@ func TestMoveFinishesThoughRepliesAreLost(t *testing.T) {
 	s.WantEveryWrite("data-db-0")
 	s.WantSwapped(before, 0)
 	eventually(t, func() error { return rig.Is("volumes", len(s.Volumes()), 2) })
+}
+
+func TestCancelWaitsForAnotherPodOnTheNewVolumeAndKeepsItsWrites(t *testing.T) {
+	s := newScene(t, fakenode.Driver{Immediate: true}, 1).run()
+	before := s.State()
+	move, _ := s.NewMove(0)
+	s.Freeze(move, s.at(place{v1alpha1.StepSwitch, last}))
+	other := &corev1.Pod{ObjectMeta: s.Meta("debug"), Spec: *s.DB.Spec.Template.Spec.DeepCopy()}
+	other.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
+		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data-db-0"},
+	}}}
+	s.Create(other)
+	s.AwaitReady(other.Name)
+	_, written := s.Bound("data-db-0")
+	s.Delete(move)
+	s.Thaw()
+	s.Await(move, "it to wait for the other pod", func() bool { return strings.Contains(move.Outcome().Message, "pod debug") })
+
+	s.Delete(other)
+	s.AwaitGone(move.Name, move)
+	_, pv := s.Bound("data-db-0")
+	rig.OK(t, rig.Is("the PV", pv.UID, before.PVs["data-db-0"].UID))
+	rig.OK(t, s.Refresh(written.Name, written))
+	rig.OK(t, rig.Is("whether the new volume is kept", rig.Must(kept.Read(written))(t).Kept(), true))
 }

@@ -151,6 +151,17 @@ func TestRestoreFromPVMadeByHand(t *testing.T) {
 	rig.OK(t, rig.Is("reclaim policy", pv.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain))
 }
 
+func TestVolumeThatAnotherPVHasInUseIsNotRestored(t *testing.T) {
+	s := newScene(t, fakenode.Driver{}, 2).run()
+	_, used := s.Bound("data-db-1")
+	twin := rig.PV(s.Namespace+"-twin", s.Driver, used.Spec.CSI.VolumeHandle, nil, corev1.ReadWriteOnce)
+	twin.Spec.NodeAffinity = used.Spec.NodeAffinity
+	s.Create(twin)
+	before := s.State()
+	s.Fails(s.NewSwap(fromVolume(twin), 0), used.Name, "has the same volume")
+	s.WantStopped(before)
+}
+
 func TestClaimWithNoClassTakesOnlyAnExistingVolume(t *testing.T) {
 	s := newScene(t, fakenode.Driver{}, 1)
 	s.DB.Spec.VolumeClaimTemplates[0].Spec.StorageClassName = new("")
