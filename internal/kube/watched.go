@@ -15,24 +15,26 @@ type Watched[T any, P Object[T]] struct {
 	live     *Resource[T, P]
 	informer cache.SharedInformer
 	start    func()
-	trim     func(*T)
+	trim     cache.TransformFunc
+}
+
+// Trimmed is the transform of a cache that keeps each object as trim leaves it, and without its managed fields.
+func Trimmed[T any, P Object[T]](trim func(*T)) cache.TransformFunc {
+	return func(item any) (any, error) {
+		if object, ok := item.(P); ok {
+			object.SetManagedFields(nil)
+			trim(object)
+		}
+		return item, nil
+	}
 }
 
 // Watch keeps each object as trim leaves it, until ctx ends.
 func Watch[T any, P Object[T]](ctx context.Context, live *Resource[T, P], trim func(*T)) *Watched[T, P] {
-	thin := func(object *T) {
-		P(object).SetManagedFields(nil)
-		trim(object)
-	}
 	source := cache.NewListWatchFromClient(live.client, live.resource.Resource, "", fields.Everything())
 	informer := cache.NewSharedInformer(source, P(new(T)), 0)
-	_ = informer.SetTransform(func(item any) (any, error) { // fails only once the informer runs
-		if object, ok := item.(P); ok {
-			thin(object)
-		}
-		return item, nil
-	})
-	return &Watched[T, P]{live: live, informer: informer, trim: thin, start: sync.OnceFunc(func() { go informer.RunWithContext(ctx) })}
+	_ = informer.SetTransform(Trimmed[T, P](trim)) // fails only once the informer runs
+	return &Watched[T, P]{live: live, informer: informer, trim: Trimmed[T, P](trim), start: sync.OnceFunc(func() { go informer.RunWithContext(ctx) })}
 }
 
 // All may lag behind the API server, which it asks until the watch has caught up. Callers must not change the objects.
@@ -59,7 +61,7 @@ func (w *Watched[T, P]) Now(ctx context.Context) ([]*T, error) {
 			return nil, err
 		}
 		for _, item := range items {
-			w.trim(item)
+			_, _ = w.trim(P(item)) // in place, and never fails
 		}
 		if all, options.Continue = append(all, items...), next; next == "" {
 			return all, nil

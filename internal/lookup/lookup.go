@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -44,13 +45,24 @@ func Pointers[T any](items []T) []*T {
 
 // Slot is claim's place in a set, or nil unless it has exactly one. Callers must not change the set.
 func Slot(ctx context.Context, reader client.Reader, claim *corev1.PersistentVolumeClaim) (*member.Slot, error) {
-	var sets appsv1.StatefulSetList
-	err := reader.List(ctx, &sets, client.InNamespace(claim.Namespace), client.UnsafeDisableDeepCopy)
-	if slots := member.Match(claim, Pointers(sets.Items)); len(slots) == 1 {
-		return &slots[0], err
+	// By name, since a list of the namespace's sets for each of its claims is most of the work of a start.
+	var sets []*appsv1.StatefulSet
+	for _, name := range member.SetNames(claim.Name) {
+		set := &appsv1.StatefulSet{}
+		if err := reader.Get(ctx, types.NamespacedName{Namespace: claim.Namespace, Name: name}, set, client.UnsafeDisableDeepCopy); err == nil {
+			sets = append(sets, set)
+		} else if !apierrors.IsNotFound(err) {
+			return nil, err
+		}
 	}
-	return nil, err
+	if slots := member.Match(claim, sets); len(slots) == 1 {
+		return &slots[0], nil
+	}
+	return nil, nil
 }
+
+// KindMissing tells whether a list failed for want of a CRD: one that was never there, or one that has been deleted since.
+func KindMissing(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }
 
 // ThroughClaims takes a change of a set as one of each claim whose name fits it: a claim can be older than its set.
 func ThroughClaims(cache client.Reader, ofClaim handler.MapFunc) handler.EventHandler {

@@ -58,6 +58,21 @@ func (s Slot) Stored() *v1alpha1.Member {
 	return &v1alpha1.Member{Name: s.Name(), Set: s.Set.Name, SetUID: s.Set.UID, Template: s.Template, Ordinal: s.Ordinal}
 }
 
+// SetNames lists the names of the sets that [Match] could find for a claim of this name.
+func SetNames(claim string) []string {
+	dash := strings.LastIndexByte(claim, '-')
+	if _, numbered := ParseOrdinal(claim[dash+1:]); dash < 0 || !numbered {
+		return nil
+	}
+	var names []string
+	for _, name, more := strings.Cut(claim[:dash], "-"); more; _, name, more = strings.Cut(name, "-") {
+		if name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // Match returns the slots that claim may fill: none, one, or several if nothing tells them apart.
 // A name alone is ambiguous: a-b-c-0 is template a of set b-c, and template a-b of set c.
 func Match(claim *corev1.PersistentVolumeClaim, sets []*appsv1.StatefulSet) []Slot {
