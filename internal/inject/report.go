@@ -82,7 +82,7 @@ func (r *Result) describe(w *workload, move wiring.Move, before *yaml.Node) {
 	}
 	r.advise("The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -", restartAdvice)
 	if w.mode() == policy.Observe {
-		r.advise("In observe mode the guard refuses nothing. When kubectl ordinal check is clean, inject again with --mode enforce, or run:\n" +
+		r.advise("In observe mode the guard refuses nothing, unless a mode annotation says enforce.\nWhen kubectl ordinal check is clean, inject again with --mode enforce, or run:\n" +
 			"  kubectl annotate --overwrite csidriver " + cmp.Or(w.driver, "NAME") + " " + v1alpha1.ModeAnnotation + "=enforce")
 	}
 }

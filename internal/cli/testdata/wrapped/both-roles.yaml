@@ -392,5 +392,6 @@ roleRef:
 # StatefulSet/controller: wrapped container "driver" as controller, in observe mode; its socket is in a private volume
 # The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -
 # Applying this restarts the driver's pods, which can break FUSE mounts that they hold.
-# In observe mode the guard refuses nothing. When kubectl ordinal check is clean, inject again with --mode enforce, or run:
+# In observe mode the guard refuses nothing, unless a mode annotation says enforce.
+# When kubectl ordinal check is clean, inject again with --mode enforce, or run:
 #   kubectl annotate --overwrite csidriver disk.example.com csi-ordinal.io/mode=enforce

@@ -117,5 +117,6 @@ roleRef:
 # Warning: Deployment/controller does not show its CSI driver's name; add the CSIDriver object to the input, or give --driver-name
 # The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -
 # Applying this restarts the driver's pods, which can break FUSE mounts that they hold.
-# In observe mode the guard refuses nothing. When kubectl ordinal check is clean, inject again with --mode enforce, or run:
+# In observe mode the guard refuses nothing, unless a mode annotation says enforce.
+# When kubectl ordinal check is clean, inject again with --mode enforce, or run:
 #   kubectl annotate --overwrite csidriver NAME csi-ordinal.io/mode=enforce

@@ -244,5 +244,6 @@ roleRef:
 # DaemonSet/node: wrapped container "driver" as node, in observe mode; its socket is in a private volume
 # The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -
 # Applying this restarts the driver's pods, which can break FUSE mounts that they hold.
-# In observe mode the guard refuses nothing. When kubectl ordinal check is clean, inject again with --mode enforce, or run:
+# In observe mode the guard refuses nothing, unless a mode annotation says enforce.
+# When kubectl ordinal check is clean, inject again with --mode enforce, or run:
 #   kubectl annotate --overwrite csidriver disk.example.com csi-ordinal.io/mode=enforce
