@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,8 +41,7 @@ func BenchmarkForwarding(b *testing.B) {
 		const warmUp, rounds = 5, 41
 		series := make([]figure.Series, len(ways))
 		for round := range warmUp + rounds {
-			for turn := range ways {
-				i := (round + turn) % len(ways) // no way always follows the same one
+			for _, i := range rand.Perm(len(ways)) { // no way always follows the same one
 				if took := rig.Must(l.run(b.Context(), ways[i].socket))(b); round >= warmUp {
 					series[i].Name = ways[i].name
 					series[i].Add(took.Seconds() * 1e6 / float64(l.callers*l.calls))

@@ -39,6 +39,9 @@ func (w *world) measure(nodes int) costs {
 	filling, _ := w.startController("--kube-api-qps=5000") // the first run makes the records
 	filling.Kill()
 
+	for n := range 500 { // or the smaller size alone would pay for warming the API server up
+		w.admit(w.nodes[n*7%nodes], fmt.Sprint("warm-", n))
+	}
 	named := figure.Series{Name: fmt.Sprintf("%d on %d", w.volumes(), nodes)}
 	c := costs{admission: named, start: named, memory: named, provisioning: named}
 	for round := range 5 {

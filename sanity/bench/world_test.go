@@ -58,7 +58,7 @@ func (w *world) account(node string) *testcluster.Client {
 	return rig.Must(w.cluster.AccountOnNode(metav1.NamespaceDefault, installed.NodeAccount, node))(w.b)
 }
 
-// startProxy has the flags that inject gives a node's proxy.
+// startProxy has the flags that inject gives a node's proxy, and the tests' long --ledger-timeout: all nodes share a few CPUs.
 func (w *world) startProxy(node string, account *testcluster.Client, flags ...string) *rig.Proxy {
 	driver := rig.StartDriver(w.b, driverName)
 	return rig.StartProxy(w.b, driver, append(flags, "--kubeconfig="+account.Kubeconfig, "--node-name="+node, "--kubelet-dir="+driver.Node.KubeletDir)...)

@@ -22,11 +22,15 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/figure"
 )
 
-// The drivers of the benchmarks have the shipped waits, and the proxy serves no metrics.
+// The drivers of the benchmarks stage, so a hold can outlast its pod. The proxy has the shipped waits, and serves no metrics.
 var (
-	shipped = &driver{ID: "shipped", Wrapped: true, InjectFlags: []string{"--proxy-arg=--hold-wait=90s", "--proxy-arg=--sweep-interval=75s", "--proxy-arg=--http-endpoint="}}
+	shipped = &driver{
+		ID: "shipped", Wrapped: true, DriverFlags: []string{"--stage"},
+		InjectFlags: []string{"--proxy-arg=--hold-wait=90s", "--proxy-arg=--sweep-interval=75s", "--proxy-arg=--http-endpoint="},
+	}
+	unwrapped = &driver{ID: "unwrapped", DriverFlags: []string{"--stage"}}
 	// The stock way to enforce ReadWriteOnce: the attacher marks volumes attached, and the driver does nothing.
-	stockAttacher = &driver{ID: "stock-attacher", AttachRequired: true}
+	stockAttacher = &driver{ID: "stock-attacher", AttachRequired: true, DriverFlags: []string{"--stage"}}
 )
 
 // podsOf follows a scene's pods, so that a time is taken when a change is stored and not at the next poll.
@@ -64,7 +68,7 @@ func (p podsOf) until(what string, pass func(*corev1.Pod) bool) time.Time {
 func BenchmarkHandover(b *testing.B) {
 	series := []figure.Series{{}, {Name: "the bare driver", Target: figure.AtMost(2)}, {Name: "the stock attacher", Target: figure.AtMost(0.1)}}
 	var scenes []*scene
-	for _, d := range []*driver{shipped, bare, stockAttacher} {
+	for _, d := range []*driver{shipped, unwrapped, stockAttacher} {
 		s := newScene(b, d)
 		s.create(newClaim("data", d.name()), newWriter("user-0", "n1", "data"))
 		s.awaitWriting("user-0", "data")
