@@ -73,11 +73,9 @@ func Serve(ctx context.Context, address string, config Config) error {
 
 func csiUnaries() map[string][]Hook {
 	methods := map[string][]Hook{}
-	for _, service := range []*grpc.ServiceDesc{
-		&csi.Identity_ServiceDesc, &csi.Controller_ServiceDesc, &csi.GroupController_ServiceDesc, &csi.Node_ServiceDesc,
-	} {
-		for _, method := range service.Methods {
-			methods["/"+service.ServiceName+"/"+method.MethodName] = nil
+	for method, unary := range wire.Methods() {
+		if unary {
+			methods[method] = nil
 		}
 	}
 	return methods

@@ -21,6 +21,8 @@ type importRule struct {
 	why, from, to string
 	// direct leaves out what is only reached through another package.
 	direct bool
+	// but is what may be reached all the same.
+	but string
 }
 
 const (
@@ -30,20 +32,22 @@ const (
 	apiClients    = `k8s\.io/client-go/.*|sigs\.k8s\.io/controller-runtime(/.*)?`
 	plugin        = `internal/(cli|check|inject|inspect|operate|page)(/.*)?`
 	theController = `internal/(controller|keep)`
+	decisions     = `internal/(api/v1alpha1|health|kept|member|placement|policy|sift|snapshots|text|volumes)`
 )
 
 var importRules = []importRule{
-	{why: "commands are wiring only", from: `cmd/.*`, to: `proxy.*|driver|internal/(api/.*|kube|ledger|swap|keep|policy)`, direct: true},
+	{why: "commands are wiring only", from: `cmd/.*`, to: ownPackages, direct: true, but: `driver/reference|internal/(cli|command|controller|sidecar|version)`},
 	{why: "the forwarder knows no policy", from: `proxy|driver`, to: rules + `|internal/(api/.*|ledger|policy|kube)|` + apiClients},
 	{why: "the driver's connection is below the forwarder", from: `driver(/.*)?`, to: `proxy(/.*)?`},
 	{why: "each rule stands alone", from: rules, to: rules},
 	{why: "the reference driver is bare", from: `driver/reference`, to: `driver|internal/(api/.*|ledger|policy)|` + apiClients},
-	{why: "the proxy never reads a swap, and writes no pod, claim or PV", from: `cmd/ordinal-proxy`, to: `internal/(swap|lookup)|` + theController + `|` + plugin},
+	{why: "the proxy never reads a swap, and writes no pod, claim or PV", from: `cmd/ordinal-proxy`, to: `internal/(swap|lookup|watches)|` + theController + `|` + plugin},
 	{why: "the proxy runs on every node, and stays small", from: `cmd/ordinal-proxy`, to: `sigs\.k8s\.io/controller-runtime(/.*)?|k8s\.io/client-go/kubernetes(/.*)?`},
+	{why: "the proxy links only the API groups that it needs", from: `internal/(cluster|kube|ledger|report|sidecar)|` + rules, to: `k8s\.io/api/.*`, direct: true, but: `k8s\.io/api/(apps|core|storage)/v1`},
 	{why: "the controller never calls a driver or a terminal", from: `cmd/ordinal-controller`, to: `proxy(/.*)?|driver|` + plugin},
 	{why: "the plugin records intent, and the controller acts", from: `cmd/kubectl-ordinal`, to: `proxy(/.*)?|driver|` + theController},
-	{why: "decisions do no I/O", from: `internal/(api/.*|health|member|placement|policy|snapshots)`, to: `internal/(cluster|kube|ledger|lookup)|` + apiClients},
-	{why: "decisions do no I/O", from: `internal/(api/.*|health|kept|member|placement|policy|snapshots|volumes)`, to: `os(/.*)?|net(/.*)?|internal/(cluster|kube|lookup)|` + apiClients, direct: true},
+	{why: "decisions do no I/O", from: decisions, to: `internal/(cluster|kube|ledger|lookup)|` + apiClients},
+	{why: "decisions do no I/O", from: decisions, to: `os(/.*)?|net(/.*)?`, direct: true},
 	{why: "no test code or fault injection is shipped", from: shipped, to: `testing|driver/reference|internal/(fakenode|local|rig|testcluster)|sanity(/.*)?`},
 }
 
@@ -62,22 +66,46 @@ func TestPackagesKeepToTheirParts(t *testing.T) {
 		rig.OK(t, decoder.Decode(&packages[len(packages)-1]))
 	}
 	for _, rule := range importRules {
-		from, to, applied := whole(rule.from), whole(rule.to), false
+		from, to, but := whole(rule.from), whole(rule.to), whole(rule.but)
+		// A package that is renamed must not drop out of its rule unseen.
+		for _, pattern := range alternatives(rule.from) {
+			if !slices.ContainsFunc(packages, func(p listedPackage) bool { return whole(pattern).MatchString(p.ImportPath) }) {
+				t.Errorf("no package matches %s", pattern)
+			}
+		}
 		for _, p := range packages {
 			if !from.MatchString(p.ImportPath) {
 				continue
 			}
 			reached := p.Deps
-			if applied = true; rule.direct {
+			if rule.direct {
 				reached = p.Imports
 			}
-			if i := slices.IndexFunc(reached, to.MatchString); i >= 0 {
+			if i := slices.IndexFunc(reached, func(path string) bool { return to.MatchString(path) && !but.MatchString(path) }); i >= 0 {
 				t.Errorf("%s reaches %s, but %s", p.ImportPath, reached[i], rule.why)
 			}
 		}
-		if !applied {
-			t.Errorf("no package matches %s", rule.from)
+	}
+}
+
+// alternatives takes a|b/(c|d) apart into a, b/c and b/d.
+func alternatives(pattern string) []string {
+	var all []string
+	for _, part := range regexp.MustCompile(`([^|(]+)(?:\(([^)]*)\)(\??))?`).FindAllStringSubmatch(pattern, -1) {
+		for end := range strings.SplitSeq(part[2], "|") {
+			all = append(all, part[1]+"("+end+")"+part[3])
 		}
+	}
+	return all
+}
+
+func TestProxyNeverNamesASwap(t *testing.T) {
+	for _, folder := range []string{"proxy", "internal/cluster", "internal/kube", "internal/ledger", "internal/provision", "internal/rule", "internal/sidecar"} {
+		inspect(t, "../"+folder, func(node ast.Node) {
+			if name, ok := node.(*ast.Ident); ok && strings.HasPrefix(name.Name, "VolumeSwap") {
+				t.Errorf("%s names %s, but the proxy never reads a swap", folder, name.Name)
+			}
+		})
 	}
 }
 

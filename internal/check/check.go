@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // Check reports on the installation and on each driver.
@@ -25,7 +26,7 @@ func (c *Cluster) Check() *Report {
 	nameless := c.driver("")
 	nameless.health(own)
 	nameless.reportEvents(own)
-	if pods := where(nameless.pods, (*driverPod).marked); len(pods) > 0 {
+	if pods := sift.Only(nameless.pods, (*driverPod).marked); len(pods) > 0 {
 		own.add(problem, "Nothing shows which driver is in the wrapped pods "+some(pods)+", so they count for none. "+
 			"Inject them again with --driver-name NAME, which sets the annotation "+v1alpha1.DriverAnnotation+".")
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // A driver is a cluster seen from one CSI driver.
@@ -26,8 +27,8 @@ type driver struct {
 
 func (c *Cluster) driver(name string) *driver {
 	d := &driver{Cluster: c, name: name, registered: map[string]storagev1.CSINodeDriver{}}
-	d.pods = where(c.driverPods, func(p *driverPod) bool { return p.driver == name })
-	d.proxies = where(d.pods, (*driverPod).wrapped)
+	d.pods = sift.Only(c.driverPods, func(p *driverPod) bool { return p.driver == name })
+	d.proxies = sift.Only(d.pods, (*driverPod).wrapped)
 	for _, node := range c.csiNodes {
 		for _, entry := range node.Spec.Drivers {
 			if entry.Name == name {
@@ -100,7 +101,7 @@ func (d *driver) coverage(s *section) {
 	if len(images) > 1 {
 		s.add(warning, "The proxies run different images, as they do during an upgrade.")
 	}
-	if pods := where(d.proxies, func(p *driverPod) bool { return p.Annotations[v1alpha1.DriverAnnotation] == "" }); len(pods) > 0 {
+	if pods := sift.Only(d.proxies, func(p *driverPod) bool { return p.Annotations[v1alpha1.DriverAnnotation] == "" }); len(pods) > 0 {
 		s.add(warning, "The annotation "+v1alpha1.DriverAnnotation+" is missing on "+some(pods)+
 			", so check went by how they are wired. To set it, inject again with --driver-name and this driver's name.")
 	}
@@ -109,7 +110,7 @@ func (d *driver) coverage(s *section) {
 // health reports wrappers that are damaged or not running, a finding for each cause.
 func (d *driver) health(s *section) {
 	damaged, stopped := map[string][]*driverPod{}, map[string][]*driverPod{}
-	for _, p := range where(d.pods, (*driverPod).marked) {
+	for _, p := range sift.Only(d.pods, (*driverPod).marked) {
 		if cause := p.damage(); cause != "" {
 			damaged[cause] = append(damaged[cause], p)
 		} else if cause := p.stopped(); cause != "" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // An override is a mode annotation. Its value may be no mode at all.
@@ -116,12 +117,12 @@ func (d *driver) modes(s *section) {
 		s.fact("Mode", join(d.flagModes())+", by the flag")
 	}
 	if len(d.modesFor(nil)) > 1 {
-		s.add(warning, "The proxies differ in mode: "+some(where(d.proxies, func(p *driverPod) bool { return p.mode() == policy.Observe }))+
+		s.add(warning, "The proxies differ in mode: "+some(sift.Only(d.proxies, func(p *driverPod) bool { return p.mode() == policy.Observe }))+
 			" refuse nothing.")
 	}
 	overrides := d.overrides()
 	for _, mode := range []policy.Mode{policy.Observe, policy.Enforce} {
-		if set := where(overrides, func(o override) bool { return o.value == mode }); len(set) > 0 {
+		if set := sift.Only(overrides, func(o override) bool { return o.value == mode }); len(set) > 0 {
 			line := string(mode) + " on " + some(set)
 			if d.switchedOff() && mode == policy.Enforce {
 				line += ", which observe on the CSIDriver beats"

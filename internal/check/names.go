@@ -8,6 +8,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/health"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // driverNames returns every CSI driver that the cluster shows, sorted.
@@ -77,7 +78,7 @@ func (c *Cluster) nameByRegistration() {
 				podless = append(podless, d.Name)
 			}
 		}
-		if nameless := where(pods, func(p *driverPod) bool { return p.driver == "" }); len(nameless) == 1 && health.PodReady(nameless[0].Pod) {
+		if nameless := sift.Only(pods, func(p *driverPod) bool { return p.driver == "" }); len(nameless) == 1 && health.PodReady(nameless[0].Pod) {
 			nameless[0].driver = only(podless)
 		}
 	}
@@ -103,7 +104,7 @@ func (c *Cluster) nameByImage() {
 
 // distinct sorts, and drops repeats and the empty string.
 func distinct[S ~string](names []S) []S {
-	return slices.Compact(slices.Sorted(slices.Values(where(names, func(name S) bool { return name != "" }))))
+	return slices.Compact(slices.Sorted(slices.Values(sift.Only(names, func(name S) bool { return name != "" }))))
 }
 
 func only(names []string) string {

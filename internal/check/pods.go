@@ -31,7 +31,7 @@ func (c *Cluster) findDriverPods() {
 		case pod.DeletionTimestamp != nil:
 			continue
 		case label != "":
-			p.roles = wiring.Roles{Node: label != "controller", Controller: label != "node"}
+			p.roles = wiring.Roles{Node: label != v1alpha1.WrappedController, Controller: label != v1alpha1.WrappedNode}
 		case len(p.wirings) == 0:
 			continue
 		default:
@@ -107,8 +107,4 @@ func containersOf(containers []corev1.Container) []wiring.Container {
 		}
 	}
 	return out
-}
-
-func where[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }

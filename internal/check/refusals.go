@@ -11,6 +11,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
@@ -48,7 +49,7 @@ func (d *driver) reportSharing(s *section) {
 			places = append(places, pod.Name+" on "+pod.Spec.NodeName)
 		}
 		what := "Claim " + claim.Namespace + "/" + claim.Name + " is for one node, and has the pods " + some(distinct(places)) + ". "
-		switch running := where(pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning }); {
+		switch running := sift.Only(pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning }); {
 		case d.exempt(claim):
 			s.add(warning, what+"An annotation keeps it in observe mode.")
 		case nodesOf(running) < 2:

@@ -2,6 +2,8 @@ package check
 
 import (
 	"errors"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // A Report is what a check found. Its text is as it came from the cluster until it is printed.
@@ -57,7 +59,7 @@ func (s *section) add(l level, message string, commands ...command) {
 }
 
 func (s *section) problems() int {
-	return len(where(s.findings, func(f finding) bool { return f.level == problem || f.level == todo }))
+	return len(sift.Only(s.findings, func(f finding) bool { return f.level == problem || f.level == todo }))
 }
 
 // A command is a pipeline of kubectl's arguments, not yet quoted.

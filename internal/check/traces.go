@@ -9,6 +9,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 const injectAgain = "If an upgrade did that, inject again, and make inject part of how the driver is installed."
@@ -23,8 +24,8 @@ func (d *driver) traces(s *section) {
 	if !d.knows("pods") || slices.ContainsFunc(d.driverPods, func(p *driverPod) bool { return p.marked() && (p.driver == d.name || p.driver == "") }) {
 		return
 	}
-	holds := where(d.holds, func(h *v1alpha1.VolumeHold) bool { return h.Spec.Driver == d.name })
-	decided := where(d.records, func(r *v1alpha1.VolumeRecord) bool { return r.Spec.Driver == d.name && r.Spec.Decision != nil })
+	holds := sift.Only(d.holds, func(h *v1alpha1.VolumeHold) bool { return h.Spec.Driver == d.name })
+	decided := sift.Only(d.records, func(r *v1alpha1.VolumeRecord) bool { return r.Spec.Driver == d.name && r.Spec.Decision != nil })
 	if len(holds) > 0 {
 		s.add(problem, "The driver has "+count(len(holds), "hold")+" and no proxy, so its wrapper was removed. "+injectAgain+
 			" If it is to stay unwrapped, delete the holds:", kubectl("delete", "volumeholds", "--field-selector", fields.OneTermEqualSelector("spec.driver", d.name).String()))

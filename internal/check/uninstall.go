@@ -7,6 +7,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // A step is done when left adds no problem to its section.
@@ -100,10 +101,10 @@ func (c *Cluster) proxiesLeft(s *section) {
 }
 
 func (c *Cluster) grantsLeft(s *section) {
-	if injected := where(c.grants, func(g grant) bool { return g.injectedFor != "" }); len(injected) > 0 {
+	if injected := sift.Only(c.grants, func(g grant) bool { return g.injectedFor != "" }); len(injected) > 0 {
 		s.add(todo, "Inject added "+some(injected)+".", deleteInjected(inject.InjectedForLabel))
 	}
-	for _, g := range where(c.grants, func(g grant) bool { return g.injectedFor == "" }) {
+	for _, g := range sift.Only(c.grants, func(g grant) bool { return g.injectedFor == "" }) {
 		s.add(todo, "A proxy's role is bound by "+g.String()+".", g.command("delete"))
 	}
 }

@@ -15,13 +15,13 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/watches"
 )
 
 // The cache's indexes.
 const (
-	// byVolume finds records and Mount holds by [ledger.Volume.Hash].
+	// byVolume finds records and Mount holds by [volumes.Volume.Hash].
 	byVolume = "volume"
 	// byClaim finds records by their claim's UID.
 	byClaim = "claim"
@@ -73,18 +73,18 @@ func addIndexes(ctx context.Context, mgr manager.Manager) error {
 		}
 	}
 	return errors.Join(
-		lookup.Index(ctx, mgr, byVolume, func(r *v1alpha1.VolumeRecord) string { return r.Labels[v1alpha1.VolumeLabel] }),
-		lookup.Index(ctx, mgr, byClaim, func(r *v1alpha1.VolumeRecord) string {
+		watches.Index(ctx, mgr, byVolume, func(r *v1alpha1.VolumeRecord) string { return r.Labels[v1alpha1.VolumeLabel] }),
+		watches.Index(ctx, mgr, byClaim, func(r *v1alpha1.VolumeRecord) string {
 			if r.Spec.Claim == nil {
 				return ""
 			}
 			return string(r.Spec.Claim.UID)
 		}),
-		lookup.Index(ctx, mgr, byVolume, ofKind(v1alpha1.MountHold, func(h *v1alpha1.VolumeHold) string { return ledger.KeyOf(h).Hash() })),
-		lookup.Index(ctx, mgr, byNode, ofKind(v1alpha1.MountHold, func(h *v1alpha1.VolumeHold) string { return h.Spec.Node })),
-		lookup.Index(ctx, mgr, byAttachment, ofKind(v1alpha1.MountHold, attachmentOf)),
-		lookup.Index(ctx, mgr, byNodeID, ofKind(v1alpha1.AttachHold, holdNodeID)),
-		lookup.Index(ctx, mgr, byNodeID, attachmentNodeID),
+		watches.Index(ctx, mgr, byVolume, ofKind(v1alpha1.MountHold, func(h *v1alpha1.VolumeHold) string { return ledger.KeyOf(h).Hash() })),
+		watches.Index(ctx, mgr, byNode, ofKind(v1alpha1.MountHold, func(h *v1alpha1.VolumeHold) string { return h.Spec.Node })),
+		watches.Index(ctx, mgr, byAttachment, ofKind(v1alpha1.MountHold, attachmentOf)),
+		watches.Index(ctx, mgr, byNodeID, ofKind(v1alpha1.AttachHold, holdNodeID)),
+		watches.Index(ctx, mgr, byNodeID, attachmentNodeID),
 	)
 }
 

@@ -29,7 +29,9 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/keep"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/swap"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 // Name is the program's name, and its Lease's.
@@ -146,7 +148,7 @@ func (e *env) awaitInstallation(ctx context.Context) bool {
 		defer cancel()
 		_, err := e.ledger.Holds(ctx, Name, "")
 		if err == nil {
-			_, err = e.ledger.RecordsOfVolume(ctx, ledger.Volume{})
+			_, err = e.ledger.RecordsOfVolume(ctx, volumes.Volume{})
 		}
 		if err == nil {
 			e.cluster, err = e.ledger.Cluster(ctx)
@@ -162,7 +164,7 @@ func (e *env) awaitInstallation(ctx context.Context) bool {
 func (o *Options) newManager(ctx context.Context, restConfig *rest.Config) (manager.Manager, error) {
 	log.SetLogger(klog.Background())
 	return manager.New(restConfig, manager.Options{
-		Scheme:     kube.NewScheme(),
+		Scheme:     lookup.NewScheme(),
 		Logger:     klog.FromContext(ctx),
 		Metrics:    server.Options{BindAddress: "0"},
 		Cache:      cacheOptions(),

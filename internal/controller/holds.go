@@ -23,6 +23,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/watches"
 )
 
 // holds ends the holds whose holder cannot: never on a timer, on NotReady, or because a pod has gone.
@@ -46,16 +47,16 @@ func (e *env) addHolds(_ context.Context, mgr manager.Manager) error {
 	}, []string{"driver_name", "reason"})}
 	return builder.ControllerManagedBy(mgr).Named("holds").For(&v1alpha1.VolumeHold{}).
 		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
-			return lookup.Requests(ctx, e.cache, &v1alpha1.VolumeHoldList{}, byNode, o.GetName())
+			return watches.Requests(ctx, e.cache, &v1alpha1.VolumeHoldList{}, byNode, o.GetName())
 		}), builder.WithPredicates(predicate.Funcs{
 			CreateFunc: func(c event.CreateEvent) bool { return h.nodeChanged(nil, c.Object) },
 			UpdateFunc: func(u event.UpdateEvent) bool { return h.nodeChanged(u.ObjectOld, u.ObjectNew) },
 			DeleteFunc: func(d event.DeleteEvent) bool { return h.nodeChanged(d.Object, nil) },
 		})).
 		Watches(&storagev1.VolumeAttachment{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
-			requests := lookup.Requests(ctx, e.cache, &v1alpha1.VolumeHoldList{}, byAttachment, o.GetName())
+			requests := watches.Requests(ctx, e.cache, &v1alpha1.VolumeHoldList{}, byAttachment, o.GetName())
 			if attachment, ok := o.(*storagev1.VolumeAttachment); ok {
-				requests = append(requests, lookup.Requests(ctx, e.cache, &v1alpha1.VolumeHoldList{}, byNodeID, attachmentNodeID(attachment))...)
+				requests = append(requests, watches.Requests(ctx, e.cache, &v1alpha1.VolumeHoldList{}, byNodeID, attachmentNodeID(attachment))...)
 			}
 			return requests
 		})).
@@ -100,13 +101,7 @@ func (h *holds) end(ctx context.Context, hold *v1alpha1.VolumeHold, end ending) 
 	records, err := h.ledger.RecordsOfVolume(ctx, ledger.KeyOf(hold).Volume)
 	told := false
 	for _, record := range records {
-		_, editErr := h.ledger.EditRecord(ctx, record.Name, func(record *v1alpha1.VolumeRecord) error {
-			if record.Spec.Driver != "" {
-				record.Note(time.Now(), string(report.HoldEnded), message)
-			}
-			return nil
-		})
-		err = errors.Join(err, editErr)
+		err = errors.Join(err, h.ledger.Note(ctx, record.Name, string(report.HoldEnded), message))
 		if c := record.Spec.Claim; c != nil && record.Status.State == v1alpha1.Created {
 			h.events.Event(c.Reference(), corev1.EventTypeWarning, string(report.HoldEnded), message)
 			told = true

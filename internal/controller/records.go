@@ -23,6 +23,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/watches"
 )
 
 // records gives every PV a record, keeps the timelines, and prunes. A request names both a PV and its record.
@@ -44,10 +45,10 @@ func (e *env) addRecords(_ context.Context, mgr manager.Manager) error {
 			},
 		})).
 		Watches(&corev1.PersistentVolumeClaim{}, handler.EnqueueRequestsFromMapFunc(r.ofClaim)).
-		Watches(&appsv1.StatefulSet{}, lookup.ThroughClaims(e.cache, r.ofClaim), builder.WithPredicates(lookup.Later, predicate.GenerationChangedPredicate{})).
+		Watches(&appsv1.StatefulSet{}, watches.ThroughClaims(e.cache, r.ofClaim), builder.WithPredicates(watches.Later, predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.VolumeHold{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
 			if hold, ok := o.(*v1alpha1.VolumeHold); ok {
-				return lookup.Requests(ctx, e.cache, &v1alpha1.VolumeRecordList{}, byVolume, ledger.KeyOf(hold).Hash())
+				return watches.Requests(ctx, e.cache, &v1alpha1.VolumeRecordList{}, byVolume, ledger.KeyOf(hold).Hash())
 			}
 			return nil
 		}), builder.WithPredicates(predicate.Funcs{UpdateFunc: func(u event.UpdateEvent) bool { return u.ObjectOld.GetUID() != u.ObjectNew.GetUID() }})).
@@ -55,7 +56,7 @@ func (e *env) addRecords(_ context.Context, mgr manager.Manager) error {
 }
 
 func (r *records) ofClaim(ctx context.Context, o client.Object) []reconcile.Request {
-	requests := lookup.Requests(ctx, r.cache, &v1alpha1.VolumeRecordList{}, byClaim, string(o.GetUID()))
+	requests := watches.Requests(ctx, r.cache, &v1alpha1.VolumeRecordList{}, byClaim, string(o.GetUID()))
 	if claim, ok := o.(*corev1.PersistentVolumeClaim); ok && claim.Spec.VolumeName != "" {
 		requests = append(requests, reconcile.Request{NamespacedName: types.NamespacedName{Name: claim.Spec.VolumeName}})
 	}

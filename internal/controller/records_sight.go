@@ -10,7 +10,6 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
@@ -27,7 +26,7 @@ type sight struct {
 // replaced tells whether pv has the name of an earlier PV, but another disk.
 func replaced(record *v1alpha1.VolumeRecord, pv *corev1.PersistentVolume) bool {
 	seen := record.Status.PV
-	return seen != nil && seen.UID != pv.UID && volumes.Identity(pv) != ledger.Volume{Driver: record.Spec.Driver, ID: record.Status.VolumeID}
+	return seen != nil && seen.UID != pv.UID && volumes.Identity(pv) != volumes.Volume{Driver: record.Spec.Driver, ID: record.Status.VolumeID}
 }
 
 // apply brings record up to date. It leaves alone what a proxy has stored.

@@ -56,7 +56,7 @@ func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, aske
 		return err
 	}
 	var pods corev1.PodList
-	provisioning, err := labels.Parse(v1alpha1.WrappedLabel + " in (controller, both)")
+	provisioning, err := labels.Parse(fmt.Sprintf("%s in (%s, %s)", v1alpha1.WrappedLabel, v1alpha1.WrappedController, v1alpha1.WrappedBoth))
 	if err == nil {
 		err = s.live.List(ctx, &pods, client.MatchingLabelsSelector{Selector: provisioning})
 	}

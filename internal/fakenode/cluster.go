@@ -27,6 +27,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/testcluster"
 )
 
@@ -79,7 +80,7 @@ func (c *Cluster) Stop() {
 
 func (c *Cluster) start() error {
 	log.SetLogger(logr.Discard())
-	scheme := kube.NewScheme()
+	scheme := lookup.NewScheme()
 	if err := rbacv1.AddToScheme(scheme); err != nil {
 		return err
 	}

@@ -129,9 +129,9 @@ func (w *workload) mark(undo *record) error {
 func roleLabel(roles wiring.Roles) string {
 	switch {
 	case roles.Node && roles.Controller:
-		return "both"
+		return v1alpha1.WrappedBoth
 	case roles.Node:
-		return "node"
+		return v1alpha1.WrappedNode
 	}
-	return "controller"
+	return v1alpha1.WrappedController
 }

@@ -14,13 +14,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/page"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // A kind is a resource, by the name that RBAC knows.
@@ -139,7 +139,7 @@ func (s Session) listAll(ctx context.Context, namespace string, lists map[kind]c
 			switch {
 			case apierrors.IsForbidden(err):
 				missed = append(missed, unseen{k, forbidden})
-			case meta.IsNoMatchError(err), apierrors.IsNotFound(err):
+			case lookup.KindMissing(err):
 				missed = append(missed, unseen{k, notInstalled})
 			case err != nil:
 				return fmt.Errorf("list %s: %w", k, err)
@@ -164,8 +164,8 @@ func (s Session) dropForeign(ctx context.Context, c *cluster) error {
 	} else if err != nil {
 		return fmt.Errorf("identify the cluster: %w", err)
 	}
-	c.records = only(c.records, func(r *v1alpha1.VolumeRecord) bool { return r.Spec.Cluster == string(system.UID) })
-	c.holds = only(c.holds, func(h *v1alpha1.VolumeHold) bool { return h.Spec.Cluster == string(system.UID) })
+	c.records = sift.Only(c.records, func(r *v1alpha1.VolumeRecord) bool { return r.Spec.Cluster == string(system.UID) })
+	c.holds = sift.Only(c.holds, func(h *v1alpha1.VolumeHold) bool { return h.Spec.Cluster == string(system.UID) })
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/page"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // A finding is one cause, as it holds for one subject.
@@ -96,10 +97,10 @@ func (s Session) Explain(ctx context.Context, typed string) error {
 	for i, name := range names {
 		if slices.Index(names, name) == i {
 			sub := subject{cluster: c, session: s, name: name, slot: c.member(name), own: c.pod(name)}
-			sub.present = only(c.volumes, func(v *volume) bool {
+			sub.present = sift.Only(c.volumes, func(v *volume) bool {
 				return v.claim != nil && (v.Member == name || slices.Contains(c.users(v), sub.own))
 			})
-			findings = append(findings, only(sub.examine(), func(f finding) bool { return !slices.ContainsFunc(findings, f.repeats) })...)
+			findings = append(findings, sift.Only(sub.examine(), func(f finding) bool { return !slices.ContainsFunc(findings, f.repeats) })...)
 		}
 	}
 	return show(s, c, findings, func(p *page.Page) {
@@ -136,16 +137,18 @@ func (s subject) examine() []finding {
 	for _, v := range s.present {
 		found = append(found, s.twoNodes(v), s.held(v), s.stillAttached(v))
 	}
+	waits := false
 	// A running swap unbinds claims and stops the pod on purpose.
 	if swap == nil || swap.Cause != swapRunning {
 		for _, v := range s.present {
-			found = append(found, s.unbound(v))
+			unbound := s.unbound(v)
+			found, waits = append(found, unbound), waits || unbound != nil
 		}
 		found = append(found, cmp.Or(s.claimsApart(), s.wrongZone()))
 	}
-	found = only(found, func(f *finding) bool { return f != nil })
+	found = sift.Only(found, func(f *finding) bool { return f != nil })
 	// A failed swap and a bad annotation do not stop a pod, so they leave its state to be told.
-	if !slices.ContainsFunc(found, func(f *finding) bool { return f.Cause != swapFailed && f.Cause != annotationRefused }) {
+	if !waits && !slices.ContainsFunc(found, func(f *finding) bool { return f.Cause != swapFailed && f.Cause != annotationRefused }) {
 		if rest := s.podState(); len(found) == 0 || rest.Cause != healthy {
 			found = append(found, rest)
 		}

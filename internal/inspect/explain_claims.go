@@ -13,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/page"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 const annotationRefused = "AnnotationRefused"
@@ -67,7 +68,7 @@ func (s subject) unbound(v *volume) *finding {
 		return f
 	}
 	warnings := s.warnings(v.claim.UID)
-	earlier := only(s.local(), func(old *volume) bool { return old.Claim == v.Claim && old.State == stateKept })
+	earlier := sift.Only(s.local(), func(old *volume) bool { return old.Claim == v.Claim && old.State == stateKept })
 	if len(warnings)+len(earlier) == 0 {
 		return nil
 	}
@@ -90,7 +91,7 @@ func (s subject) reuseRefused(v *volume) *finding {
 	}
 	f := &finding{Cause: "ReuseRefused", Summary: fmt.Sprintf("Claim %s is to get its kept volume back, and cannot have it as things are.", v.Claim)}
 	f.sawEvent(event)
-	if earlier := only(s.local(), func(old *volume) bool { return old.Claim == v.Claim && old.State == stateKept && old.note.Reusable() }); len(earlier) > 0 {
+	if earlier := sift.Only(s.local(), func(old *volume) bool { return old.Claim == v.Claim && old.State == stateKept && old.note.Reusable() }); len(earlier) > 0 {
 		old := earlier[len(earlier)-1]
 		if s.isAnothers(old) {
 			f.offer(option, "The data is from an earlier namespace of this name. If this one may have it, a cluster admin allows that.",

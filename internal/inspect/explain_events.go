@@ -9,20 +9,21 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/page"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // warnings returns an object's newest Warning Event of each reason, newest first.
 func (c *cluster) warnings(about types.UID) []*corev1.Event {
-	all := only(c.events, func(e *corev1.Event) bool { return e.InvolvedObject.UID == about })
+	all := sift.Only(c.events, func(e *corev1.Event) bool { return e.InvolvedObject.UID == about })
 	slices.Reverse(all) // names rise with time, which settles a tie within one second
 	slices.SortStableFunc(all, func(a, b *corev1.Event) int { return report.LastSeen(b).Compare(report.LastSeen(a)) })
-	return only(all, func(e *corev1.Event) bool {
-		return first(all, func(o *corev1.Event) bool { return o.Reason == e.Reason }) == e
+	return sift.Only(all, func(e *corev1.Event) bool {
+		return sift.First(all, func(o *corev1.Event) bool { return o.Reason == e.Reason }) == e
 	})
 }
 
 func (c *cluster) warning(about types.UID, reason string) *corev1.Event {
-	return first(c.warnings(about), func(e *corev1.Event) bool { return e.Reason == reason })
+	return sift.First(c.warnings(about), func(e *corev1.Event) bool { return e.Reason == reason })
 }
 
 func multiAttach(e *corev1.Event, v *volume) bool {

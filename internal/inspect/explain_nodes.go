@@ -12,6 +12,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/health"
 	"github.com/csi-ordinal/csi-ordinal/internal/page"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
@@ -37,10 +38,10 @@ func (s subject) starting() bool {
 // twoNodes finds a single-node volume that is in use on two. The oldest pod's node is the one that stays.
 func (s subject) twoNodes(v *volume) *finding {
 	hostPath := v.pv != nil && v.pv.Spec.HostPath != nil
-	users := only(s.users(v), func(pod *corev1.Pod) bool {
+	users := sift.Only(s.users(v), func(pod *corev1.Pod) bool {
 		return pod.Spec.NodeName != "" && (hostPath || pod.Status.Phase == corev1.PodRunning)
 	})
-	others := only(users, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != users[0].Spec.NodeName })
+	others := sift.Only(users, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != users[0].Spec.NodeName })
 	if len(others) == 0 || !v.singleNode() {
 		return nil
 	}
@@ -164,7 +165,7 @@ func (s subject) showNode(f *finding, v *volume, name string) (pods []*corev1.Po
 	default:
 		f.saw("Node %s is not Ready.", name)
 	}
-	pods = only(s.users(v), func(pod *corev1.Pod) bool { return pod.Spec.NodeName == name })
+	pods = sift.Only(s.users(v), func(pod *corev1.Pod) bool { return pod.Spec.NodeName == name })
 	for _, pod := range pods {
 		f.saw("Pod %s has the claim there.", pod.Name)
 	}

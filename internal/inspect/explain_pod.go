@@ -7,6 +7,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/health"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 const healthy = "Healthy"
@@ -63,7 +64,7 @@ func (s subject) noPod(f *finding) {
 	f.Cause, f.Summary = "NoPod", "It has no pod."
 	switch {
 	case s.slot == nil:
-		if old := first(s.local(), func(v *volume) bool { return v.Member == s.name && v.State == stateKept && v.note.Reusable() }); old != nil {
+		if old := sift.First(s.local(), func(v *volume) bool { return v.Member == s.name && v.State == stateKept && v.note.Reusable() }); old != nil {
 			f.saw("StatefulSet %s has gone. Create it again with the annotation %s=true, and it gets its kept volumes back.", old.Set, v1alpha1.ReuseAnnotation)
 		}
 	case !s.slot.InRange():

@@ -6,36 +6,25 @@ import (
 
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
-
-// lastClaim is for a volume whose PV is Released.
-func (v *volume) lastClaim() v1alpha1.Claim {
-	if v.note != nil && v.note.Claim.Name != "" {
-		return v.note.Claim
-	}
-	if v.pv.Spec.ClaimRef == nil {
-		return v1alpha1.Claim{}
-	}
-	return kept.ClaimOf(v.pv.Spec.ClaimRef)
-}
 
 // released finds the newest PV that a pending claim is meant for, and that still points at a claim that has gone.
 func (s subject) released(v *volume) *finding {
 	claim := v.claim
-	meant := only(s.volumes, func(old *volume) bool {
+	meant := sift.Only(s.volumes, func(old *volume) bool {
 		if old.pv == nil || old.State != stateLeftBehind || old.pv.Spec.ClaimRef == nil || old.pv.Spec.ClaimRef.UID == "" {
 			return false
 		}
-		last, replaced := old.lastClaim(), old.note != nil && old.note.ReplacedBy != ""
+		last, replaced := kept.LastClaim(old.pv, old.note), old.note != nil && old.note.ReplacedBy != ""
 		return claim.Spec.VolumeName == old.PV || (claim.Spec.VolumeName == "" && !replaced && last.Namespace == claim.Namespace && last.Name == claim.Name)
 	})
 	if len(meant) == 0 {
 		return nil
 	}
 	old := meant[len(meant)-1]
-	last := old.lastClaim()
+	last := kept.LastClaim(old.pv, old.note)
 	f := &finding{Cause: "ReleasedVolume", Summary: fmt.Sprintf("PV %s is Released and still points at a deleted claim, so claim %s cannot bind to it.", old.PV, v.Claim)}
 	f.saw("The PV is %s, and has the data of claim %s/%s with the UID %s.", old.title(), last.Namespace, last.Name, last.UID)
 	f.saw("The present claim has the UID %s.", claim.UID)
@@ -63,7 +52,7 @@ func (s subject) released(v *volume) *finding {
 // isAnothers tells whether a Released volume is seen to have come from another namespace, by UID.
 func (s subject) isAnothers(old *volume) bool {
 	switch released := old.pv.Status.LastPhaseTransitionTime; {
-	case old.lastClaim().Namespace != s.namespace:
+	case kept.LastClaim(old.pv, old.note).Namespace != s.namespace:
 		return true
 	case s.home == nil:
 		return false

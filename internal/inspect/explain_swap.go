@@ -9,6 +9,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/page"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/swap"
 )
 
@@ -22,13 +23,13 @@ func (s subject) swapFinding() *finding {
 	if s.slot == nil {
 		return nil
 	}
-	swaps := only(s.swaps, func(sw *v1alpha1.VolumeSwap) bool {
+	swaps := sift.Only(s.swaps, func(sw *v1alpha1.VolumeSwap) bool {
 		return sw.Spec.StatefulSet == s.slot.Set.Name && slices.Contains(sw.Spec.Ordinals, s.slot.Ordinal) && (sw.Status.SetUID == "" || sw.Status.SetUID == s.slot.Set.UID)
 	})
 	if len(swaps) == 0 {
 		return nil
 	}
-	sw := cmp.Or(first(swaps, (*v1alpha1.VolumeSwap).Running),
+	sw := cmp.Or(sift.First(swaps, (*v1alpha1.VolumeSwap).Running),
 		slices.MaxFunc(swaps, func(a, b *v1alpha1.VolumeSwap) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }))
 	outcome, undo := sw.Outcome(), s.kubectl("ordinal", "undo", "swap/"+sw.Name)
 	f := &finding{Cause: swapFailed}
@@ -60,8 +61,8 @@ func (s subject) swapFinding() *finding {
 // canUndo is false once the member has left the swap's new volumes, or the old ones have gone.
 func (s subject) canUndo(sw *v1alpha1.VolumeSwap) bool {
 	return !slices.ContainsFunc(sw.Status.Claims, func(planned v1alpha1.SwapClaim) bool {
-		onNew := first(s.present, func(v *volume) bool { return planned.NewVolume != nil && v.PV == planned.NewVolume.Name }) != nil
-		hasOld := !s.sees(pvKind) || first(s.volumes, func(v *volume) bool { return v.PV == planned.OldVolume.Name && v.unclaimed() }) != nil
+		onNew := sift.First(s.present, func(v *volume) bool { return planned.NewVolume != nil && v.PV == planned.NewVolume.Name }) != nil
+		hasOld := !s.sees(pvKind) || sift.First(s.volumes, func(v *volume) bool { return v.PV == planned.OldVolume.Name && v.unclaimed() }) != nil
 		return planned.Member == s.name && (!onNew || !hasOld)
 	})
 }

@@ -12,6 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
@@ -33,7 +35,7 @@ func (s subject) reached() []*corev1.Node {
 	nodes := s.nodes
 	for _, v := range s.present {
 		if v.pv != nil {
-			nodes = only(nodes, placement.Reaches(v.pv))
+			nodes = sift.Only(nodes, placement.Reaches(v.pv))
 		}
 	}
 	return nodes
@@ -43,7 +45,7 @@ func (s subject) claimsApart() *finding {
 	if _, is := s.unscheduled(); !is || len(s.reached()) > 0 {
 		return nil
 	}
-	placed := only(s.present, func(v *volume) bool { return v.pv != nil && len(volumes.Topology(v.pv)) > 0 })
+	placed := sift.Only(s.present, func(v *volume) bool { return v.pv != nil && len(volumes.Topology(v.pv)) > 0 })
 	for i, a := range placed {
 		for _, b := range placed[:i] {
 			if !placement.Meet(volumes.Topology(a.pv), volumes.Topology(b.pv)) {
@@ -65,15 +67,15 @@ func (s subject) wrongZone() *finding {
 		return nil
 	}
 	reached, takes := s.reached(), placement.TakesNow(&s.own.Spec)
-	able := only(s.nodes, takes)
+	able := sift.Only(s.nodes, takes)
 	// The scheduler also knows of room, and its word is all there is for a user who cannot see nodes.
-	blamed := strings.Contains(message, "volume node affinity conflict") || strings.Contains(message, "PersistentVolume's node affinity")
+	blamed := placement.BlamesVolume(message)
 	if !blamed && (len(able) == 0 || slices.ContainsFunc(reached, takes)) {
 		return nil
 	}
 	f := &finding{Cause: "WrongZone", Summary: "Its volume and its pod are in different zones: no node that can take the pod can reach the volume."}
 	s.showPlaces(f)
-	suited := only(reached, placement.Suits(&s.own.Spec))
+	suited := sift.Only(reached, placement.Suits(&s.own.Spec))
 	if s.sees(nodeKind) && s.sees(pvKind) {
 		f.saw("Nodes that can reach the volume: %s.", describeNodes(reached))
 		f.saw("Nodes that the pod's selector, affinity and tolerations allow now: %s.", describeNodes(able))
@@ -82,7 +84,7 @@ func (s subject) wrongZone() *finding {
 		}
 	}
 	s.offerMove(f)
-	if node := first(suited, func(node *corev1.Node) bool { return node.Spec.Unschedulable }); node != nil {
+	if node := sift.First(suited, func(node *corev1.Node) bool { return node.Spec.Unschedulable }); node != nil {
 		f.offer(option, "If its node is to come back, that is enough.", s.session.kubectl("uncordon", node.Name))
 	}
 	return f
@@ -102,13 +104,13 @@ func (s subject) showPlaces(f *finding) {
 func describeNodes(nodes []*corev1.Node) string {
 	var names []string
 	for _, node := range nodes {
-		facts := only([]string{node.Labels[corev1.LabelTopologyZone]}, func(zone string) bool { return zone != "" })
+		facts := sift.Only([]string{node.Labels[corev1.LabelTopologyZone]}, func(zone string) bool { return zone != "" })
 		if node.Spec.Unschedulable {
 			facts = append(facts, "cordoned")
 		}
 		names = append(names, strings.TrimSuffix(node.Name+" ("+strings.Join(facts, ", ")+")", " ()"))
 	}
-	return placement.List(names)
+	return text.List(names)
 }
 
 // offerClass comes before the move, since the member's start may make the set create its next claim.
@@ -140,7 +142,7 @@ func (s subject) offerMove(f *finding) {
 	if slices.Contains(s.unseen, unseen{snapshotKind, notInstalled}) {
 		obstacle = "this cluster has no VolumeSnapshots"
 	}
-	if v := first(s.present, func(v *volume) bool { return v.pv != nil && v.pv.Spec.CSI == nil }); v != nil {
+	if v := sift.First(s.present, func(v *volume) bool { return v.pv != nil && v.pv.Spec.CSI == nil }); v != nil {
 		obstacle = cmp.Or(obstacle, "Kubernetes cannot snapshot the in-tree PV "+v.PV)
 	}
 	if obstacle == "" {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/page"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // A history is of one member, or of a claim or a volume that is no member's.
@@ -42,7 +43,7 @@ func (s Session) History(ctx context.Context, typed string) error {
 	var items []history
 	for _, v := range t.volumes {
 		if !slices.ContainsFunc(items, func(h history) bool { return [2]string{h.Namespace, h.Name} == owner(v) }) {
-			all := only(c.volumes, func(other *volume) bool { return owner(other) == owner(v) })
+			all := sift.Only(c.volumes, func(other *volume) bool { return owner(other) == owner(v) })
 			items = append(items, c.history(history{Namespace: v.Namespace, Name: owner(v)[1]}, all))
 		}
 	}
@@ -57,7 +58,7 @@ func (s Session) History(ctx context.Context, typed string) error {
 }
 
 func (c *cluster) history(h history, all []*volume) history {
-	h.Disks, h.Timeline, h.Changed = only(all, (*volume).isDisk), []entry{}, "No"
+	h.Disks, h.Timeline, h.Changed = sift.Only(all, (*volume).isDisk), []entry{}, "No"
 	var claims []string
 	for _, v := range all {
 		h.Timeline = append(h.Timeline, v.timeline(slices.Index(h.Disks, v)+1)...)
@@ -71,7 +72,7 @@ func (c *cluster) history(h history, all []*volume) history {
 	}
 	slices.SortStableFunc(h.Timeline, func(a, b entry) int { return a.Time.Compare(b.Time.Time) })
 	for _, claim := range claims {
-		changed, summary := c.verdict(claim, only(h.Disks, func(v *volume) bool { return v.Claim == claim }))
+		changed, summary := c.verdict(claim, sift.Only(h.Disks, func(v *volume) bool { return v.Claim == claim }))
 		if h.Summary = append(h.Summary, summary); changed == "Yes" || h.Changed == "No" {
 			h.Changed = changed
 		}
@@ -90,7 +91,7 @@ func (c *cluster) verdict(claim string, disks []*volume) (changed, summary strin
 			titles = append(titles, v.title())
 		}
 	}
-	oldest, now := disks[0], first(disks, func(v *volume) bool { return v.claim != nil })
+	oldest, now := disks[0], sift.First(disks, func(v *volume) bool { return v.claim != nil })
 	since := page.Moment(oldest.made().Time)
 	switch {
 	case claim == "":

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/page"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // ListOptions are the flags of list. At most one of Kept, Snapshots and Holds is set.
@@ -38,7 +39,7 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 	case o.Holds:
 		return s.listHolds(c, t)
 	}
-	items := only(t.volumes, func(v *volume) bool {
+	items := sift.Only(t.volumes, func(v *volume) bool {
 		if o.Kept {
 			return v.unclaimed()
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/page"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
 )
 
@@ -32,7 +33,7 @@ func (c *cluster) snapshotsOf(t target) []snapshotItem {
 	for _, snapshot := range c.snapshots {
 		item := describeSnapshot(snapshot)
 		same := func(v *volume) bool { return v.Namespace == item.Namespace && v.Claim == item.Claim && v.Claim != "" }
-		if v := first(c.volumes, same); v != nil && item.Member == "" {
+		if v := sift.First(c.volumes, same); v != nil && item.Member == "" {
 			item.Set, item.Member = v.Set, v.Member
 		}
 		if t.kind == "" || slices.ContainsFunc(t.volumes, same) || (t.kind == "sts" && item.Set == t.name) || (t.kind == "pod" && item.Member == t.name) {

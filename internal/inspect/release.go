@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
 	"github.com/csi-ordinal/csi-ordinal/internal/text"
 )
@@ -41,7 +39,7 @@ func (s Session) ReleaseHold(ctx context.Context, book *ledger.Ledger, typed, no
 		}
 	}
 	if len(held) == 0 {
-		return fmt.Errorf("node %q holds no volume of %s, so nothing was changed; holders: %s", node, typed, placement.List(holders))
+		return fmt.Errorf("node %q holds no volume of %s, so nothing was changed; holders: %s", node, typed, text.List(holders))
 	}
 	who, err := s.whoAmI(ctx)
 	if err != nil {
@@ -60,11 +58,7 @@ func (s Session) ReleaseHold(ctx context.Context, book *ledger.Ledger, typed, no
 
 func (s Session) whoAmI(ctx context.Context) (string, error) {
 	var review authenticationv1.SelfSubjectReview
-	err := authenticationv1.AddToScheme(s.API().Scheme())
-	if err == nil {
-		err = s.API().Create(ctx, &review)
-	}
-	if err != nil {
+	if err := s.API().Create(ctx, &review); err != nil {
 		return "", fmt.Errorf("ask who you are: %w", err)
 	}
 	return review.Status.UserInfo.Username, nil
@@ -89,12 +83,7 @@ func (s Session) release(ctx context.Context, book *ledger.Ledger, v *volume, me
 		return fmt.Errorf("end the hold on %s: %w", v.title(), err)
 	}
 	if v.record != nil {
-		_, err = book.EditRecord(ctx, v.record.Name, func(record *v1alpha1.VolumeRecord) error {
-			if record.Spec.Driver != "" {
-				record.Note(time.Now(), string(report.HoldEnded), message)
-			}
-			return nil
-		})
+		err = book.Note(ctx, v.record.Name, string(report.HoldEnded), message)
 	} else {
 		tell(s.ErrOut, "Warning: %s has no record, so only an Event tells of this.", v.title())
 	}

@@ -30,14 +30,3 @@ func (s Session) kubectl(args ...string) command {
 }
 
 // only returns a new slice of the items that pass.
-func only[T any](items []T, pass func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !pass(item) })
-}
-
-// first is nil if no item passes.
-func first[T any](items []*T, pass func(*T) bool) *T {
-	if i := slices.IndexFunc(items, pass); i >= 0 {
-		return items[i]
-	}
-	return nil
-}

@@ -12,7 +12,8 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/health"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/operate"
-	"github.com/csi-ordinal/csi-ordinal/internal/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/text"
 )
 
 // A target is what the user named. Its kind is sts, pod, pvc, pv or id.
@@ -45,7 +46,7 @@ func (t target) isVolume() bool { return t.kind == "pv" || t.kind == "id" }
 
 // claimedFirst is the order in which to look for holds: of two PVs that have had one ID, the one with a claim is what is held.
 func (t target) claimedFirst() []*volume {
-	return append(only(t.volumes, func(v *volume) bool { return v.claim != nil }), only(t.volumes, func(v *volume) bool { return v.claim == nil })...)
+	return append(sift.Only(t.volumes, func(v *volume) bool { return v.claim != nil }), sift.Only(t.volumes, func(v *volume) bool { return v.claim == nil })...)
 }
 
 func (c *cluster) resolve(typed string) (target, error) {
@@ -56,18 +57,18 @@ func (c *cluster) resolve(typed string) (target, error) {
 	switch {
 	case name == "":
 	case kind == "sts":
-		t.volumes = only(local, func(v *volume) bool { return v.Set == name })
+		t.volumes = sift.Only(local, func(v *volume) bool { return v.Set == name })
 		exists = c.set(name) != nil
 	case kind == "" || kind == "pod":
 		t.kind = "pod"
-		t.volumes = only(local, func(v *volume) bool {
+		t.volumes = sift.Only(local, func(v *volume) bool {
 			return v.Member == name || (v.claim != nil && slices.ContainsFunc(c.users(v), func(pod *corev1.Pod) bool { return pod.Name == name }))
 		})
 		exists = c.member(name) != nil || c.pod(name) != nil
 	case slices.Contains([]string{"pvc", "persistentvolumeclaim", "persistentvolumeclaims"}, kind):
-		t.kind, t.volumes = "pvc", only(local, func(v *volume) bool { return v.Claim == name })
+		t.kind, t.volumes = "pvc", sift.Only(local, func(v *volume) bool { return v.Claim == name })
 	case slices.Contains([]string{"pv", "persistentvolume", "persistentvolumes"}, kind):
-		t.kind, t.volumes = "pv", only(c.volumes, func(v *volume) bool { return v.PV == name || (v.record != nil && v.record.Name == name) })
+		t.kind, t.volumes = "pv", sift.Only(c.volumes, func(v *volume) bool { return v.PV == name || (v.record != nil && v.record.Name == name) })
 	}
 	if exists || len(t.volumes) > 0 {
 		return t, nil
@@ -77,7 +78,7 @@ func (c *cluster) resolve(typed string) (target, error) {
 		func(v *volume) bool { return v.ID == typed },
 		func(v *volume) bool { return strings.HasSuffix(v.ID, "/"+typed) || v.PV == typed },
 	} {
-		if found := only(c.volumes, matches); typed != "" && len(found) > 0 {
+		if found := sift.Only(c.volumes, matches); typed != "" && len(found) > 0 {
 			return target{kind: "id", name: typed, volumes: found}, nil
 		}
 	}
@@ -98,24 +99,24 @@ func (c *cluster) notFound(typed string) error {
 			names = append(names, v.Member)
 		}
 	}
-	return fmt.Errorf("%s; members: %s", message, placement.List(names))
+	return fmt.Errorf("%s; members: %s", message, text.List(names))
 }
 
 // local is the volumes that are, or were, in the namespace that was read.
 func (c *cluster) local() []*volume {
-	return only(c.volumes, func(v *volume) bool { return c.namespace == "" || v.Namespace == c.namespace })
+	return sift.Only(c.volumes, func(v *volume) bool { return c.namespace == "" || v.Namespace == c.namespace })
 }
 
 func (c *cluster) set(name string) *appsv1.StatefulSet {
-	return first(c.sets, func(set *appsv1.StatefulSet) bool { return set.Name == name })
+	return sift.First(c.sets, func(set *appsv1.StatefulSet) bool { return set.Name == name })
 }
 
 func (c *cluster) pod(name string) *corev1.Pod {
-	return first(c.pods, func(pod *corev1.Pod) bool { return pod.Name == name })
+	return sift.First(c.pods, func(pod *corev1.Pod) bool { return pod.Name == name })
 }
 
 func (c *cluster) node(name string) *corev1.Node {
-	return first(c.nodes, func(node *corev1.Node) bool { return node.Name == name })
+	return sift.First(c.nodes, func(node *corev1.Node) bool { return node.Name == name })
 }
 
 // member is nil unless a live set has the member, or has had it and left a volume.
@@ -141,7 +142,7 @@ func membersOf(set *appsv1.StatefulSet) []string {
 
 // users are the pods that have v's claim and have not ended, oldest first.
 func (c *cluster) users(v *volume) []*corev1.Pod {
-	users := only(c.pods, func(pod *corev1.Pod) bool {
+	users := sift.Only(c.pods, func(pod *corev1.Pod) bool {
 		return pod.Namespace == v.Namespace && !health.PodEnded(pod) &&
 			slices.ContainsFunc(pod.Spec.Volumes, func(used corev1.Volume) bool {
 				return (used.PersistentVolumeClaim != nil && used.PersistentVolumeClaim.ClaimName == v.Claim) || (used.Ephemeral != nil && pod.Name+"-"+used.Name == v.Claim)

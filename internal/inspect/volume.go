@@ -13,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
@@ -87,7 +88,7 @@ func (c *cluster) join() {
 	for name := range records {
 		add(name, nil)
 	}
-	holds := map[ledger.Volume][]*v1alpha1.VolumeHold{}
+	holds := map[volumes.Volume][]*v1alpha1.VolumeHold{}
 	for _, hold := range c.holds {
 		key := ledger.KeyOf(hold).Volume
 		holds[key] = append(holds[key], hold)
@@ -198,10 +199,10 @@ func (v *volume) takeMember(c *cluster) {
 	}
 }
 
-func (v *volume) identity() ledger.Volume { return ledger.Volume{Driver: v.Driver, ID: v.ID} }
+func (v *volume) identity() volumes.Volume { return volumes.Volume{Driver: v.Driver, ID: v.ID} }
 
 func (v *volume) hold(kind v1alpha1.HoldKind) *v1alpha1.VolumeHold {
-	return first(v.holds, func(h *v1alpha1.VolumeHold) bool { return h.Spec.Kind == kind })
+	return sift.First(v.holds, func(h *v1alpha1.VolumeHold) bool { return h.Spec.Kind == kind })
 }
 
 // isDisk is false for a claim or a request that no volume has answered.

@@ -8,7 +8,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/klog/v2"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
@@ -84,7 +83,7 @@ func (v *volume) sharesData(ctx context.Context) (string, error) {
 	if err := v.Client.List(ctx, &all); err != nil {
 		return "", err
 	}
-	if cause := kept.SharesData(v.pv, v.lastClaim().Name, class, all.Items); cause != nil {
+	if cause := kept.SharesData(v.pv, kept.LastClaim(v.pv, v.note).Name, class, all.Items); cause != nil {
 		return cause.Error(), nil //nolint:nilerr // a cause, not a failure
 	}
 	return "", nil
@@ -94,17 +93,9 @@ func (v *volume) sharesData(ctx context.Context) (string, error) {
 func (v *volume) destroy(ctx context.Context) error {
 	klog.FromContext(ctx).Info("Deleting a kept volume", "pv", v.pv.Name)
 	return v.change(ctx, func() {
-		last := v.lastClaim()
+		last := kept.LastClaim(v.pv, v.note)
 		last.UID = v.pv.UID
 		kept.Point(v.pv, last)
 		kept.Erase(v.pv, corev1.PersistentVolumeReclaimDelete)
 	})
-}
-
-// lastClaim is for a Released PV.
-func (v *volume) lastClaim() v1alpha1.Claim {
-	if v.note != nil && v.note.Claim.Name != "" {
-		return v.note.Claim
-	}
-	return kept.ClaimOf(v.pv.Spec.ClaimRef)
 }

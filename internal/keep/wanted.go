@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 )
 
@@ -22,7 +23,7 @@ func (v *volume) whoWaits(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	namespaces := []string{v.lastClaim().Namespace}
+	namespaces := []string{kept.LastClaim(v.pv, v.note).Namespace}
 	if record != nil && record.Annotations[v1alpha1.AllowNamespaceAnnotation] != "" {
 		namespaces = append(namespaces, record.Annotations[v1alpha1.AllowNamespaceAnnotation])
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/watches"
 )
 
 // byNotedClaim finds PVs by the namespace and name of the claim in their note.
@@ -26,7 +27,7 @@ const byNotedClaim = "notedClaim"
 
 // Add makes mgr look after kept volumes.
 func Add(ctx context.Context, mgr manager.Manager, c Config) error {
-	err := lookup.Index(ctx, mgr, byNotedClaim, func(pv *corev1.PersistentVolume) string {
+	err := watches.Index(ctx, mgr, byNotedClaim, func(pv *corev1.PersistentVolume) string {
 		if note, _ := kept.Read(pv); note != nil {
 			return note.Claim.Namespace + "/" + note.Claim.Name
 		}
@@ -35,17 +36,17 @@ func Add(ctx context.Context, mgr manager.Manager, c Config) error {
 	if err != nil {
 		return err
 	}
-	edited := builder.WithPredicates(lookup.Later, predicate.Or[client.Object](predicate.AnnotationChangedPredicate{}, predicate.GenerationChangedPredicate{}))
+	edited := builder.WithPredicates(watches.Later, predicate.Or[client.Object](predicate.AnnotationChangedPredicate{}, predicate.GenerationChangedPredicate{}))
 	// At a start every PV is looked at anyway, so of the objects that are new only those that ask matter.
 	keepFor := func(o client.Object) string { return o.GetAnnotations()[v1alpha1.KeepForAnnotation] }
-	asksKeep := builder.WithPredicates(predicate.Funcs{
-		CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList && keepFor(e.Object) != "" },
+	asksKeep := builder.WithPredicates(watches.Later, predicate.Funcs{
+		CreateFunc: func(e event.CreateEvent) bool { return keepFor(e.Object) != "" },
 		UpdateFunc: func(e event.UpdateEvent) bool { return keepFor(e.ObjectOld) != keepFor(e.ObjectNew) },
 		DeleteFunc: func(event.DeleteEvent) bool { return false },
 	})
 	return builder.ControllerManagedBy(mgr).Named("keep").For(&corev1.PersistentVolume{}).
 		Watches(&corev1.PersistentVolumeClaim{}, handler.EnqueueRequestsFromMapFunc(c.ofClaim)).
-		Watches(&appsv1.StatefulSet{}, lookup.ThroughClaims(c.Cache, c.ofClaim), edited).
+		Watches(&appsv1.StatefulSet{}, watches.ThroughClaims(c.Cache, c.ofClaim), edited).
 		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(c.where(func(pv *corev1.PersistentVolume) string {
 			return ptr.Deref(pv.Spec.ClaimRef, corev1.ObjectReference{}).Namespace
 		})), asksKeep).
@@ -60,7 +61,7 @@ func named(pv string) reconcile.Request {
 }
 
 func (c Config) ofClaim(ctx context.Context, o client.Object) []reconcile.Request {
-	requests := lookup.Requests(ctx, c.Cache, &corev1.PersistentVolumeList{}, byNotedClaim, o.GetNamespace()+"/"+o.GetName())
+	requests := watches.Requests(ctx, c.Cache, &corev1.PersistentVolumeList{}, byNotedClaim, o.GetNamespace()+"/"+o.GetName())
 	if claim, ok := o.(*corev1.PersistentVolumeClaim); ok && claim.Spec.VolumeName != "" {
 		requests = append(requests, named(claim.Spec.VolumeName))
 	}

@@ -148,6 +148,17 @@ func Tombstone(pv *corev1.PersistentVolume, controllerNamespace string) v1alpha1
 	return v1alpha1.Claim{Namespace: controllerNamespace, Name: "kept", UID: pv.UID}
 }
 
+// LastClaim is the claim that a Released PV had. note may be nil.
+func LastClaim(pv *corev1.PersistentVolume, note *Note) v1alpha1.Claim {
+	switch {
+	case note != nil && note.Claim.Name != "":
+		return note.Claim
+	case pv.Spec.ClaimRef == nil:
+		return v1alpha1.Claim{}
+	}
+	return ClaimOf(pv.Spec.ClaimRef)
+}
+
 // Point sets pv's claimRef. With no UID that reserves the PV for the claim's name.
 func Point(pv *corev1.PersistentVolume, claim v1alpha1.Claim) {
 	if ref := pv.Spec.ClaimRef; ref != nil && ClaimOf(ref) == claim {

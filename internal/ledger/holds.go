@@ -12,22 +12,23 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 // HoldKey names the hold of one kind on one volume.
 type HoldKey struct {
-	Volume
+	volumes.Volume
 	Kind v1alpha1.HoldKind
 }
 
 // KeyOf is the key that finds hold.
 func KeyOf(hold *v1alpha1.VolumeHold) HoldKey {
-	return HoldKey{Volume: Volume{Driver: hold.Spec.Driver, ID: hold.Spec.VolumeID}, Kind: hold.Spec.Kind}
+	return HoldKey{Volume: volumes.Volume{Driver: hold.Spec.Driver, ID: hold.Spec.VolumeID}, Kind: hold.Spec.Kind}
 }
 
 // name has the cluster in it, so that a hold restored from elsewhere is never in the way.
 func (k HoldKey) name(cluster string) string {
-	return strings.ToLower(string(k.Kind)) + "-" + hash(cluster, k.Driver, k.ID)
+	return strings.ToLower(string(k.Kind)) + "-" + volumes.Hash(cluster, k.Driver, k.ID)
 }
 
 // HeldError says that another node has the hold.

@@ -3,8 +3,6 @@ package ledger
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 
@@ -38,23 +36,6 @@ type Ledger struct {
 
 // Cluster is what this ledger's own records and holds have in spec.cluster.
 func (l *Ledger) Cluster(ctx context.Context) (string, error) { return l.cluster(ctx) }
-
-// Volume names a volume. An ID is unique only within its driver.
-type Volume struct {
-	Driver string
-	ID     string
-}
-
-// Hash stands for the volume in names and labels, where IDs are too long and have the wrong characters.
-func (v Volume) Hash() string { return hash(v.Driver, v.ID) }
-
-func hash(parts ...string) string {
-	sum := sha256.New()
-	for _, part := range parts {
-		_, _ = fmt.Fprintf(sum, "%d:%s", len(part), part)
-	}
-	return hex.EncodeToString(sum.Sum(nil)[:20])
-}
 
 // untilStored repeats a read, change and write until it wins its race.
 func untilStored(ctx context.Context, attempt func() error) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 // RecordName is the name of the record for a CreateVolume request or a PV: that name itself, if an object may have it.
@@ -21,7 +23,7 @@ func RecordName(name string) string {
 	if len(validation.IsDNS1123Subdomain(name)) == 0 {
 		return name
 	}
-	return "volume-" + hash(name)
+	return "volume-" + volumes.Hash(name)
 }
 
 // Record returns [ErrNotFound] if there is none, or only one from another cluster.
@@ -43,7 +45,7 @@ func (l *Ledger) Records(ctx context.Context) ([]*v1alpha1.VolumeRecord, error) 
 }
 
 // RecordsOfVolume lists the records of one volume. There are several if several PVs have had its ID.
-func (l *Ledger) RecordsOfVolume(ctx context.Context, volume Volume) ([]*v1alpha1.VolumeRecord, error) {
+func (l *Ledger) RecordsOfVolume(ctx context.Context, volume volumes.Volume) ([]*v1alpha1.VolumeRecord, error) {
 	return l.listRecords(ctx, kube.Filter{Labels: labels.Set{v1alpha1.VolumeLabel: volume.Hash()}})
 }
 
@@ -89,7 +91,7 @@ func (l *Ledger) EditRecord(ctx context.Context, name string, edit func(*v1alpha
 		}
 		delete(record.Labels, v1alpha1.VolumeLabel)
 		if id := record.Status.VolumeID; id != "" {
-			metav1.SetMetaDataLabel(&record.ObjectMeta, v1alpha1.VolumeLabel, Volume{Driver: record.Spec.Driver, ID: id}.Hash())
+			metav1.SetMetaDataLabel(&record.ObjectMeta, v1alpha1.VolumeLabel, volumes.Volume{Driver: record.Spec.Driver, ID: id}.Hash())
 		}
 		return store(ctx, record)
 	})
@@ -97,6 +99,17 @@ func (l *Ledger) EditRecord(ctx context.Context, name string, edit func(*v1alpha
 		return nil, err
 	}
 	return record, nil
+}
+
+// Note adds an entry to the named record's timeline, unless the record has gone.
+func (l *Ledger) Note(ctx context.Context, name, reason, message string) error {
+	_, err := l.EditRecord(ctx, name, func(record *v1alpha1.VolumeRecord) error {
+		if record.Spec.Driver != "" {
+			record.Note(time.Now(), reason, message)
+		}
+		return nil
+	})
+	return err
 }
 
 // DropRecord removes a record. It returns [ErrConflict] if the record has changed since it was read.

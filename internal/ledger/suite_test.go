@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 // suite is what every ledger must do. open returns a new client of the same ledger each time.
@@ -39,7 +40,7 @@ func suite(t *testing.T, open func() *ledger.Ledger) {
 
 // key has an ID that is too long for a name or a label, and has characters that neither allows.
 func key(t *testing.T) ledger.HoldKey {
-	return ledger.HoldKey{Volume: ledger.Volume{Driver: "rig.example", ID: strings.Repeat("/Sub#", 80) + t.Name()}, Kind: v1alpha1.MountHold}
+	return ledger.HoldKey{Volume: volumes.Volume{Driver: "rig.example", ID: strings.Repeat("/Sub#", 80) + t.Name()}, Kind: v1alpha1.MountHold}
 }
 
 func admission(path, token string) v1alpha1.Admission {
@@ -114,7 +115,7 @@ func holdsAreListed(t *testing.T, open func() *ledger.Ledger) {
 	l, ctx := open(), t.Context()
 	const odd = "projects/p,zones=z\\i!"
 	for i, hold := range []struct{ driver, node string }{{"one.example", odd}, {"one.example", odd}, {"one.example", "b"}, {"two.example", odd}} {
-		rig.Must(l.Take(ctx, ledger.HoldKey{Volume: ledger.Volume{Driver: hold.driver, ID: fmt.Sprint(i)}, Kind: v1alpha1.AttachHold}, hold.node, admission("", "t")))(t)
+		rig.Must(l.Take(ctx, ledger.HoldKey{Volume: volumes.Volume{Driver: hold.driver, ID: fmt.Sprint(i)}, Kind: v1alpha1.AttachHold}, hold.node, admission("", "t")))(t)
 	}
 	rig.OK(t, rig.Is("of a driver on a node", len(rig.Must(l.Holds(ctx, "one.example", odd))(t)), 2))
 	rig.OK(t, rig.Is("on a node", len(rig.Must(l.Holds(ctx, "", odd))(t)), 3))
@@ -166,7 +167,7 @@ func recordsAreFound(t *testing.T, open func() *ledger.Ledger) {
 			r.Spec.Claim, r.Status.VolumeID = &v1alpha1.Claim{Namespace: "ns", Name: "data-db-0"}, key(t).ID+name
 		}))(t)
 	}
-	byVolume := rig.Must(l.RecordsOfVolume(ctx, ledger.Volume{Driver: key(t).Driver, ID: key(t).ID + "second"}))(t)
+	byVolume := rig.Must(l.RecordsOfVolume(ctx, volumes.Volume{Driver: key(t).Driver, ID: key(t).ID + "second"}))(t)
 	rig.OK(t, rig.Is("by volume", fmt.Sprint(len(byVolume), byVolume[0].Name), "1second"))
 	rig.OK(t, rig.Is("by claim", len(rig.Must(l.RecordsOfClaim(ctx, "ns", "data-db-0"))(t)), 2))
 	rig.OK(t, rig.Is("by claim elsewhere", len(rig.Must(l.RecordsOfClaim(ctx, "other", "data-db-0"))(t)), 0))

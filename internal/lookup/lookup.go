@@ -5,22 +5,27 @@ import (
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/klog/v2"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
 )
+
+// NewScheme knows every type that the controller or the plugin reads or writes.
+func NewScheme() *runtime.Scheme {
+	scheme, more := kube.NewScheme(), runtime.NewSchemeBuilder(authenticationv1.AddToScheme, coordinationv1.AddToScheme, policyv1.AddToScheme)
+	utilruntime.Must(more.AddToScheme(scheme))
+	return scheme
+}
 
 // Find returns nil for a missing object.
 func Find[T any, P kube.Object[T]](ctx context.Context, reader client.Reader, namespace, name string) (*T, error) {
@@ -63,52 +68,3 @@ func Slot(ctx context.Context, reader client.Reader, claim *corev1.PersistentVol
 
 // KindMissing tells whether a list failed for want of a CRD: one that was never there, or one that has been deleted since.
 func KindMissing(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }
-
-// ThroughClaims takes a change of a set as one of each claim whose name fits it: a claim can be older than its set.
-func ThroughClaims(cache client.Reader, ofClaim handler.MapFunc) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) (requests []reconcile.Request) {
-		set, ok := o.(*appsv1.StatefulSet)
-		if !ok {
-			return nil
-		}
-		var all corev1.PersistentVolumeClaimList
-		_ = cache.List(ctx, &all, client.InNamespace(set.Namespace), client.UnsafeDisableDeepCopy) // a cache that has started does not fail
-		for _, claim := range Pointers(all.Items) {
-			if len(member.Match(claim, []*appsv1.StatefulSet{set})) > 0 {
-				requests = append(requests, ofClaim(ctx, claim)...)
-			}
-		}
-		return requests
-	})
-}
-
-// Index adds an index to the manager's cache. It leaves out the objects whose key is empty.
-func Index[T any, P kube.Object[T]](ctx context.Context, mgr manager.Manager, name string, key func(P) string) error {
-	return mgr.GetFieldIndexer().IndexField(ctx, P(new(T)), name, func(o client.Object) []string {
-		if typed, ok := o.(P); ok && key(typed) != "" {
-			return []string{key(typed)}
-		}
-		return nil
-	})
-}
-
-// Later passes over the objects that are there at the start, for a controller that then looks at everything anyway.
-var Later = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }}
-
-// Requests asks to reconcile the cached objects of list's kind that have key in an index.
-func Requests(ctx context.Context, cache client.Reader, list client.ObjectList, index, key string) []reconcile.Request {
-	var requests []reconcile.Request
-	err := cache.List(ctx, list, client.MatchingFields{index: key}, client.UnsafeDisableDeepCopy)
-	if err == nil {
-		err = meta.EachListItem(list, func(item runtime.Object) error {
-			if o, ok := item.(client.Object); ok {
-				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(o)})
-			}
-			return nil
-		})
-	}
-	if err != nil && ctx.Err() == nil {
-		klog.FromContext(ctx).Error(err, "Cannot read the cache", "index", index)
-	}
-	return requests
-}

@@ -9,12 +9,12 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 // needController fails only on proof that nothing would act on a swap.
 func (s *Session) needController(ctx context.Context) error {
 	const install = "install it with: kubectl ordinal manifests --image IMAGE | kubectl apply -f -"
-	if err := s.api.List(ctx, &v1alpha1.VolumeSwapList{}, client.InNamespace(s.Namespace), client.Limit(1)); kindMissing(err) {
+	if err := s.api.List(ctx, &v1alpha1.VolumeSwapList{}, client.InNamespace(s.Namespace), client.Limit(1)); lookup.KindMissing(err) {
 		return errors.New("no controller installed: the cluster has no VolumeSwap kind; " + install)
 	}
 	lease, known := s.lease(ctx)
@@ -69,6 +69,3 @@ func held(lease *coordinationv1.Lease) bool {
 	lasts := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
 	return ptr.Deref(lease.Spec.HolderIdentity, "") != "" && lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time).Abs() < lasts
 }
-
-// kindMissing tells whether a list failed for want of a CRD.
-func kindMissing(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }

@@ -13,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/page"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/text"
 )
 
 const latest = string(policy.Latest)
@@ -72,13 +73,19 @@ func (s *Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOptio
 	if err != nil {
 		return err
 	}
-	choose := func(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) { return partOf(shelf, o.From, slot) }
+	choose := func(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
+		part, err := shelf.Part(o.From, slot)
+		if namesake, _ := shelf.Find(o.From); err != nil && namesake != nil {
+			err = fmt.Errorf("%w; for the VolumeSnapshot of that name, use --from-snapshot", err)
+		}
+		return part, err
+	}
 	if o.From == "" {
 		chosen, err := byTemplate("--from-snapshot", o.FromSnapshots, p.members[0])
 		if err != nil {
 			return err
 		}
-		choose = func(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) { return find(shelf, chosen[slot.Template]) }
+		choose = func(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) { return shelf.Find(chosen[slot.Template]) }
 	} else {
 		p.title += " from snapshot " + o.From
 	}
@@ -103,37 +110,6 @@ func (s *Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOptio
 	return nil
 }
 
-// partOf returns slot's VolumeSnapshot in the named snapshot, or its newest.
-func partOf(shelf snapshots.Shelf, name string, slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
-	if name == latest {
-		v, err := shelf.Latest(slot)
-		if v == nil && err == nil {
-			err = fmt.Errorf("member %s has no snapshot", slot.Name())
-		}
-		return v, err
-	}
-	valid := shelf.Names(slot)
-	if slices.Contains(valid, name) {
-		return shelf.Named(name, slot)
-	}
-	err := fmt.Errorf("claim %s of member %s has no snapshot %q; %s", claimName(slot), slot.Name(), name, choices("snapshots", valid))
-	if v, _ := find(shelf, name); v != nil {
-		return nil, fmt.Errorf("%w; for the VolumeSnapshot of that name, use --from-snapshot", err)
-	}
-	return nil, err
-}
-
-func find(shelf snapshots.Shelf, name string) (*snapshotv1.VolumeSnapshot, error) {
-	var valid []string
-	for _, v := range shelf {
-		if v.Name == name {
-			return v, nil
-		}
-		valid = append(valid, v.Name)
-	}
-	return nil, fmt.Errorf("there is no VolumeSnapshot %q; %s", name, choices("VolumeSnapshots", valid))
-}
-
 // byTemplate reads a flag's [TEMPLATE=]NAME values. All claims of a member go together, so each template needs one.
 func byTemplate(flag string, values []string, m member.Member) (map[string]string, error) {
 	var templates []string
@@ -148,9 +124,9 @@ func byTemplate(flag string, values []string, m member.Member) (map[string]strin
 		}
 		switch {
 		case !found && len(templates) > 1:
-			return nil, fmt.Errorf("%s %q: member %s has several claims, so write TEMPLATE=NAME; %s", flag, value, m.Name(), choices("templates", templates))
+			return nil, fmt.Errorf("%s %q: member %s has several claims, so write TEMPLATE=NAME; %s", flag, value, m.Name(), text.Choices("templates", templates))
 		case !slices.Contains(templates, template):
-			return nil, fmt.Errorf("%s %q: set %s has no template %q; %s", flag, value, m.Set.Name, template, choices("templates", templates))
+			return nil, fmt.Errorf("%s %q: set %s has no template %q; %s", flag, value, m.Set.Name, template, text.Choices("templates", templates))
 		case name == "":
 			return nil, fmt.Errorf("%s %q has no name", flag, value)
 		case chosen[template] != "":

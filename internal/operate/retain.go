@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 )
 
 // retain keeps newest and the next ready snapshots of target's series, count in all, and deletes those that are older.
@@ -21,7 +22,7 @@ func (s *Session) retain(ctx context.Context, set *appsv1.StatefulSet, target, n
 		return fmt.Errorf("delete old snapshots: %w", err)
 	}
 	var swaps v1alpha1.VolumeSwapList
-	if err := s.api.List(ctx, &swaps, client.InNamespace(s.Namespace)); err != nil && !kindMissing(err) {
+	if err := s.api.List(ctx, &swaps, client.InNamespace(s.Namespace)); err != nil && !lookup.KindMissing(err) {
 		return fmt.Errorf("delete old snapshots: list the swaps that may need them: %w", err)
 	}
 	all := namedOf(shelf, set.Name)

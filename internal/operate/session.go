@@ -9,14 +9,11 @@ import (
 	"strings"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/page"
 	"github.com/csi-ordinal/csi-ordinal/internal/text"
 )
@@ -44,11 +41,7 @@ func Connect(config *rest.Config, invocation Invocation) (*Session, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.Burst = 50, 300
 	config.WarningHandler = rest.NewWarningWriter(invocation.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
-	scheme, more := kube.NewScheme(), runtime.NewSchemeBuilder(coordinationv1.AddToScheme, policyv1.AddToScheme)
-	if err := more.AddToScheme(scheme); err != nil {
-		return nil, fmt.Errorf("prepare the API client: %w", err)
-	}
-	api, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
+	api, err := client.NewWithWatch(config, client.Options{Scheme: lookup.NewScheme()})
 	if err != nil {
 		return nil, fmt.Errorf("prepare the API client: %w", err)
 	}
@@ -73,18 +66,6 @@ func (s *Session) kubectl(words ...string) string {
 
 func (s *Session) ordinal(words ...string) string {
 	return s.kubectl(append([]string{"ordinal"}, words...)...)
-}
-
-// choices ends a message about a mistyped name.
-func choices(kind string, names []string) string {
-	const most = 30
-	switch {
-	case len(names) == 0:
-		return "there are no " + kind
-	case len(names) > most:
-		return fmt.Sprintf("valid %s: %s and %d more", kind, strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return fmt.Sprintf("valid %s: %s", kind, strings.Join(names, ", "))
 }
 
 // brief writes d as Go reads it, without the zeros at its end.

@@ -17,7 +17,7 @@ import (
 
 func (s *Session) shelf(ctx context.Context) (snapshots.Shelf, error) {
 	var list snapshotv1.VolumeSnapshotList
-	if err := s.api.List(ctx, &list, client.InNamespace(s.Namespace)); kindMissing(err) {
+	if err := s.api.List(ctx, &list, client.InNamespace(s.Namespace)); lookup.KindMissing(err) {
 		return nil, errors.New("the cluster has no snapshot CRDs; install them and the snapshot controller, " +
 			"or use what needs no snapshot: restore --from-volume, and move --empty")
 	} else if err != nil {
@@ -62,7 +62,7 @@ func selector(set, name string) string {
 func (s *Session) deleteParts(ctx context.Context, parts snapshots.Shelf) error {
 	var errs []error
 	for _, v := range parts {
-		if err := s.api.Delete(ctx, v, client.Preconditions{UID: &v.UID}); client.IgnoreNotFound(err) != nil {
+		if err := lookup.Delete(ctx, s.api, v); err != nil {
 			errs = append(errs, fmt.Errorf("delete VolumeSnapshot %q: %w", v.Name, err))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/text"
 )
 
 var (
@@ -98,7 +99,7 @@ func (inv *inventory) member(target string) (member.Member, error) {
 	kind, name := splitTarget(target)
 	all := inv.members()
 	if !slices.Contains(memberKinds, kind) {
-		return member.Member{}, fmt.Errorf("%q is not a member; %s", target, choices("members", names(all)))
+		return member.Member{}, fmt.Errorf("%q is not a member; %s", target, text.Choices("members", names(all)))
 	}
 	if i := slices.Index(names(all), name); i >= 0 {
 		return all[i], nil
@@ -107,7 +108,7 @@ func (inv *inventory) member(target string) (member.Member, error) {
 	if near := slices.DeleteFunc(slices.Clone(all), func(m member.Member) bool { return !strings.HasPrefix(name, m.Set.Name) }); len(near) > 0 {
 		all = near
 	}
-	return member.Member{}, fmt.Errorf("namespace %q has no member %q of a StatefulSet with claims; %s", inv.namespace, name, choices("members", names(all)))
+	return member.Member{}, fmt.Errorf("namespace %q has no member %q of a StatefulSet with claims; %s", inv.namespace, name, text.Choices("members", names(all)))
 }
 
 // resolve returns the members that targets name. There is at least one, and all are of one set.
@@ -118,7 +119,7 @@ func (inv *inventory) resolve(targets ...string) ([]member.Member, error) {
 		i := slices.Index(inv.setTargets(), "sts/"+name)
 		switch {
 		case slices.Contains(setKinds, kind) && i < 0:
-			return nil, fmt.Errorf("namespace %q has no StatefulSet %q with claims; %s", inv.namespace, name, choices("sets", inv.setTargets()))
+			return nil, fmt.Errorf("namespace %q has no StatefulSet %q with claims; %s", inv.namespace, name, text.Choices("sets", inv.setTargets()))
 		case slices.Contains(setKinds, kind):
 			whole := inv.whole(inv.sets[i])
 			if len(whole) == 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/page"
+	"github.com/csi-ordinal/csi-ordinal/internal/text"
 )
 
 // Undo cancels a running swap, or reverses one that has switched. target is swap/NAME, or a member.
@@ -67,7 +68,7 @@ func swapNamed(swaps []v1alpha1.VolumeSwap, name string) (*v1alpha1.VolumeSwap, 
 		}
 		valid = append(valid, "swap/"+swaps[i].Name)
 	}
-	return nil, fmt.Errorf("there is no swap %q; %s", name, choices("swaps", valid))
+	return nil, fmt.Errorf("there is no swap %q; %s", name, text.Choices("swaps", valid))
 }
 
 // latestSwap returns m's newest running swap, or else the one that switched last.

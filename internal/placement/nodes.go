@@ -13,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // NodeTest says whether a node will do.
@@ -105,7 +106,7 @@ func inhabited(entries []v1alpha1.Segments, nodes []*corev1.Node) []v1alpha1.Seg
 			has[identity(project(node, keys))] = true
 		}
 	}
-	return only(entries, func(entry v1alpha1.Segments) bool { return has[identity(entry)] })
+	return sift.Only(entries, func(entry v1alpha1.Segments) bool { return has[identity(entry)] })
 }
 
 // project is node's entry under keys, or nil if it lacks one of them.
@@ -134,6 +135,3 @@ func shapesOf(entries []v1alpha1.Segments) [][]string {
 func identity(entry v1alpha1.Segments) string { return labels.Set(entry).String() }
 
 // only returns a new slice of the items that pass.
-func only[T any](items []T, pass func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !pass(item) })
-}

@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/text"
 )
 
 // maxEntries keeps a stored decision small where each node has an entry of its own.
@@ -72,7 +74,7 @@ type search struct {
 
 // narrow keeps what test allows. If that is nothing, it changes nothing and returns false.
 func (s *search) narrow(test NodeTest, reason string) bool {
-	nodes := only(s.nodes, test)
+	nodes := sift.Only(s.nodes, test)
 	entries := inhabited(s.entries, nodes)
 	if len(entries) == 0 {
 		return false
@@ -109,7 +111,7 @@ func Place(c Choices, w Wish) (Result, error) {
 	s.followPod(w)
 
 	chosen := s.entries
-	if offered := only(chosen, among(c.Offered)); len(offered) > 0 {
+	if offered := sift.Only(chosen, among(c.Offered)); len(offered) > 0 {
 		chosen = offered
 	}
 	if len(w.Coming) > 0 && len(chosen) > 1 {
@@ -150,14 +152,14 @@ func (s *search) meet(d Demand, all []v1alpha1.Segments, givenKey string) error 
 	if d.Zone != "" {
 		zones = []string{d.Zone}
 	}
-	possible := List(zonesIn(inhabited(s.entries, s.nodes), key))
+	possible := text.List(zonesIn(inhabited(s.entries, s.nodes), key))
 	switch {
 	case s.narrow(func(node *corev1.Node) bool { return slices.Contains(zones, node.Labels[key]) }, d.Of):
 		return nil
 	case earlier != "":
-		return fmt.Errorf("asks for zone %s, but %s asks for %s; change one of them", List(zones), earlier, possible)
+		return fmt.Errorf("asks for zone %s, but %s asks for %s; change one of them", text.List(zones), earlier, possible)
 	}
-	return fmt.Errorf("asks for zone %s, which has no node that this driver and class can use; add one there, or choose from %s", List(zones), possible)
+	return fmt.Errorf("asks for zone %s, which has no node that this driver and class can use; add one there, or choose from %s", text.List(zones), possible)
 }
 
 // checkPod refuses a demand that would strand the pod. A pod that suits no node at all may be
@@ -167,7 +169,7 @@ func (s *search) checkPod(c Choices, w Wish, all []v1alpha1.Segments) error {
 		return nil
 	}
 	suits := w.orSelected(Suits(w.Pod))
-	possible := inhabited(all, only(c.Nodes, suits))
+	possible := inhabited(all, sift.Only(c.Nodes, suits))
 	if len(possible) == 0 || s.narrow(suits, "") {
 		return nil
 	}
@@ -205,7 +207,7 @@ func widen(chosen, all []v1alpha1.Segments, c Choices, w Wish) []v1alpha1.Segmen
 		return chosen
 	}
 	if w.Pod != nil {
-		all = slices.Concat(inhabited(all, only(c.Nodes, Suits(w.Pod))), all)
+		all = slices.Concat(inhabited(all, sift.Only(c.Nodes, Suits(w.Pod))), all)
 	}
 	for _, entry := range all {
 		if wider := append(slices.Clone(chosen), entry); zones(chosen) < c.ZonesPerVolume && zones(wider) > zones(chosen) {

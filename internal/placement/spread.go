@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/utils/ptr"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // Spreads tests a node against the topology spread constraints that can keep pod from being scheduled.
@@ -37,7 +39,7 @@ func withinSkew(c corev1.TopologySpreadConstraint, pod *corev1.PodTemplateSpec, 
 		}
 	}
 	inDomain := map[string]int32{}
-	for _, node := range only(nodes, counted(c, &pod.Spec)) {
+	for _, node := range sift.Only(nodes, counted(c, &pod.Spec)) {
 		if domain, has := node.Labels[c.TopologyKey]; has {
 			inDomain[domain] += onNode[node.Name]
 		}

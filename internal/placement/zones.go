@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/text"
 )
 
 // ZoneKey is the key that names a zone in entries: given, if it is set; else the driver's own
@@ -26,7 +27,7 @@ func ZoneKey(entries []v1alpha1.Segments, given string) (string, error) {
 	})
 	switch {
 	case given != "" && !present[given]:
-		return "", fmt.Errorf("--zone-key is %q, but the driver's topology keys are %s; correct the proxy's flag", given, List(keys))
+		return "", fmt.Errorf("--zone-key is %q, but the driver's topology keys are %s; correct the proxy's flag", given, text.List(keys))
 	case given != "":
 		return given, nil
 	case len(own) == 1:
@@ -36,7 +37,7 @@ func ZoneKey(entries []v1alpha1.Segments, given string) (string, error) {
 	case len(keys) == 1:
 		return keys[0], nil
 	}
-	return "", fmt.Errorf("it is unclear which of the driver's topology keys (%s) names a zone; give the proxy --zone-key", List(keys))
+	return "", fmt.Errorf("it is unclear which of the driver's topology keys (%s) names a zone; give the proxy --zone-key", text.List(keys))
 }
 
 // zonesIn lists the distinct values of key, in order.
@@ -79,17 +80,4 @@ func Meet(a, b []v1alpha1.Segments) bool {
 			return true
 		})
 	})
-}
-
-// List sorts and joins names. It keeps a message short where every node is a zone of its own.
-func List(names []string) string {
-	const most = 10
-	names = slices.Sorted(slices.Values(names))
-	switch {
-	case len(names) == 0:
-		return "none"
-	case len(names) > most:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }

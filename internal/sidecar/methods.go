@@ -4,8 +4,9 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc/codes"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/wire"
 )
 
 const (
@@ -22,12 +23,8 @@ type methodLabels struct {
 
 func newMethodLabels() *methodLabels {
 	l := &methodLabels{vendor: map[string]bool{}, csi: map[string]bool{}}
-	services := csi.File_csi_proto.Services()
-	for i := range services.Len() {
-		service := services.Get(i)
-		for j := range service.Methods().Len() {
-			l.csi["/"+string(service.FullName())+"/"+string(service.Methods().Get(j).Name())] = true
-		}
+	for method := range wire.Methods() {
+		l.csi[method] = true
 	}
 	return l
 }

@@ -15,22 +15,49 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/text"
 )
 
 // Shelf is the VolumeSnapshots of one namespace.
 type Shelf []*snapshotv1.VolumeSnapshot
 
-func (s Shelf) where(pass func(*snapshotv1.VolumeSnapshot) bool) Shelf {
-	return slices.DeleteFunc(slices.Clone(s), func(snapshot *snapshotv1.VolumeSnapshot) bool { return !pass(snapshot) })
+// Find returns the VolumeSnapshot of this name.
+func (s Shelf) Find(name string) (*snapshotv1.VolumeSnapshot, error) {
+	var valid []string
+	for _, v := range s {
+		if v.Name == name {
+			return v, nil
+		}
+		valid = append(valid, v.Name)
+	}
+	return nil, fmt.Errorf("there is no VolumeSnapshot %q; %s", name, text.Choices("VolumeSnapshots", valid))
+}
+
+// Part is what a restore from the named snapshot, or from "latest", gives slot. It is never nil
+// without an error: a restore starts nothing empty.
+func (s Shelf) Part(name string, slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
+	if name == string(policy.Latest) {
+		v, err := s.Latest(slot)
+		if v == nil && err == nil {
+			err = fmt.Errorf("member %s has no snapshot", slot.Name())
+		}
+		return v, err
+	}
+	if valid := s.Names(slot); !slices.Contains(valid, name) {
+		return nil, fmt.Errorf("claim %s of member %s has no snapshot %q; %s", slot.ClaimName(slot.Template), slot.Name(), name, text.Choices("snapshots", valid))
+	}
+	return s.Named(name, slot)
 }
 
 // Named returns slot's part of the named snapshot. It is nil, with no error, for an ordinal
 // beyond those that the snapshot covered.
 func (s Shelf) Named(name string, slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
-	parts := s.where(func(v *snapshotv1.VolumeSnapshot) bool {
+	parts := sift.Only(s, func(v *snapshotv1.VolumeSnapshot) bool {
 		return v.Labels[v1alpha1.SnapshotLabel] == name && v.Labels[v1alpha1.SetLabel] == slot.Set.Name
 	})
-	own := parts.where(func(v *snapshotv1.VolumeSnapshot) bool { return labelledFor(v, slot) })
+	own := sift.Only(parts, func(v *snapshotv1.VolumeSnapshot) bool { return labelledFor(v, slot) })
 	switch {
 	case len(own) == 1:
 		return own[0], nil
@@ -41,7 +68,7 @@ func (s Shelf) Named(name string, slot member.Slot) (*snapshotv1.VolumeSnapshot,
 		return nil, nil
 	}
 	return nil, fmt.Errorf("snapshot %q has no VolumeSnapshot for claim %s, which will not start empty in its place; "+
-		"make one with the labels %s=%s,%s=%s,%s=%s,%s=%d, or change the set's annotation", name, slot.ClaimName(slot.Template),
+		"make one with the labels %s=%s %s=%s %s=%s %s=%d, or change the set's annotation", name, slot.ClaimName(slot.Template),
 		v1alpha1.SnapshotLabel, name, v1alpha1.SetLabel, slot.Set.Name, v1alpha1.TemplateLabel, slot.Template, v1alpha1.OrdinalLabel, slot.Ordinal)
 }
 
@@ -91,7 +118,7 @@ func (s Shelf) Latest(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
 
 // of returns the snapshots of slot's claim: those taken from it, and imported ones with its labels.
 func (s Shelf) of(slot member.Slot) Shelf {
-	return s.where(func(v *snapshotv1.VolumeSnapshot) bool {
+	return sift.Only(s, func(v *snapshotv1.VolumeSnapshot) bool {
 		_, ofSwap := v.Labels[v1alpha1.SwapLabel]
 		return !ofSwap && v.DeletionTimestamp == nil &&
 			(ptr.Deref(v.Spec.Source.PersistentVolumeClaimName, "") == slot.ClaimName(slot.Template) || labelledFor(v, slot))
@@ -150,4 +177,9 @@ func (s Shelf) Names(slot member.Slot) []string {
 		}
 	}
 	return names
+}
+
+// ClassName is the VolumeSnapshotClass of v. An imported snapshot may name it on either object, or on neither.
+func ClassName(v *snapshotv1.VolumeSnapshot, content *snapshotv1.VolumeSnapshotContent) string {
+	return ptr.Deref(content.Spec.VolumeSnapshotClassName, ptr.Deref(v.Spec.VolumeSnapshotClassName, ""))
 }

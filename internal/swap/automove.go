@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -78,13 +77,10 @@ func (c AutoMoveConfig) moveOne(ctx context.Context, set *appsv1.StatefulSet) er
 	return err
 }
 
-// volumeZone matches the scheduler's words for a node that cannot reach a pod's volume, old and new.
-var volumeZone = regexp.MustCompile(`(?i)volume('s)? node affinity|no available volume zone`)
-
 func (c AutoMoveConfig) stranded(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
 		return condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable &&
-			volumeZone.MatchString(condition.Message) && time.Since(condition.LastTransitionTime.Time) >= c.After
+			placement.BlamesVolume(condition.Message) && time.Since(condition.LastTransitionTime.Time) >= c.After
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/text"
 )
 
 // world is the cluster's nodes.
@@ -89,7 +90,7 @@ func (s *survey) chooseNode(ctx context.Context, m *seat, full []string) (err er
 		}
 	}
 	if len(full) > 0 {
-		return refuse(ReasonDriver, "the driver has no room for the volumes of %s on %s, and no other node will do", m.Name(), placement.List(full))
+		return refuse(ReasonDriver, "the driver has no room for the volumes of %s on %s, and no other node will do", m.Name(), text.List(full))
 	}
 	return s.whyNoNode(ctx, m)
 }
@@ -158,7 +159,7 @@ func (s *survey) whyNoNode(ctx context.Context, m *seat) error {
 		}
 	}
 	delete(possible, "")
-	valid := placement.List(slices.Collect(maps.Keys(possible)))
+	valid := text.List(slices.Collect(maps.Keys(possible)))
 	switch {
 	case askedWouldDo:
 		return refuse(ReasonNoNode, "the data for %s cannot be had where its pod is to run: a kept volume, or a snapshot whose class has %s: zone, stays in its zone; the places that will do are: %s",

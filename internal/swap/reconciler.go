@@ -22,6 +22,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/watches"
 )
 
 // Config is what swaps need of the controller.
@@ -60,7 +61,7 @@ type progress struct {
 
 // Add makes mgr run swaps, and delete their snapshots at expiry.
 func Add(ctx context.Context, mgr manager.Manager, config Config) error {
-	if err := lookup.Index(ctx, mgr, byClaimUID, claimUID); err != nil {
+	if err := watches.Index(ctx, mgr, byClaimUID, claimUID); err != nil {
 		return err
 	}
 	r := &reconciler{Config: config, finished: promauto.With(config.Registry).NewCounterVec(prometheus.CounterOpts{

@@ -10,7 +10,6 @@ import (
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
@@ -18,12 +17,12 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 const withoutData = "a move with --empty still works, and starts the member on a fresh disk"
@@ -107,7 +106,7 @@ func SnapshotClass(ctx context.Context, c client.Reader, pv *corev1.PersistentVo
 const defaultSnapshotClass = "snapshot.storage.kubernetes.io/is-default-class"
 
 func snapshotsMissing(err error) error {
-	if meta.IsNoMatchError(err) {
+	if lookup.KindMissing(err) {
 		return refuse(ReasonNoSnapshots, "this cluster has no VolumeSnapshots; install the snapshot CRDs and the snapshot controller; %s", withoutData)
 	}
 	return err
@@ -158,11 +157,11 @@ func (s *survey) chooseSnapshot(ctx context.Context, m *seat, one *slot) error {
 	}
 	one.planned.VolumeSnapshot = snapshot.Name
 
-	if zonal, err := s.zonal(ctx, ptr.Deref(content.Spec.VolumeSnapshotClassName, "")); !zonal {
+	if zonal, err := s.zonal(ctx, snapshots.ClassName(snapshot, content)); !zonal {
 		return err
 	}
 	var records v1alpha1.VolumeRecordList
-	source := ledger.Volume{Driver: content.Spec.Driver, ID: ptr.Deref(content.Spec.Source.VolumeHandle, "")}
+	source := volumes.Volume{Driver: content.Spec.Driver, ID: ptr.Deref(content.Spec.Source.VolumeHandle, "")}
 	err = s.c.List(ctx, &records, client.MatchingLabels{v1alpha1.VolumeLabel: source.Hash()})
 	for _, record := range records.Items {
 		if len(record.Status.Topology) > 0 {
@@ -172,31 +171,15 @@ func (s *survey) chooseSnapshot(ctx context.Context, m *seat, one *slot) error {
 	return err
 }
 
-// pick never lets a claim go without a snapshot: a restore does not start anything empty.
-func pick(shelf snapshots.Shelf, from v1alpha1.SwapSource, slot member.Slot) (snapshot *snapshotv1.VolumeSnapshot, err error) {
+func pick(shelf snapshots.Shelf, from v1alpha1.SwapSource, slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
 	claim := slot.ClaimName(slot.Template)
 	switch name := from.VolumeSnapshots[claim]; {
-	case from.Snapshot == string(policy.Latest):
-		if snapshot, err = shelf.Latest(slot); snapshot == nil && err == nil {
-			err = fmt.Errorf("claim %s has no VolumeSnapshot", claim)
-		}
 	case from.Snapshot != "":
-		if !slices.Contains(shelf.Names(slot), from.Snapshot) {
-			return nil, fmt.Errorf("snapshot %q has no part for claim %s; the snapshots that have one are: %s", from.Snapshot, claim, placement.List(shelf.Names(slot)))
-		}
-		snapshot, err = shelf.Named(from.Snapshot, slot)
-	case name == "":
-		err = fmt.Errorf("no VolumeSnapshot is named for claim %s, and all claims of a member go together", claim)
-	default:
-		var names []string
-		for _, v := range shelf {
-			if names = append(names, v.Name); v.Name == name {
-				return v, nil
-			}
-		}
-		err = fmt.Errorf("VolumeSnapshot %q does not exist; this namespace has: %s", name, placement.List(names))
+		return shelf.Part(from.Snapshot, slot)
+	case name != "":
+		return shelf.Find(name)
 	}
-	return snapshot, err
+	return nil, fmt.Errorf("no VolumeSnapshot is named for claim %s, and all claims of a member go together", claim)
 }
 
 func (s *survey) chooseVolume(ctx context.Context, one *slot) error {

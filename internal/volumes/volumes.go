@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 )
 
 // Bound tells whether claim and pv have each other. A name alone may be that of an earlier claim.
@@ -24,11 +23,11 @@ func ManyNodes(modes []corev1.PersistentVolumeAccessMode) bool {
 }
 
 // Identity is the backend's name for pv's disk. For an in-tree PV, the driver is the volume plugin.
-func Identity(pv *corev1.PersistentVolume) ledger.Volume {
-	inTree := func(plugin, id string) ledger.Volume { return ledger.Volume{Driver: "kubernetes.io/" + plugin, ID: id} }
+func Identity(pv *corev1.PersistentVolume) Volume {
+	inTree := func(plugin, id string) Volume { return Volume{Driver: "kubernetes.io/" + plugin, ID: id} }
 	switch s := pv.Spec; {
 	case s.CSI != nil:
-		return ledger.Volume{Driver: s.CSI.Driver, ID: s.CSI.VolumeHandle}
+		return Volume{Driver: s.CSI.Driver, ID: s.CSI.VolumeHandle}
 	case s.AWSElasticBlockStore != nil:
 		return inTree("aws-ebs", s.AWSElasticBlockStore.VolumeID)
 	case s.GCEPersistentDisk != nil:
@@ -91,6 +90,6 @@ func multiply(entries []v1alpha1.Segments, requirement corev1.NodeSelectorRequir
 }
 
 // AttachmentName is the name that Kubernetes gives the VolumeAttachment of volume on node.
-func AttachmentName(volume ledger.Volume, node string) string {
+func AttachmentName(volume Volume, node string) string {
 	return fmt.Sprintf("csi-%x", sha256.Sum256([]byte(volume.ID+volume.Driver+node)))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/rule"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 // Config is what only the guard needs.
@@ -78,7 +79,7 @@ type use struct {
 }
 
 func (g *Guard) key(kind v1alpha1.HoldKind, volumeID string) ledger.HoldKey {
-	return ledger.HoldKey{Volume: ledger.Volume{Driver: g.env.DriverName, ID: volumeID}, Kind: kind}
+	return ledger.HoldKey{Volume: volumes.Volume{Driver: g.env.DriverName, ID: volumeID}, Kind: kind}
 }
 
 // mounted is false when the mount table cannot be read.

@@ -11,7 +11,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
-	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
@@ -114,7 +113,7 @@ func (g *Guard) FollowMode(ctx context.Context) {
 
 // findPVs goes by the name in kubelet's path, and else by the volume's records, which can name several PVs.
 // Of those, only the bound ones count if there are any.
-func (g *Guard) findPVs(ctx context.Context, volume ledger.Volume, path string) ([]*corev1.PersistentVolume, error) {
+func (g *Guard) findPVs(ctx context.Context, volume volumes.Volume, path string) ([]*corev1.PersistentVolume, error) {
 	if pv, err := g.namedPV(ctx, volume, mounts.PVName(path)); err != nil {
 		return nil, err
 	} else if pv != nil {
@@ -143,7 +142,7 @@ func (g *Guard) findPVs(ctx context.Context, volume ledger.Volume, path string) 
 }
 
 // namedPV takes a PV with no CSI source at its word: it is an in-tree one, migrated to this driver.
-func (g *Guard) namedPV(ctx context.Context, volume ledger.Volume, name string) (*corev1.PersistentVolume, error) {
+func (g *Guard) namedPV(ctx context.Context, volume volumes.Volume, name string) (*corev1.PersistentVolume, error) {
 	pv, err := cluster.Find(ctx, g.env.Objects.Volumes, "", name)
 	if pv == nil || (pv.Spec.CSI != nil && (pv.Spec.CSI.Driver != volume.Driver || pv.Spec.CSI.VolumeHandle != volume.ID)) {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 // withoutLedger runs during while the ledger file is away.
@@ -69,7 +70,7 @@ func TestDriverRestartWhileHoldIsStoredDoesNotEndCall(t *testing.T) {
 func TestGraceBeginsAnewWithTheProxy(t *testing.T) {
 	files, a, b := twoNodes(t)
 	// The last proxy may have stored this, been frozen for long, and forwarded the call just before it died.
-	key := ledger.HoldKey{Volume: ledger.Volume{Driver: rig.DriverName, ID: volume}, Kind: v1alpha1.MountHold}
+	key := ledger.HoldKey{Volume: volumes.Volume{Driver: rig.DriverName, ID: volume}, Kind: v1alpha1.MountHold}
 	old := v1alpha1.Admission{Path: a.Driver.Node.Target("pod", "pv"), Token: "old", Time: metav1.NewTime(time.Now().Add(-200 * time.Hour))}
 	rig.Must(files.Ledger.Take(t.Context(), key, "a", old))(t)
 	sweeping(a)

@@ -9,8 +9,8 @@ import (
 	"github.com/container-storage-interface/spec/lib/go/csi"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/rule"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 	"github.com/csi-ordinal/csi-ordinal/proxy"
 )
 
@@ -31,7 +31,7 @@ func (r recorder) delete(ctx context.Context, request *csi.DeleteVolumeRequest,
 	if request.GetVolumeId() == "" {
 		return forward(ctx, request)
 	}
-	volume := ledger.Volume{Driver: r.env.DriverName, ID: request.GetVolumeId()}
+	volume := volumes.Volume{Driver: r.env.DriverName, ID: request.GetVolumeId()}
 	step := fmt.Sprintf("record the deletion of volume %q", volume.ID)
 	names, err := r.recordNames(ctx, volume)
 	if err != nil {
@@ -59,7 +59,7 @@ func (r recorder) delete(ctx context.Context, request *csi.DeleteVolumeRequest,
 }
 
 // recordNames makes one up for a volume that has no record.
-func (r recorder) recordNames(ctx context.Context, volume ledger.Volume) ([]string, error) {
+func (r recorder) recordNames(ctx context.Context, volume volumes.Volume) ([]string, error) {
 	ctx, cancel := r.env.Step(ctx)
 	defer cancel()
 	records, err := r.env.Ledger.RecordsOfVolume(ctx, volume)

@@ -17,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 func read(t *testing.T, files *rig.Files, request string) *v1alpha1.VolumeRecord {
@@ -56,7 +57,7 @@ func TestRecordFollowsVolumeFromRequestToDeletion(t *testing.T) {
 	rig.OK(t, proxy.Create(request))
 
 	id := "id-" + request.GetName()
-	records := rig.Must(files.Ledger.RecordsOfVolume(t.Context(), ledger.Volume{Driver: rig.DriverName, ID: id}))(t)
+	records := rig.Must(files.Ledger.RecordsOfVolume(t.Context(), volumes.Volume{Driver: rig.DriverName, ID: id}))(t)
 	rig.OK(t, rig.Is("records", len(records), 1))
 	spec, s := records[0].Spec, records[0].Status
 	rig.OK(t, errors.Join(

@@ -12,11 +12,11 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
-	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/provision"
 	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 // demands lists the places that annotations ask for. A target on the claim replaces the set's zones.
@@ -45,7 +45,7 @@ func (c *creation) demands(ctx context.Context, asked policy.Set, source *v1alph
 		return demands, err
 	}
 	of := fmt.Sprintf("%s on the class of VolumeSnapshot %q", v1alpha1.SnapshotReachAnnotation, snapshot.Name)
-	records, err := c.env.Ledger.RecordsOfVolume(ctx, ledger.Volume{Driver: c.env.DriverName, ID: ptr.Deref(content.Spec.Source.VolumeHandle, "")})
+	records, err := c.env.Ledger.RecordsOfVolume(ctx, volumes.Volume{Driver: c.env.DriverName, ID: ptr.Deref(content.Spec.Source.VolumeHandle, "")})
 	for _, record := range records {
 		if len(record.Status.Topology) > 0 {
 			return append(demands, placement.Demand{Of: of, ZonesOf: record.Status.Topology}), nil
@@ -69,7 +69,7 @@ func (c *creation) zonalContent(ctx context.Context, name types.NamespacedName) 
 	if content == nil {
 		return nil, err
 	}
-	class := ptr.Deref(content.Spec.VolumeSnapshotClassName, ptr.Deref(snapshot.Spec.VolumeSnapshotClassName, ""))
+	class := snapshots.ClassName(snapshot, content)
 	annotations, err := cluster.AnnotationsOf(ctx, c.env.Objects.SnapshotClasses, class)
 	if err != nil {
 		return nil, err

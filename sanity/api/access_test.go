@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
 	"github.com/csi-ordinal/csi-ordinal/internal/testcluster"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/installed"
 )
 
@@ -25,7 +26,7 @@ func TestTokenChangesOnlyItsOwnNodesHolds(t *testing.T) {
 	hold := s.hold(v1alpha1.MountHold, "volume")
 	key, admission := ledger.KeyOf(hold), v1alpha1.Admission{Path: "/p", Token: "t", Time: metav1.Now()}
 	fresh := func(kind v1alpha1.HoldKind) ledger.HoldKey {
-		return ledger.HoldKey{Volume: ledger.Volume{Driver: s.driver, ID: "fresh"}, Kind: kind}
+		return ledger.HoldKey{Volume: volumes.Volume{Driver: s.driver, ID: "fresh"}, Kind: kind}
 	}
 	as := func(account *testcluster.Client) *ledger.Ledger {
 		return ledger.InCluster(rig.Must(kube.NewClient(account.Config))(t))
@@ -38,7 +39,7 @@ func TestTokenChangesOnlyItsOwnNodesHolds(t *testing.T) {
 	}
 	other := as(rig.Must(shared.AccountOnNode("default", nodeRole, s.name("b")))(t))
 	rig.Eventually(t, func() error { // a new policy takes a moment to come into force
-		_, err := other.Take(t.Context(), ledger.HoldKey{Volume: ledger.Volume{Driver: s.driver, ID: "probe"}, Kind: key.Kind}, holder.Name, admission)
+		_, err := other.Take(t.Context(), ledger.HoldKey{Volume: volumes.Volume{Driver: s.driver, ID: "probe"}, Kind: key.Kind}, holder.Name, admission)
 		return rig.Is("refused", err != nil, true)
 	})
 	for name, l := range map[string]*ledger.Ledger{

@@ -17,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/controller"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
 	"github.com/csi-ordinal/csi-ordinal/internal/testcluster"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/installed"
@@ -67,7 +68,7 @@ func newScene(t *testing.T, cluster *testcluster.Cluster) *scene {
 	name := fmt.Sprint("scene-", scenes.Add(1))
 	s := &scene{
 		t: t, cluster: cluster, namespace: name, driver: name + ".example",
-		api:    rig.Must(client.New(cluster.Config, client.Options{Scheme: kube.NewScheme()}))(t),
+		api:    rig.Must(client.New(cluster.Config, client.Options{Scheme: lookup.NewScheme()}))(t),
 		ledger: ledger.InCluster(rig.Must(kube.NewClient(cluster.Config))(t)),
 	}
 	s.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})

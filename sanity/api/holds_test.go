@@ -20,7 +20,7 @@ import (
 )
 
 func (s *scene) hold(kind v1alpha1.HoldKind, volume string) *v1alpha1.VolumeHold {
-	hold, _ := s.ledger.Hold(s.t.Context(), ledger.HoldKey{Volume: ledger.Volume{Driver: s.driver, ID: volume}, Kind: kind})
+	hold, _ := s.ledger.Hold(s.t.Context(), ledger.HoldKey{Volume: volumes.Volume{Driver: s.driver, ID: volume}, Kind: kind})
 	return hold
 }
 
@@ -42,7 +42,7 @@ func (s *scene) setReady(node *corev1.Node, status corev1.ConditionStatus) {
 // attach makes the VolumeAttachment as the attacher leaves it. It has a finalizer only if the driver has ControllerPublish.
 func (s *scene) attach(volume string, node *corev1.Node, calls bool) *storagev1.VolumeAttachment {
 	attachment := &storagev1.VolumeAttachment{
-		ObjectMeta: metav1.ObjectMeta{Name: volumes.AttachmentName(ledger.Volume{Driver: s.driver, ID: volume}, node.Name)},
+		ObjectMeta: metav1.ObjectMeta{Name: volumes.AttachmentName(volumes.Volume{Driver: s.driver, ID: volume}, node.Name)},
 		Spec:       storagev1.VolumeAttachmentSpec{Attacher: s.driver, NodeName: node.Name, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: &volume}},
 	}
 	if calls {

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/component-helpers/storage/volume"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 func TestVolumesThatNoProxySawGetRecords(t *testing.T) {
@@ -34,7 +34,7 @@ func TestVolumesThatNoProxySawGetRecords(t *testing.T) {
 	s.awaitRecord(older.Name, "Created db-0 in a,b: Found")
 	s.awaitRecord(inTree.Name, "Created db-1: Found")
 	s.awaitRecord(reserved.Name, "Created: Found")
-	found := rig.Must(s.ledger.RecordsOfVolume(t.Context(), ledger.Volume{Driver: "kubernetes.io/aws-ebs", ID: s.name("vol-2")}))(t)
+	found := rig.Must(s.ledger.RecordsOfVolume(t.Context(), volumes.Volume{Driver: "kubernetes.io/aws-ebs", ID: s.name("vol-2")}))(t)
 	rig.OK(t, rig.Is("found by the backend's ID", len(found), 1))
 }
 
@@ -62,7 +62,7 @@ func TestTimelineFollowsVolumeAndRecordIsPruned(t *testing.T) {
 	s.remove(pv)
 
 	rig.OK(t, proxy.Delete("no member's"))
-	s.awaitRecord("volume-"+ledger.Volume{Driver: s.driver, ID: "no member's"}.Hash(), "none")
+	s.awaitRecord("volume-"+volumes.Volume{Driver: s.driver, ID: "no member's"}.Hash(), "none")
 	s.awaitRecord(name, "Deleted db-0 in a: Requested Created Held Resized Released Deleted")
 	controller.Stop()
 	s.controller("--record-retention=1s")
@@ -112,7 +112,7 @@ func TestPVNameThatIsUsedAgainLosesNoDisk(t *testing.T) {
 		s.awaitRecord(pv.Name, "Created in "+id+": Found")
 		s.remove(pv)
 	}
-	earlier := rig.Must(s.ledger.RecordsOfVolume(t.Context(), ledger.Volume{Driver: s.driver, ID: "first"}))(t)
+	earlier := rig.Must(s.ledger.RecordsOfVolume(t.Context(), volumes.Volume{Driver: s.driver, ID: "first"}))(t)
 	rig.OK(t, rig.Is("records of the first disk", len(earlier), 1))
 	rig.OK(t, rig.Is("the first disk", summary(earlier[0]), "LeftBehind in first: Found LeftBehind"))
 }

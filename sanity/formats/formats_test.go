@@ -13,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
 // namespace has the set db in each folder's ledger file. Member 0 has its volume, which node n1 holds.
@@ -66,7 +67,7 @@ func TestProxyGoesOnFromLedgerFile(t *testing.T) {
 			rig.OK(t, rig.Is("the decision for "+name, got, want))
 		}
 		// A record is still found by its volume's ID.
-		records := rig.Must(rig.Must(ledger.InFile(t.Context(), path))(t).RecordsOfVolume(t.Context(), ledger.Volume{Driver: rig.DriverName, ID: volume}))(t)
+		records := rig.Must(rig.Must(ledger.InFile(t.Context(), path))(t).RecordsOfVolume(t.Context(), volumes.Volume{Driver: rig.DriverName, ID: volume}))(t)
 		rig.OK(t, rig.Is("records of the volume", len(records), 1))
 	})
 }

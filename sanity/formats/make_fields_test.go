@@ -16,6 +16,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/installed"
 )
 
@@ -68,7 +69,7 @@ func storeEveryField(t *testing.T, l *ledger.Ledger) (*v1alpha1.VolumeRecord, *v
 		record.Spec.Cluster = cluster
 		return nil
 	}))(t)
-	key := ledger.HoldKey{Volume: ledger.Volume{Driver: everyField, ID: everyField}, Kind: v1alpha1.MountHold}
+	key := ledger.HoldKey{Volume: volumes.Volume{Driver: everyField, ID: everyField}, Kind: v1alpha1.MountHold}
 	rig.Must(l.Take(t.Context(), key, everyField, filled[v1alpha1.Admission]()))(t)
 	rig.OK(t, l.NoteAttachment(t.Context(), rig.Must(l.Hold(t.Context(), key))(t), everyField))
 	return record, rig.Must(l.Hold(t.Context(), key))(t)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
 	"github.com/csi-ordinal/csi-ordinal/internal/testcluster"
 )
@@ -55,7 +56,7 @@ func On(t testing.TB, plane *testcluster.Cluster, deploy string) *Cluster {
 	rig.OK(t, Apply(plane, deploy))
 	return &Cluster{
 		Cluster: plane,
-		API:     rig.Must(client.New(plane.Config, client.Options{Scheme: kube.NewScheme()}))(t),
+		API:     rig.Must(client.New(plane.Config, client.Options{Scheme: lookup.NewScheme()}))(t),
 		Ledger:  ledger.InCluster(rig.Must(kube.NewClient(plane.Config))(t)),
 	}
 }

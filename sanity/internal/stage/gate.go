@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 )
 
 // Write is a request by which the controller changes something, Events and dry runs aside.
@@ -29,7 +29,7 @@ func (w Write) String() string {
 	return strings.TrimSpace(strings.Join([]string{w.Method, w.Resource, w.Name, w.Subresource}, " "))
 }
 
-var decoder = serializer.NewCodecFactory(kube.NewScheme()).UniversalDeserializer()
+var decoder = serializer.NewCodecFactory(lookup.NewScheme()).UniversalDeserializer()
 
 func (c *Cluster) serve(reply http.ResponseWriter, r *http.Request, api http.Handler) {
 	if r.Method == http.MethodGet || r.URL.Query().Has("dryRun") {
