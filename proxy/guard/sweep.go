@@ -33,23 +33,22 @@ func (g *Guard) StartSweeping(ctx context.Context) (loop func()) {
 	// A failed sweep is soon repeated. But the cause may be an overloaded API server, so the nodes back off, and not in step.
 	eager := wait.Backoff{Duration: g.config.SweepInterval / 10, Factor: 2, Jitter: 0.2, Steps: math.MaxInt, Cap: g.config.SweepInterval}
 	retry := eager
-	sweepAndPlan := func() time.Duration {
-		if !g.sweepOnce(ctx) {
-			return retry.Step()
-		}
-		retry = eager
-		return g.config.SweepInterval
-	}
-	pause := sweepAndPlan()
+	swept := g.sweepOnce(ctx)
 	return func() {
 		for {
+			pause, untidy := g.config.SweepInterval, g.untidy
+			if swept {
+				retry = eager
+			} else {
+				pause, untidy = retry.Step(), nil
+			}
 			select {
 			case <-ctx.Done():
 				return
-			case <-g.untidy:
+			case <-untidy:
 			case <-time.After(pause):
 			}
-			pause = sweepAndPlan()
+			swept = g.sweepOnce(ctx)
 		}
 	}
 }

@@ -102,7 +102,7 @@ func (c *creation) complete(ctx context.Context, record *v1alpha1.VolumeRecord) 
 		c.siblings, err = c.readSiblings(ctx)
 	}
 	if err == nil && stored == nil {
-		err = c.checkKeep(ctx, asked)
+		err = c.checkKeep(ctx)
 	}
 	if err == nil && stored == nil {
 		stored, err = c.decideSource(ctx, record, asked.InitialSnapshot)
@@ -132,16 +132,13 @@ func (c *creation) checkStillWanted(record *v1alpha1.VolumeRecord) error {
 	return nil
 }
 
-// checkNotOvertaken refuses a retry of a plain create for which the set now asks for a kept volume or a snapshot.
-// The driver may have made the empty volume already, and would return it whatever the source.
+// checkNotOvertaken refuses a retry for which the set now asks for its kept volume, and one of a plain create for which
+// it now asks for a snapshot. The driver may have made the empty volume already, and would return it whatever the source.
 func (c *creation) checkNotOvertaken(ctx context.Context, stored *v1alpha1.Decision) error {
-	if stored.Source != nil || c.request.GetVolumeContentSource() != nil {
-		return nil
+	if err := c.checkNoneToReuse(ctx); err != nil || stored.Source != nil || c.request.GetVolumeContentSource() != nil {
+		return err
 	}
 	asked, err := c.annotations()
-	if err == nil {
-		err = c.checkNoneToReuse(ctx, asked)
-	}
 	if err == nil && asked.InitialSnapshot != "" && string(asked.InitialSnapshot) != stored.InitialSnapshot {
 		return askedTooLate()
 	}

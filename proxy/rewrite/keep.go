@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
@@ -14,7 +15,7 @@ import (
 )
 
 // checkKeep makes no volume under a keep-for that cannot be read, and none for a claim that is to get its kept one back.
-func (c *creation) checkKeep(ctx context.Context, asked policy.Set) error {
+func (c *creation) checkKeep(ctx context.Context) error {
 	claim := c.subject.Claim
 	if claim == nil {
 		return nil
@@ -31,11 +32,11 @@ func (c *creation) checkKeep(ctx context.Context, asked policy.Set) error {
 	if _, err := policy.KeepFor(ofClass); err != nil {
 		return provision.Refuse("StorageClass %q: %v", class, err)
 	}
-	return c.checkNoneToReuse(ctx, asked)
+	return c.checkNoneToReuse(ctx)
 }
 
-func (c *creation) checkNoneToReuse(ctx context.Context, asked policy.Set) error {
-	if !asked.Reuse {
+func (c *creation) checkNoneToReuse(ctx context.Context) error {
+	if c.slot == nil || !policy.Annotations(c.slot.Set.Annotations).True(v1alpha1.ReuseAnnotation) {
 		return nil
 	}
 	claim := c.subject.Claim

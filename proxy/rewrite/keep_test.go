@@ -41,20 +41,27 @@ func TestUnreadableKeepForStopsProvisioning(t *testing.T) {
 	s.refuses(rig.Request(s.claim("data", 0)), `namespace "ns"`, "such as 72h")
 }
 
-func TestRetryMakesNoEmptyDiskOnceTheSetAsksForItsKeptOne(t *testing.T) {
-	s := newScene(t, policy.Annotations{"keep-for": "1h"})
-	first := s.claim("data", 0)
-	s.startsFrom(first, "")
-	pv := rig.PV(s.record(first).Name, rig.DriverName, s.record(first).Status.VolumeID, first, corev1.ReadWriteOnce)
-	(&kept.Note{Policy: corev1.PersistentVolumeReclaimDelete, For: "1h", Claim: *s.record(first).Spec.Claim}).Write(pv)
-	s.Remove(first)
-	s.Add(pv)
-	second := s.claim("data", 0)
-	s.proxy.Driver.Fail("CreateVolume", status.Error(codes.Unavailable, "down"))
-	rig.Fails(t, s.proxy.Create(rig.Request(second)), codes.Unavailable)
+func TestRetryMakesNoDiskOnceTheSetAsksForItsKeptOne(t *testing.T) {
+	for name, restoring := range map[string]bool{"empty": false, "from a snapshot": true} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, policy.Annotations{"keep-for": "1h", "initial-snapshot": "latest-or-empty"})
+			first := s.claim("data", 0)
+			s.startsFrom(first, "")
+			pv := rig.PV(s.record(first).Name, rig.DriverName, s.record(first).Status.VolumeID, first, corev1.ReadWriteOnce)
+			(&kept.Note{Policy: corev1.PersistentVolumeReclaimDelete, For: "1h", Claim: *s.record(first).Spec.Claim}).Write(pv)
+			s.Remove(first)
+			s.Add(pv)
+			if restoring {
+				s.snapshot("safe", "data", 0, 2020)
+			}
+			second := s.claim("data", 0)
+			s.proxy.Driver.Fail("CreateVolume", status.Error(codes.Unavailable, "down"))
+			rig.Fails(t, s.proxy.Create(rig.Request(second)), codes.Unavailable)
 
-	s.proxy.Driver.On("CreateVolume", nil)
-	s.set.Annotations[v1alpha1.ReuseAnnotation] = "true"
-	s.Add()
-	s.refuses(rig.Request(second), "is to get its kept volume "+pv.Name)
+			s.proxy.Driver.On("CreateVolume", nil)
+			s.set.Annotations[v1alpha1.ReuseAnnotation] = "true"
+			s.Add()
+			s.refuses(rig.Request(second), "is to get its kept volume "+pv.Name)
+		})
+	}
 }
