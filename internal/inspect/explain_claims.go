@@ -97,12 +97,26 @@ func (s subject) reuseRefused(v *volume) *finding {
 			f.offer(option, "The data is from an earlier namespace of this name. If this one may have it, a cluster admin allows that.",
 				s.session.kubectl("annotate", "--overwrite", "volumerecord", old.PV, v1alpha1.AllowNamespaceAnnotation+"="+s.namespace))
 		}
+		if twin := kept.BoundTwin(old.pv, "", s.pvs); twin != nil && twin.Spec.ClaimRef != nil {
+			s.offerToFree(f, twin)
+		}
 		if kept.Fits(old.pv, v.claim) != nil {
 			f.offer(repair, "Create the set again with a claim template that fits. Then have it make the claim again.", s.kubectl("delete", "pvc", v.Claim))
 		}
 	}
 	f.offer(option, "Start the set's new claims EMPTY. Their old volumes stay until they expire.", s.kubectl("annotate", "statefulset", s.slot.Set.Name, v1alpha1.ReuseAnnotation+"-"))
 	return f
+}
+
+// offerToFree shows how to delete the claim of a second PV of the volume only once that cannot delete the data.
+func (s subject) offerToFree(f *finding, twin *corev1.PersistentVolume) {
+	ref := twin.Spec.ClaimRef
+	if twin.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain {
+		f.offer(option, "Take the volume from the other claim that has it. Its pods must go too; the data stays.", s.session.kubectl("delete", "pvc", ref.Name, "-n", ref.Namespace))
+		return
+	}
+	f.offer(option, fmt.Sprintf("To take the volume from claim %s/%s, first keep its PV from deleting the data. Then run explain again.", ref.Namespace, ref.Name),
+		s.session.kubectl("patch", "pv", twin.Name, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`))
 }
 
 // refused goes by the record, and by the claim's Event for a user who cannot see that.

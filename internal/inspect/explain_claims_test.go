@@ -119,6 +119,32 @@ func TestExplainSaysHowANewNamespaceGetsAKeptVolume(t *testing.T) {
 	s.await("explain db-0", "healthy", pv.Spec.NFS.Server+":"+pv.Spec.NFS.Path)
 }
 
+func TestExplainFreesAKeptVolumeFromItsTwinWithoutDeletingIt(t *testing.T) {
+	s := newScene(t, fakenode.Driver{})
+	set := s.Set("db", 1, "data")
+	set.Annotations = map[string]string{v1alpha1.KeepForAnnotation: "1h", v1alpha1.ReuseAnnotation: "true"}
+	s.Run(set.DeepCopy())
+	_, pv := s.Bound("data-db-0")
+	s.await("list", "Protected")
+	s.kubectl("delete", "sts/db", "pvc/data-db-0")
+
+	claim, twin := rig.Claim(s.Namespace, "imported"), rig.PV(s.Namespace+"-twin", s.Driver, pv.Spec.CSI.VolumeHandle, nil, corev1.ReadWriteOnce)
+	claim.UID, claim.Spec.VolumeName, claim.Spec.StorageClassName = "", twin.Name, new("")
+	twin.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimDelete
+	s.Create(twin, claim)
+	s.await("history pv/"+twin.Name, "to claim "+s.Namespace+"/imported")
+	s.Hold(fakenode.Provisioning)
+	s.Create(set)
+	for _, says := range [][]string{{"keep its PV from deleting the data", "!kubectl delete"}, {"the data stays"}} {
+		explained := s.await("explain db-0", says...)
+		explained.stdout, _, _ = strings.Cut(explained.stdout, "  Option:      Start")
+		s.follow(explained, "Option")
+	}
+	s.await("explain pv/"+twin.Name, "No claim has")
+	_, exists := s.Volumes()[pv.Spec.CSI.VolumeHandle]
+	rig.OK(t, rig.Is("whether the disk exists", exists, true))
+}
+
 func TestExplainShowsWhyAClaimIsPending(t *testing.T) {
 	s := newScene(t, fakenode.Driver{Immediate: true, FullZone: "a"})
 	s.Create(s.Set("db", 1, "data"))

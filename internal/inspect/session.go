@@ -28,5 +28,3 @@ func (c command) pipe(next command) command { return slices.Concat(c, command{"|
 func (s Session) kubectl(args ...string) command {
 	return text.Kubectl(slices.Concat(args, s.ClusterFlags))
 }
-
-// only returns a new slice of the items that pass.

@@ -1,6 +1,7 @@
 package keep
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -17,19 +18,19 @@ func (v *volume) whileKept(ctx context.Context) (time.Duration, error) {
 	if ref := v.pv.Spec.ClaimRef; ref == nil || ref.UID != v.pv.UID {
 		return 0, v.takeBack(ctx)
 	}
-	given, refused, err := v.offer(ctx)
+	given, again, err := v.offer(ctx)
 	if given || err != nil {
 		return 0, err
 	}
-	if left := time.Until(v.note.Until.Time); left > 0 && refused {
-		return min(left, v.Recheck), nil
+	if left := time.Until(v.note.Until.Time); left > 0 && again > 0 {
+		return min(left, again), nil
 	} else if left > 0 {
 		return left, nil
 	}
 	if waits, err := v.whoWaits(ctx); err != nil {
 		return 0, err
 	} else if waits != "" {
-		return v.holdUp(waits), nil
+		return cmp.Or(again, v.holdUp(waits)), nil
 	}
 	if v.note.Policy != corev1.PersistentVolumeReclaimDelete {
 		v.note.LeftBehind = true

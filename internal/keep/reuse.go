@@ -1,9 +1,9 @@
 package keep
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,42 +16,46 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
 )
 
-// offer gives the volume to its recreated claim, by UID, or tells such a claim why it cannot have it.
-func (v *volume) offer(ctx context.Context) (given, refused bool, err error) {
+// offer gives the volume to its recreated claim, by UID, or tells such a claim why it cannot have it, and returns when to try again.
+func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, err error) {
 	if claim, _, err := v.reusingClaim(ctx, v.Cache); claim == nil {
-		return false, false, err
+		return false, 0, err
 	}
 	claim, slot, err := v.reusingClaim(ctx, v.Client)
 	if claim == nil {
-		return false, false, err
+		return false, 0, err
 	}
 	namespace, err := lookup.Find[corev1.Namespace](ctx, v.Client, "", claim.Namespace)
 	if namespace == nil {
-		return false, false, err
+		return false, 0, err
 	}
 	record, err := lookup.Find[v1alpha1.VolumeRecord](ctx, v.Cache, "", v.pv.Name)
 	if err != nil {
-		return false, false, err
+		return false, 0, err
 	}
 	orEmpty := fmt.Sprintf("; to start the set's new claims EMPTY instead, run: kubectl annotate statefulset -n %s %s %s-", claim.Namespace, slot.Set.Name, v1alpha1.ReuseAnnotation)
 	var all corev1.PersistentVolumeList
 	if err := v.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
-		return false, false, err
+		return false, 0, err
 	}
-	if cause := cmp.Or(kept.MayGoTo(v.pv, v.note, namespace, record), kept.InUseElsewhere(v.pv, "", all.Items)); cause != nil {
+	if cause := kept.MayGoTo(v.pv, v.note, namespace, record); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty)
-		return false, true, nil
+		return false, v.Recheck, nil
+	}
+	if cause := kept.InUseElsewhere(v.pv, "", lookup.Pointers(all.Items)); cause != nil {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty)
+		return false, min(v.Recheck, time.Minute), nil // a member is down, and no watch leads from a PV to its twin
 	}
 	if cause := kept.Fits(v.pv, claim); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused),
 			"%v; create the set again with a claim template that fits, and then run: kubectl delete pvc -n %s %s%s", cause, claim.Namespace, claim.Name, orEmpty)
-		return false, true, nil
+		return false, v.Recheck, nil
 	}
 	if err := v.change(ctx, func() { v.note.Offer(v.pv, claim) }); err != nil {
-		return false, false, err
+		return false, 0, err
 	}
 	v.Events.Eventf(claim, corev1.EventTypeNormal, string(report.Reused), "it gets its kept volume %s back", v.pv.Name)
-	return true, false, nil
+	return true, 0, nil
 }
 
 // reusingClaim is the unbound claim, of a set with reuse, whose last volume this is. It is nil if there is none.

@@ -73,7 +73,7 @@ func SharesData(pv *corev1.PersistentVolume, claimName string, class *storagev1.
 	for i := range all {
 		switch other := &all[i]; {
 		case other.UID == pv.UID:
-		case sameVolume(pv, other):
+		case volumes.Identity(other) == identity, sameDisk(pv, other):
 			return fmt.Errorf("PV %q has the same volume", other.Name)
 		case hasFolderOf(pv, other):
 			return fmt.Errorf("PV %q lies within its folder", other.Name)
@@ -92,25 +92,6 @@ func SharesData(pv *corev1.PersistentVolume, claimName string, class *storagev1.
 		}
 	}
 	return nil
-}
-
-// InUseElsewhere tells why binding pv would give its volume a second writer: another PV of it, also for one node, is bound.
-// replaced names a PV that is about to lose its claim. Folders are left out, since one path may be many nodes' own.
-func InUseElsewhere(pv *corev1.PersistentVolume, replaced string, all []corev1.PersistentVolume) error {
-	if volumes.ManyNodes(pv.Spec.AccessModes) || isFolder(pv) {
-		return nil
-	}
-	for i := range all {
-		other := &all[i]
-		if other.UID != pv.UID && other.Name != replaced && other.Status.Phase == corev1.VolumeBound && !volumes.ManyNodes(other.Spec.AccessModes) && sameVolume(pv, other) {
-			return fmt.Errorf("PV %q cannot be used while PV %q, which has the same volume, is bound; set that one to Retain and delete its claim", pv.Name, other.Name)
-		}
-	}
-	return nil
-}
-
-func sameVolume(a, b *corev1.PersistentVolume) bool {
-	return volumes.Identity(a) == volumes.Identity(b) || sameDisk(a, b)
 }
 
 // sameDisk sees through the ways to write one in-tree disk's ID, such as aws://us-east-1a/vol-1 and a CSI driver's vol-1.

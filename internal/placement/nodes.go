@@ -133,5 +133,3 @@ func shapesOf(entries []v1alpha1.Segments) [][]string {
 }
 
 func identity(entry v1alpha1.Segments) string { return labels.Set(entry).String() }
-
-// only returns a new slice of the items that pass.

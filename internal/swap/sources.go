@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -206,8 +207,14 @@ func (s *survey) chooseVolume(ctx context.Context, one *slot) error {
 	if err := s.c.List(ctx, &all); err != nil {
 		return err
 	}
-	if err := cmp.Or(kept.Serves(pv, one.claim), kept.InUseElsewhere(pv, one.pv.Name, all.Items)); err != nil {
+	if err := cmp.Or(kept.Serves(pv, one.claim), kept.InUseElsewhere(pv, one.pv.Name, lookup.Pointers(all.Items))); err != nil {
 		return refuse(ReasonSource, "%v", err)
+	}
+	named := slices.Collect(maps.Values(s.swap.Spec.From.Volumes))
+	for _, other := range lookup.Pointers(all.Items) {
+		if slices.Contains(named, other.Name) && kept.Twins(pv, other) {
+			return refuse(ReasonSource, "PVs %q and %q have the same volume, which cannot go behind two claims", name, other.Name)
+		}
 	}
 	one.planned.NewVolume, one.planned.NewVolumeRef, one.reach = &v1alpha1.Volume{Name: pv.Name, UID: pv.UID}, pv.Spec.ClaimRef, placement.Reaches(pv)
 	return nil

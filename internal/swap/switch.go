@@ -38,6 +38,9 @@ func (r *run) switchOver(ctx context.Context) error {
 		if err := r.each(ctx, r.checkDeletable); err != nil {
 			return err
 		}
+		if err := r.each(ctx, r.checkNoTwin); err != nil {
+			return err
+		}
 		r.status.Switching = true
 		if err := r.save(ctx); err != nil {
 			return err

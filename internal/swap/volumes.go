@@ -5,6 +5,7 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
@@ -127,6 +128,25 @@ func (r *run) lockVolumes(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 		return err
 	}
 	return r.lock(ctx, pv, func(pv *corev1.PersistentVolume, _ *kept.Note) { kept.Point(pv, kept.Tombstone(pv, r.Namespace)) })
+}
+
+// checkNoTwin refuses a given volume that has been bound under another PV since Check.
+func (r *run) checkNoTwin(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	if r.swap.Spec.From.Volumes == nil {
+		return nil
+	}
+	pv, err := r.needVolume(ctx, planned.NewVolume)
+	if err != nil {
+		return err
+	}
+	var all corev1.PersistentVolumeList
+	if err := r.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil { // the member is down, and a live list is slow
+		return err
+	}
+	if err := kept.InUseElsewhere(pv, planned.OldVolume.Name, lookup.Pointers(all.Items)); err != nil {
+		return refuse(ReasonSource, "%v", err)
+	}
+	return nil
 }
 
 // checkIntact refuses a claim that somebody else has deleted or replaced.

@@ -160,6 +160,23 @@ func TestVolumeThatAnotherPVHasInUseIsNotRestored(t *testing.T) {
 	before := s.State()
 	s.Fails(s.NewSwap(fromVolume(twin), 0), used.Name, "has the same volume")
 	s.WantStopped(before)
+
+	one := s.byHand("spare", nil)
+	other := one.DeepCopy()
+	other.Name += "-too"
+	s.Create(one, other)
+	s.Fails(s.NewSwap(v1alpha1.SwapSource{Volumes: map[string]string{"data-db-0": one.Name, "data-db-1": other.Name}}, 0, 1), "cannot go behind two claims")
+	s.WantStopped(before)
+
+	late := s.NewSwap(fromVolume(one), 0)
+	s.Freeze(late, s.at(place{v1alpha1.StepStop, 1}))
+	claim := rig.Claim(s.Namespace, "imported")
+	claim.UID, claim.Spec.VolumeName, claim.Spec.StorageClassName = "", other.Name, new("")
+	s.Create(claim)
+	s.Bound(claim.Name)
+	s.Thaw()
+	s.AwaitFailure(late, other.Name, "has the same volume")
+	s.WantEveryWrite("data-db-0")
 }
 
 func TestClaimWithNoClassTakesOnlyAnExistingVolume(t *testing.T) {
