@@ -48,8 +48,10 @@ const (
 // What marks a driver's pod as wrapped.
 const (
 	// WrappedLabel is the proxy's role in the pod: one of the three below.
-	WrappedLabel                                = Group + "/wrapped"
-	WrappedNode, WrappedController, WrappedBoth = "node", "controller", "both"
+	WrappedLabel      = Group + "/wrapped"
+	WrappedNode       = "node"
+	WrappedController = "controller"
+	WrappedBoth       = "both"
 
 	// DriverAnnotation is the name of the CSI driver in the pod.
 	DriverAnnotation = Group + "/driver"
