@@ -27,10 +27,17 @@ func (v *volume) whileKept(ctx context.Context) (time.Duration, error) {
 	} else if left > 0 {
 		return left, nil
 	}
-	if waits, err := v.whoWaits(ctx); err != nil {
+	switch waits, err := v.whoWaits(ctx); {
+	case err != nil:
 		return 0, err
-	} else if waits != "" {
+	case waits != "" && !v.note.Wanted:
+		v.note.Wanted = true
+		return 0, v.change(ctx, func() { v.note.Write(v.pv) })
+	case waits != "":
 		return cmp.Or(again, v.holdUp(waits)), nil
+	case v.note.Wanted:
+		// A set, a claim or a swap cannot be edited, so whoever corrects one deletes it first.
+		return 0, v.change(ctx, func() { v.note.Renew(v.pv, v.keepFor()) })
 	}
 	if v.note.Policy != corev1.PersistentVolumeReclaimDelete {
 		v.note.LeftBehind = true

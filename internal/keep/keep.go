@@ -134,5 +134,7 @@ func (v *volume) withoutClaim(ctx context.Context) error {
 	case !released, v.note.For == "" && v.note.Policy == corev1.PersistentVolumeReclaimRetain:
 		return v.change(ctx, func() { kept.Erase(v.pv, v.note.Policy) }) // that destroys nothing
 	}
-	return v.change(ctx, func() { v.note.Keep(v.pv, v.Namespace, cmp.Or(v.note.For, fallback).Value()) })
+	return v.change(ctx, func() { v.note.Keep(v.pv, v.Namespace, v.keepFor()) })
 }
+
+func (v *volume) keepFor() time.Duration { return cmp.Or(v.note.For, fallback).Value() }

@@ -38,6 +38,8 @@ type Note struct {
 	ReplacedBy string `json:"replacedBy,omitempty"`
 	// Offered is set while reuse has pointed the kept volume at a claim that has not bound it yet.
 	Offered bool `json:"offered,omitempty"`
+	// Wanted is set while its time is up, and only a swap, claim or member that waits for it keeps it.
+	Wanted bool `json:"wanted,omitempty"`
 	// LeftBehind is set once the time is up for a volume whose original policy is not Delete.
 	LeftBehind bool `json:"leftBehind,omitempty"`
 
@@ -121,7 +123,14 @@ func (n *Note) Reusable() bool {
 func (n *Note) Keep(pv *corev1.PersistentVolume, controllerNamespace string, keepFor time.Duration) {
 	now := time.Now()
 	n.Since, n.Until, n.LeftBehind, n.Swap = new(metav1.NewMicroTime(now)), new(metav1.NewTime(now.Add(keepFor))), false, nil
+	n.Wanted = false
 	n.Withdraw(pv, controllerNamespace)
+}
+
+// Renew gives a kept pv more time. Since stays, because reuse takes the volume that lost its claim last.
+func (n *Note) Renew(pv *corev1.PersistentVolume, keepFor time.Duration) {
+	n.Until, n.Wanted = new(metav1.NewTime(time.Now().Add(keepFor))), false
+	n.Write(pv)
 }
 
 // Offer points a kept pv at the claim that is to get it back.
@@ -140,7 +149,7 @@ func (n *Note) Withdraw(pv *corev1.PersistentVolume, controllerNamespace string)
 
 // Revive ends the wait for expiry, for a volume that has a claim again.
 func (n *Note) Revive() {
-	n.Since, n.Until, n.ReplacedBy, n.Offered, n.LeftBehind = nil, nil, "", false, false
+	n.Since, n.Until, n.ReplacedBy, n.Offered, n.Wanted, n.LeftBehind = nil, nil, "", false, false, false
 }
 
 // Tombstone is a claim that can never exist, since it has the PV's own UID.

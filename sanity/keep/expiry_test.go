@@ -164,6 +164,8 @@ func namingClaimHoldsExpiry(s *scene) {
 
 	// A namespace that may not have the volume cannot keep it either.
 	s.Change(record, func() { delete(record.Annotations, v1alpha1.AllowNamespaceAnnotation) })
+	s.getsItsTimeAgain(pv)
+	s.runOut(pv)
 	s.awaitState(pv.Name, v1alpha1.Deleted)
 }
 

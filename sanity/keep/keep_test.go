@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -154,6 +155,16 @@ func (s *scene) staysFor(pv *corev1.PersistentVolume, cause string) {
 	s.awaitEvent("default", pv.Name, "ExpiryBlocked", cause)
 	s.answers(pv, cause)
 	rig.OK(s.t, rig.Is("still kept", s.note(pv.Name).Kept() && s.exists(pv), true))
+}
+
+// getsItsTimeAgain is for a volume with a keep-for of an hour, whose time ran out while something waited for it.
+func (s *scene) getsItsTimeAgain(pv *corev1.PersistentVolume) {
+	s.t.Helper()
+	rig.Eventually(s.t, func() error {
+		note := s.note(pv.Name)
+		return rig.Is("kept for about an hour more", note.Kept() && time.Until(note.Until.Time).Round(10*time.Minute) == time.Hour, true)
+	})
+	rig.OK(s.t, rig.Is("the disk exists", s.exists(pv), true))
 }
 
 func (s *scene) exists(pv *corev1.PersistentVolume) bool {

@@ -128,7 +128,12 @@ func smallVolumeWaits(s *scene) {
 		s.staysFor(pv, fmt.Sprintf("member %s/db-%d is to get it back", s.Namespace, ordinal))
 	}
 
+	// The Event's remedy begins with deleting the set, and then nothing waits for them.
 	s.remove("db", larger)
+	for _, pv := range pvs {
+		s.getsItsTimeAgain(pv)
+	}
+	s.runOut(pvs[1])
 	s.awaitState(pvs[1].Name, v1alpha1.Deleted)
 }
 

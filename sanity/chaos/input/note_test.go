@@ -51,7 +51,7 @@ var noteSamples = []string{
 	`{"format":2,"policy":"Delete"}`,
 	`{"format":1,"policy":"Retain","swap":{"namespace":"db","name":"swap","uid":"u"}}`,
 	`{"format":1,"policy":"Delete","claim":{"namespace":"db","name":"data-db-0","uid":"u"},"namespaceUID":"n","for":"1h30m",` +
-		`"since":"2030-01-02T03:04:05.000006Z","until":"2030-01-05T03:04:05Z","replacedBy":"swap","leftBehind":true}`,
+		`"since":"2030-01-02T03:04:05.000006Z","until":"2030-01-05T03:04:05Z","replacedBy":"swap","wanted":true,"leftBehind":true}`,
 }
 
 func TestKeepNote(t *testing.T) {
