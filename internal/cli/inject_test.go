@@ -26,6 +26,25 @@ func TestUpgradeOfOnePodKeepsTheRolesOfItsOtherSidecars(t *testing.T) {
 	refused(t, run(t, alone, injectArgs()...), "its sidecars are not in the input")
 }
 
+func TestWarnsOfProxiesThatWouldShareAPort(t *testing.T) {
+	const warning = `DaemonSet/node and Deployment/controller both use the host's network, with --http-endpoint on port 9810`
+	apart := shapeText(t, "usual")
+	onHost := edit(t, apart, "      serviceAccountName: disk\n", "      serviceAccountName: disk\n      hostNetwork: true\n")
+	for _, port := range [][]string{
+		{"--proxy-arg=--http-endpoint=:9810"},
+		{"--proxy-arg=--http-endpoint=:1", "--proxy-arg=-http-endpoint", "--proxy-arg=localhost:9810"},
+	} {
+		contains(t, inject(t, onHost, port...).stderr, warning)
+		same(t, "a warning on the pods' own networks", strings.Contains(inject(t, apart, port...).stderr, "--http-endpoint"), false)
+	}
+
+	first := inject(t, onHost, "--proxy-arg=--http-endpoint=:9810")
+	second := inject(t, first.stdout, "--proxy-arg=--http-endpoint=:9811", "--skip=node")
+	contains(t, second.stdout, "--http-endpoint=:9810")
+	contains(t, second.stdout, "--http-endpoint=:9811")
+	same(t, "a warning with a port each", strings.Contains(inject(t, second.stdout).stderr, "--http-endpoint"), false)
+}
+
 func TestNewAccountKeepsWhatDefaultHad(t *testing.T) {
 	wrapped := inject(t, shapeText(t, "default-account")).stdout
 	account := pods(t, wrapped)[0].Spec.ServiceAccountName

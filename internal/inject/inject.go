@@ -54,6 +54,7 @@ func Inject(bundle *manifest.Bundle, options Options) (*Result, error) {
 			return nil, w.fail(err)
 		}
 	}
+	result.warnOfSharedPorts(drivers)
 	bundle.RemoveFunc(func(o *manifest.Object) bool { return seen[injectedFor(o)] != nil })
 	for _, node := range result.added {
 		bundle.Append(node)

@@ -20,6 +20,7 @@ type Pod struct {
 	NodeSelector       map[string]string         `json:"nodeSelector"`
 	Affinity           corev1.Affinity           `json:"affinity"`
 	OS                 corev1.PodOS              `json:"os"`
+	HostNetwork        bool                      `json:"hostNetwork"`
 }
 
 // A Container is the same part of a container.
