@@ -46,7 +46,7 @@ func (o *Options) Register(flags *flag.FlagSet) {
 	flags.StringVar(&o.zoneKey, "zone-key", "", "The driver's topology key that names a zone, if that is unclear.")
 	flags.StringVar(&o.guard.KubeletDir, "kubelet-dir", "", "kubelet's root folder. Turns on the sweep, which needs the driver's mounts below it.")
 	flags.StringVar(&o.guard.MountTable, "mount-table", "/proc/self/mountinfo", "Where to read this node's mounts.")
-	flags.DurationVar(&o.guard.SweepInterval, "sweep-interval", 75*time.Second, "The time between sweeps; a tenth of it after one has failed.")
+	flags.DurationVar(&o.guard.SweepInterval, "sweep-interval", 75*time.Second, "The time between sweeps; after one has failed, a tenth of it, and then twice as long each time, up to the whole.")
 	flags.DurationVar(&o.guard.CallGrace, "call-grace", 10*time.Minute, "How long the sweep takes a call with an unknown outcome to be running in the driver.")
 	flags.DurationVar(&o.ledgerTimeout, "ledger-timeout", 5*time.Second, "How long one step may take before the ledger counts as unreachable.")
 	flags.DurationVar(&o.drain, "drain-timeout", 10*time.Second, "How long running calls may go on after SIGTERM.")
