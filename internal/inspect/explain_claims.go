@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
@@ -101,7 +102,9 @@ func (s subject) reuseRefused(v *volume) *finding {
 			s.offerToFree(f, twin)
 		}
 		if kept.Fits(old.pv, v.claim) != nil {
-			f.offer(repair, "Create the set again with a claim template that fits. Then have it make the claim again.", s.kubectl("delete", "pvc", v.Claim))
+			f.offer(repair, "Delete the set and this claim, which leaves all pods and other claims. Then, within "+duration.HumanDuration(old.note.Margin())+
+				", create the set again with a claim template that fits.",
+				s.kubectl("delete", "--cascade=orphan", "statefulset/"+s.slot.Set.Name, "pvc/"+v.Claim))
 		}
 	}
 	f.offer(option, "Start the set's new claims EMPTY. Their old volumes stay until they expire.", s.kubectl("annotate", "statefulset", s.slot.Set.Name, v1alpha1.ReuseAnnotation+"-"))

@@ -65,7 +65,8 @@ func (s subject) noPod(f *finding) {
 	switch {
 	case s.slot == nil:
 		if old := sift.First(s.local(), func(v *volume) bool { return v.Member == s.name && v.State == stateKept && v.note.Reusable() }); old != nil {
-			f.saw("StatefulSet %s has gone. Create it again with the annotation %s=true, and it gets its kept volumes back.", old.Set, v1alpha1.ReuseAnnotation)
+			f.saw("StatefulSet %s has gone. Create it again with the annotation %s=true, and it gets its kept volumes back. They stay protected only with %s.",
+				old.Set, v1alpha1.ReuseAnnotation, v1alpha1.KeepForAnnotation)
 		}
 	case !s.slot.InRange():
 		f.Cause, f.Summary = "ScaledAway", "Its set is scaled down, so it has no pod."

@@ -22,22 +22,17 @@ func (v *volume) whileKept(ctx context.Context) (time.Duration, error) {
 	if given || err != nil {
 		return 0, err
 	}
-	if left := time.Until(v.note.Until.Time); left > 0 && again > 0 {
-		return min(left, again), nil
-	} else if left > 0 {
-		return left, nil
+	if left := time.Until(v.note.Until.Time); left > 0 {
+		next, err := v.beforeExpiry(ctx, left)
+		return min(next, cmp.Or(again, next)), err
 	}
 	switch waits, err := v.whoWaits(ctx); {
 	case err != nil:
 		return 0, err
-	case waits != "" && !v.note.Wanted:
-		v.note.Wanted = true
-		return 0, v.change(ctx, func() { v.note.Write(v.pv) })
+	case (waits != "") != v.note.Wanted:
+		return 0, v.setWanted(ctx, waits != "")
 	case waits != "":
 		return cmp.Or(again, v.holdUp(waits)), nil
-	case v.note.Wanted:
-		// A set, a claim or a swap cannot be edited, so whoever corrects one deletes it first.
-		return 0, v.change(ctx, func() { v.note.Renew(v.pv, v.keepFor()) })
 	}
 	if v.note.Policy != corev1.PersistentVolumeReclaimDelete {
 		v.note.LeftBehind = true
@@ -51,6 +46,33 @@ func (v *volume) whileKept(ctx context.Context) (time.Duration, error) {
 		return v.holdUp(shared), nil
 	}
 	return 0, v.destroy(ctx)
+}
+
+// beforeExpiry looks for a waiting member once half of the time has gone, and returns when to look again.
+func (v *volume) beforeExpiry(ctx context.Context, left time.Duration) (time.Duration, error) {
+	if !v.note.Reusable() {
+		return left, nil
+	}
+	if early := left - v.note.Margin(); early > 0 {
+		return early, nil
+	}
+	waits, err := v.waitingMember(ctx, v.Cache)
+	if err == nil && (waits != "") != v.note.Wanted {
+		err = v.setWanted(ctx, waits != "")
+	}
+	return min(left, v.Recheck, time.Minute), err // no watch leads from a set to a member that has no claim
+}
+
+// setWanted renews the volume when a wait for it ends. A claim template, a claim or a swap cannot be
+// edited, so whoever corrects one deletes it first, and must not lose the volume by that.
+func (v *volume) setWanted(ctx context.Context, wanted bool) error {
+	return v.change(ctx, func() {
+		if v.note.Wanted = wanted; wanted {
+			v.note.Write(v.pv)
+		} else {
+			v.note.Renew(v.pv)
+		}
+	})
 }
 
 func (v *volume) holdUp(cause string) time.Duration {

@@ -3,7 +3,6 @@
 package keep
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -20,9 +19,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
-
-// fallback is how long a volume is kept where nothing readable says.
-const fallback v1alpha1.Duration = "168h"
 
 // Config is what keep needs of the controller.
 type Config struct {
@@ -134,7 +130,5 @@ func (v *volume) withoutClaim(ctx context.Context) error {
 	case !released, v.note.For == "" && v.note.Policy == corev1.PersistentVolumeReclaimRetain:
 		return v.change(ctx, func() { kept.Erase(v.pv, v.note.Policy) }) // that destroys nothing
 	}
-	return v.change(ctx, func() { v.note.Keep(v.pv, v.Namespace, v.keepFor()) })
+	return v.change(ctx, func() { v.note.Keep(v.pv, v.Namespace, v.note.Period()) })
 }
-
-func (v *volume) keepFor() time.Duration { return cmp.Or(v.note.For, fallback).Value() }

@@ -38,8 +38,8 @@ func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.P
 		w.there[from] = object.GetDeletionTimestamp() == nil
 		keepFor, err := policy.KeepFor(object.GetAnnotations())
 		if err != nil {
-			keepFor = fallback // whoever wrote it wants the volume kept
-			v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.BadAnnotation), "%s %q: %v; until then it counts as %s", from, object.GetName(), err, fallback)
+			keepFor = kept.Fallback // whoever wrote it wants the volume kept
+			v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.BadAnnotation), "%s %q: %v; until then it counts as %s", from, object.GetName(), err, kept.Fallback)
 		}
 		if keepFor != "" {
 			w.keepFor, w.from = keepFor, from

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -48,7 +49,8 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 	}
 	if cause := kept.Fits(v.pv, claim); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused),
-			"%v; create the set again with a claim template that fits, and then run: kubectl delete pvc -n %s %s%s", cause, claim.Namespace, claim.Name, orEmpty)
+			"%v; run: kubectl delete -n %s --cascade=orphan statefulset/%s pvc/%s; then, within %s, create the set again with a claim template that fits%s",
+			cause, claim.Namespace, slot.Set.Name, claim.Name, duration.HumanDuration(v.note.Margin()), orEmpty)
 		return false, v.Recheck, nil
 	}
 	if err := v.change(ctx, func() { v.note.Offer(v.pv, claim) }); err != nil {

@@ -32,7 +32,7 @@ func (v *volume) whoWaits(ctx context.Context) (string, error) {
 			return waits, err
 		}
 	}
-	return v.waitingMember(ctx)
+	return v.waitingMember(ctx, v.Client)
 }
 
 // waitingSwap also counts one of any namespace that has passed its checks.
@@ -49,12 +49,12 @@ func (v *volume) waitingSwap(ctx context.Context, namespaces []string) (string, 
 }
 
 // waitingMember also counts one that has no claim yet: an OrderedReady set makes it only once the lower ordinals are Ready.
-func (v *volume) waitingMember(ctx context.Context) (string, error) {
+func (v *volume) waitingMember(ctx context.Context, reader client.Reader) (string, error) {
 	if !v.note.Reusable() {
 		return "", nil
 	}
 	last := v.note.Claim
-	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, v.Client, last.Namespace, last.Name)
+	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, reader, last.Namespace, last.Name)
 	if err != nil {
 		return "", err
 	}
@@ -62,7 +62,7 @@ func (v *volume) waitingMember(ctx context.Context) (string, error) {
 	if !exists {
 		claim = &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: last.Namespace, Name: last.Name}}
 	}
-	slot, err := v.reuser(ctx, v.Client, claim)
+	slot, err := v.reuser(ctx, reader, claim)
 	if slot == nil || (!exists && !slot.InRange()) {
 		return "", err
 	}

@@ -2,6 +2,7 @@
 package kept
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -16,6 +17,9 @@ import (
 
 // format is the version of [Note] that this program writes, and the newest that it reads.
 const format = 1
+
+// Fallback is how long a volume is kept where nothing readable says.
+const Fallback v1alpha1.Duration = "168h"
 
 // Note is the value of [v1alpha1.KeepAnnotation]. While a PV has one, its reclaim policy is Retain.
 type Note struct {
@@ -38,7 +42,7 @@ type Note struct {
 	ReplacedBy string `json:"replacedBy,omitempty"`
 	// Offered is set while reuse has pointed the kept volume at a claim that has not bound it yet.
 	Offered bool `json:"offered,omitempty"`
-	// Wanted is set while its time is up, and only a swap, claim or member that waits for it keeps it.
+	// Wanted is set while something waits for the volume, and its time is up or short.
 	Wanted bool `json:"wanted,omitempty"`
 	// LeftBehind is set once the time is up for a volume whose original policy is not Delete.
 	LeftBehind bool `json:"leftBehind,omitempty"`
@@ -70,7 +74,8 @@ func Read(pv *corev1.PersistentVolume) (*Note, error) {
 	}
 	note := &Note{}
 	if err := json.Unmarshal([]byte(text), note); err != nil || note.Format < 1 || (note.Format == format && !note.sound()) {
-		return nil, fmt.Errorf("annotation %s on PV %q is damaged; remove it, and set the PV's reclaim policy by hand", v1alpha1.KeepAnnotation, pv.Name)
+		return nil, fmt.Errorf("annotation %s on PV %q is damaged; mend it, or remove it and leave the PV at Retain, "+
+			"after which reuse passes the volume over", v1alpha1.KeepAnnotation, pv.Name)
 	}
 	if note.Format > format {
 		return nil, fmt.Errorf("annotation %s on PV %q has format %d; run the newer csi-ordinal that wrote it", v1alpha1.KeepAnnotation, pv.Name, note.Format)
@@ -127,9 +132,18 @@ func (n *Note) Keep(pv *corev1.PersistentVolume, controllerNamespace string, kee
 	n.Withdraw(pv, controllerNamespace)
 }
 
-// Renew gives a kept pv more time. Since stays, because reuse takes the volume that lost its claim last.
-func (n *Note) Renew(pv *corev1.PersistentVolume, keepFor time.Duration) {
-	n.Until, n.Wanted = new(metav1.NewTime(time.Now().Add(keepFor))), false
+// Period is how long the volume is kept, unless a swap says.
+func (n *Note) Period() time.Duration { return cmp.Or(n.For, Fallback).Value() }
+
+// Margin is the least time that a volume has left when its member stops waiting for it.
+func (n *Note) Margin() time.Duration { return n.Period() / 2 }
+
+// Renew gives a kept pv its period again. Since stays, because reuse takes the volume that lost its claim last.
+func (n *Note) Renew(pv *corev1.PersistentVolume) {
+	if until := metav1.NewTime(time.Now().Add(n.Period())); n.Until.Before(&until) {
+		n.Until = &until
+	}
+	n.Wanted = false
 	n.Write(pv)
 }
 

@@ -204,9 +204,9 @@ func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error
 			r.setAside(pv, note)
 		default:
 			pv.Spec.ClaimRef = planned.NewVolumeRef
-			// Its time may have run out during the swap. Whoever wanted it gets another try.
-			if grace := metav1.NewTime(time.Now().Add(r.swap.Spec.Deadline.Value())); note.Kept() && note.Until.Before(&grace) {
-				note.Until = &grace
+			// Its time may have run out during the swap, or be about to. Whoever wanted it gets another try.
+			if note.Kept() && time.Until(note.Until.Time) < r.swap.Spec.Deadline.Value() {
+				note.Renew(pv)
 			}
 		}
 	})

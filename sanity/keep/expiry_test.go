@@ -93,14 +93,35 @@ func (s *scene) keptOne() *corev1.PersistentVolume {
 	return pv
 }
 
+// swapTo is a swap, not yet created, that puts pv behind db-0's claim.
+func (s *scene) swapTo(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) *v1alpha1.VolumeSwap {
+	return &v1alpha1.VolumeSwap{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: "stuck"}, Spec: v1alpha1.SwapSpec{
+		StatefulSet: "db", Ordinals: []int32{0}, Replaces: map[string]types.UID{claim.Name: claim.UID},
+		From: v1alpha1.SwapSource{Volumes: map[string]string{claim.Name: pv.Name}},
+	}}
+}
+
+func cancelledSwapRenews(s *scene) {
+	pv := s.keptOne()
+	s.Run(s.set(1))
+	claim, _ := s.Bound("data-db-0")
+	stop := s.Hold(fakenode.Stopping)
+	swap := s.swapTo(pv, claim)
+	s.Create(swap)
+	rig.Eventually(s.t, func() error {
+		return errors.Join(s.Get(swap.Name, swap), rig.Is("step", swap.Status.Step, v1alpha1.StepStop))
+	})
+	s.runOut(pv)
+	s.remove(swap.Name, swap)
+	s.getsItsTimeAgain(pv)
+	stop()
+}
+
 func swapHoldsExpiry(s *scene) {
 	pv := s.keptOne()
 	s.Run(s.set(1))
 	claim, present := s.Bound("data-db-0")
-	stuck := &v1alpha1.VolumeSwap{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: "stuck"}, Spec: v1alpha1.SwapSpec{
-		StatefulSet: "db", Ordinals: []int32{0}, Replaces: map[string]types.UID{claim.Name: claim.UID},
-		From: v1alpha1.SwapSource{Volumes: map[string]string{claim.Name: pv.Name}},
-	}}
+	stuck := s.swapTo(pv, claim)
 	free := s.stallSwaps()
 	s.Create(stuck)
 	s.runOut(pv)

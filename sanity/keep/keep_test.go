@@ -53,6 +53,7 @@ func TestKeep(t *testing.T) {
 		"a shared handle or folder is never deleted":          {test: sharedDataStays},
 		"a PV that is deleted first is left behind":           {test: deletedPVIsLeftBehind},
 		"expiry and purge wait for a swap":                    {test: swapHoldsExpiry},
+		"a swap that is put back renews its volume":           {test: cancelledSwapRenews},
 		"expiry and purge wait for a claim that names it":     {test: namingClaimHoldsExpiry},
 		"a copy of a kept PV deletes nothing":                 {test: copyIsLeftBehind},
 		"a longer keep-for always counts":                     {test: longerKeepForCounts},
@@ -141,10 +142,16 @@ func (s *scene) awaitState(pv string, want v1alpha1.State) *v1alpha1.VolumeRecor
 // runOut ends a kept volume's time.
 func (s *scene) runOut(pv *corev1.PersistentVolume) {
 	s.t.Helper()
+	s.leave(pv, 0)
+}
+
+// leave gives a kept volume this much more time.
+func (s *scene) leave(pv *corev1.PersistentVolume, left time.Duration) {
+	s.t.Helper()
 	s.awaitState(pv.Name, v1alpha1.Kept)
 	s.Change(pv, func() {
 		note := rig.Must(kept.Read(pv))(s.t)
-		note.Until = &metav1.Time{Time: note.Since.Time}
+		note.Until = new(metav1.NewTime(time.Now().Add(left)))
 		note.Write(pv)
 	})
 }

@@ -4,7 +4,10 @@ package keep
 
 import (
 	"fmt"
+	"strings"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -120,7 +123,7 @@ func smallVolumeWaits(s *scene) {
 	larger.Spec.VolumeClaimTemplates[0].Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("1Ti")
 	s.Create(larger)
 	s.awaitEvent(s.Namespace, "data-db-0", "ReuseRefused",
-		"asks for 1Ti; create the set again with a claim template that fits, and then run: kubectl delete pvc -n "+s.Namespace+" data-db-0")
+		"asks for 1Ti; run: kubectl delete -n "+s.Namespace+" --cascade=orphan statefulset/db pvc/data-db-0; then, within 30m, create the set again")
 
 	// Their time runs out while db-0 waits with its claim, and db-1 behind it with none.
 	for ordinal, pv := range pvs {
@@ -153,19 +156,30 @@ func lostOfferIsWithdrawn(s *scene) {
 	})
 }
 
+// smallVolumeComesBack follows the Event just before the volumes' time is up, on a set whose claims go with it.
 func smallVolumeComesBack(s *scene) {
-	s.Run(s.set(1, "keep-for", "1h", "reuse", "true"))
-	pv := s.protected(1)[0]
+	s.Run(s.set(2, "keep-for", "1h", "reuse", "true"))
+	pvs := s.protected(2)
 	s.removeSet()
 	s.Hold(fakenode.Provisioning)
-	larger := s.set(1, "keep-for", "1h", "reuse", "true")
+	larger := s.set(2, "reuse", "true")
+	larger.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenDeleted: appsv1.DeletePersistentVolumeClaimRetentionPolicyType}
+	fitting := larger.DeepCopy()
 	larger.Spec.VolumeClaimTemplates[0].Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("1Ti")
 	s.Create(larger)
-	s.awaitEvent(s.Namespace, "data-db-0", "ReuseRefused", "asks for 1Ti")
+	remedy := "delete -n " + s.Namespace + " --cascade=orphan statefulset/db pvc/data-db-0"
+	s.awaitEvent(s.Namespace, "data-db-0", "ReuseRefused", remedy)
+	for _, pv := range pvs {
+		s.leave(pv, 10*time.Minute)
+		rig.Eventually(s.t, func() error { return rig.Is("wanted", s.note(pv.Name).Wanted, true) })
+	}
 
-	s.remove("db", larger)
-	s.awaitNone(&corev1.PodList{})
-	s.Create(s.set(1, "keep-for", "1h", "reuse", "true"))
-	s.remove("data-db-0", &corev1.PersistentVolumeClaim{})
-	s.hasAllWrites(0, pv)
+	rig.Must(s.cluster.Kubectl(strings.Fields(remedy)...))(s.t)
+	for _, pv := range pvs {
+		s.getsItsTimeAgain(pv)
+	}
+	s.Create(fitting)
+	for ordinal, pv := range pvs {
+		s.hasAllWrites(ordinal, pv)
+	}
 }
