@@ -15,6 +15,9 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 )
 
+// TemplateAdvice goes with any advice to change a claim template. Deleting a set plainly stops all members, and may delete their claims.
+const TemplateAdvice = "to change a template, delete the set with --cascade=orphan and create it again"
+
 // Member is one pod identity of a set.
 type Member struct {
 	Set     *appsv1.StatefulSet

@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/member"
 )
 
 const allowModeChange = "snapshot.storage.kubernetes.io/allow-volume-mode-change"
@@ -45,11 +47,11 @@ func Handle(v *snapshotv1.VolumeSnapshot, content *snapshotv1.VolumeSnapshotCont
 	case content.Status == nil || ptr.Deref(content.Status.SnapshotHandle, "") == "" || !ptr.Deref(content.Status.ReadyToUse, true):
 		problem = fmt.Sprintf("is not ready in VolumeSnapshotContent %q; wait for it", content.Name)
 	case target.Bytes > 0 && target.Bytes < restoreSize(v, content):
-		problem = fmt.Sprintf("needs %s and the claim asks for %s; raise the template's size, then delete the claim",
-			resource.NewQuantity(restoreSize(v, content), resource.BinarySI), resource.NewQuantity(target.Bytes, resource.BinarySI))
+		problem = fmt.Sprintf("needs %s and the claim asks for %s; raise the template's size, then delete the claim (%s)",
+			resource.NewQuantity(restoreSize(v, content), resource.BinarySI), resource.NewQuantity(target.Bytes, resource.BinarySI), member.TemplateAdvice)
 	case ptr.Deref(content.Spec.SourceVolumeMode, target.Mode) != target.Mode && content.Annotations[allowModeChange] != "true":
-		problem = fmt.Sprintf("is of a %s volume and the claim is for a %s one; change the template's volumeMode, or annotate VolumeSnapshotContent %q with %s=true",
-			*content.Spec.SourceVolumeMode, target.Mode, content.Name, allowModeChange)
+		problem = fmt.Sprintf("is of a %s volume and the claim is for a %s one; change the template's volumeMode, or annotate VolumeSnapshotContent %q with %s=true (%s)",
+			*content.Spec.SourceVolumeMode, target.Mode, content.Name, allowModeChange, member.TemplateAdvice)
 	default:
 		return *content.Status.SnapshotHandle, nil
 	}

@@ -111,7 +111,7 @@ func (s Shelf) Latest(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
 		return nil, nil
 	case len(slot.Set.Spec.VolumeClaimTemplates) > 1:
 		return nil, fmt.Errorf("member %s has several claims, and no named snapshot has a ready VolumeSnapshot of each; "+
-			"label one of each with the same %s, or delete the others", slot.Name(), v1alpha1.SnapshotLabel)
+			"wait for one, or label one of each with the same %s", slot.Name(), v1alpha1.SnapshotLabel)
 	}
 	return nil, fmt.Errorf("no VolumeSnapshot of claim %s is ready; wait for one, or delete those that have failed", slot.ClaimName(slot.Template))
 }

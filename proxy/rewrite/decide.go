@@ -154,8 +154,8 @@ func askedTooLate() error {
 func (c *creation) annotations() (policy.Set, error) {
 	slots := c.subject.Slots
 	if len(slots) > 1 && slices.ContainsFunc(slots, func(s member.Slot) bool { return len(policy.Annotations(s.Set.Annotations).Ours()) > 0 }) {
-		return policy.Set{}, provision.Refuse("the claim's name fits both StatefulSet %q and %q, so it is unclear whose annotations apply; rename one of them or its claim template",
-			slots[0].Set.Name, slots[1].Set.Name)
+		return policy.Set{}, provision.Refuse("the claim's name fits both StatefulSet %q and %q, so it is unclear whose annotations apply; "+
+			"give the claim labels that only its own set selects", slots[0].Set.Name, slots[1].Set.Name)
 	}
 	if c.slot == nil {
 		return policy.Set{}, nil

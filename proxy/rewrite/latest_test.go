@@ -2,6 +2,10 @@ package rewrite_test
 
 import (
 	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
@@ -72,4 +76,23 @@ func TestMemberDoesNotStartHalfRestored(t *testing.T) {
 		s.Add()
 		s.refuses(rig.Request(log), "so that they start alike")
 	}
+}
+
+// Were this refused, the remedy would be to delete the claim that has the member's data.
+func TestNewClaimDoesNotFollowASiblingThatGotAnOldVolumeBack(t *testing.T) {
+	s := newScene(t, initial("safe"), "log")
+	s.snapshot("safe", "data", 0, 2020)
+	data, log := s.claim("data", 0), s.claim("log", 0)
+	s.startsFrom(data, "safe-data-db-0")
+
+	pv := rig.PV(s.record(data).Name, rig.DriverName, "old", data, corev1.ReadWriteOnce)
+	now := time.Now()
+	data.Spec.VolumeName, s.set.Annotations = pv.Name, nil
+	data.CreationTimestamp, log.CreationTimestamp, pv.CreationTimestamp = metav1.NewTime(now), metav1.NewTime(now), metav1.NewTime(now.Add(time.Second))
+	s.Add(pv)
+	s.refuses(rig.Request(log), "so that they start alike")
+
+	pv.CreationTimestamp = metav1.NewTime(now.Add(-time.Hour))
+	s.Add()
+	s.startsFrom(log, "")
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/provision"
 )
 
@@ -25,8 +26,8 @@ func (c *creation) beginRestore(ctx context.Context, record *v1alpha1.VolumeReco
 		return provision.Refuse("driver %q cannot restore snapshots, and would make an empty volume; use a StorageClass of one that can", c.env.DriverName)
 	}
 	if asked := c.request.GetCapacityRange().GetRequiredBytes(); short(decision.ShortBytes, asked) {
-		return provision.Refuse("the driver restores VolumeSnapshot %q at %s, and the claim asks for %s; give the template that size, delete the claim, and expand it afterwards",
-			decision.Source.VolumeSnapshot, resource.NewQuantity(decision.ShortBytes, resource.BinarySI), resource.NewQuantity(asked, resource.BinarySI))
+		return provision.Refuse("the driver restores VolumeSnapshot %q at %s, and the claim asks for %s; give the template that size, delete the claim, and expand it afterwards (%s)",
+			decision.Source.VolumeSnapshot, resource.NewQuantity(decision.ShortBytes, resource.BinarySI), resource.NewQuantity(asked, resource.BinarySI), member.TemplateAdvice)
 	}
 	decision.Attempts++
 	record.Status.State, c.counted = v1alpha1.Creating, true

@@ -61,6 +61,11 @@ func (c *creation) readSibling(ctx context.Context, s *sibling, name string) err
 	return err
 }
 
+// gotOldVolume is true after reuse or a swap. The record's decision is then not about this start of the member.
+func (s sibling) gotOldVolume() bool {
+	return s.pv != nil && !s.pv.CreationTimestamp.IsZero() && s.pv.CreationTimestamp.Before(&s.claim.CreationTimestamp)
+}
+
 // goFirst voids any decision for a sibling that was made before this one and is not stored yet: on
 // another replica, or in a write that its caller has given up. If one has been stored since the
 // siblings were read, it returns [ledger.ErrConflict], and this claim is decided again.

@@ -91,7 +91,7 @@ func (c *creation) choose(shelf snapshots.Shelf, asked policy.InitialSnapshot) (
 // have changed since, or a newer snapshot become ready, and the member must not start from two.
 func (c *creation) leadingDecision() *v1alpha1.Decision {
 	for _, s := range c.siblings {
-		if s.record == nil || s.record.Spec.Decision == nil || (s.claim != nil && s.claim.Spec.DataSource != nil) {
+		if s.record == nil || s.record.Spec.Decision == nil || s.gotOldVolume() || (s.claim != nil && s.claim.Spec.DataSource != nil) {
 			continue
 		}
 		if s.claim == nil || s.claim.CreationTimestamp.Sub(c.subject.Claim.CreationTimestamp.Time).Abs() <= together {
