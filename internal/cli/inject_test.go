@@ -76,6 +76,24 @@ func TestLiveObjectsComeOutFitToApply(t *testing.T) {
 	contains(t, inject(t, operated).stderr, "managed by a StorageCluster")
 }
 
+// Applied, it would make the next apply of the driver's own manifests remove the mode, and so turn the guard off.
+func TestLiveCSIDriverNamesTheDriverAndIsLeftOut(t *testing.T) {
+	const live = `---
+apiVersion: storage.k8s.io/v1
+kind: CSIDriver
+metadata:
+  name: live.example.com
+  uid: "1"
+  annotations: {csi-ordinal.io/mode: enforce}
+`
+	bare := shapeText(t, "no-token")
+	wrapped := inject(t, bare+live)
+	same(t, "the driver", pods(t, wrapped.stdout)[0].Annotations["csi-ordinal.io/driver"], "live.example.com")
+	same(t, "a CSIDriver in the output", strings.Contains(wrapped.stdout, "kind: CSIDriver"), false)
+	contains(t, wrapped.stderr, "their mode annotations stay as they are")
+	same(t, "unwrapped", run(t, wrapped.stdout+live, "uninject", "-f", "-").stdout, bare)
+}
+
 func TestReportSaysHowToEnforceAndWhatARestartBreaks(t *testing.T) {
 	got := inject(t, shapeText(t, "usual"))
 	same(t, "mode", flagOf(proxyOf(t, got.stdout), "--mode"), "observe")

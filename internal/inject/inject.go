@@ -29,7 +29,7 @@ func Inject(bundle *manifest.Bundle, options Options) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{}
-	result.tidyLive(bundle)
+	readOnly := result.tidyLive(bundle)
 	result.workloads = workloads(bundle)
 	if err := checkNamed(result.workloads, options); err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func Inject(bundle *manifest.Bundle, options Options) (*Result, error) {
 		}
 	}
 	result.warnOfSharedPorts(drivers)
-	bundle.RemoveFunc(func(o *manifest.Object) bool { return seen[injectedFor(o)] != nil })
+	bundle.RemoveFunc(func(o *manifest.Object) bool { return readOnly[o] || seen[injectedFor(o)] != nil })
 	for _, node := range result.added {
 		bundle.Append(node)
 	}

@@ -31,7 +31,11 @@ func owner(o *manifest.Object) string {
 
 // tidyLive makes what kubectl get printed fit to apply. A resourceVersion would fail the apply once
 // the status had changed, and would get into the last-applied annotation, where it fails later ones.
-func (r *Report) tidyLive(bundle *manifest.Bundle) {
+//
+// It returns the objects that may be read but must be left out. Applying one would put its mode annotation
+// into the last-applied annotation, and the next apply of the driver's own manifests would then remove the mode.
+func (r *Report) tidyLive(bundle *manifest.Bundle) (readOnly map[*manifest.Object]bool) {
+	readOnly = map[*manifest.Object]bool{}
 	owned := bundle.RemoveFunc(func(o *manifest.Object) bool {
 		return isLive(o) && slices.Contains([]string{"Pod", "ReplicaSet"}, o.Kind) && owner(o) != ""
 	})
@@ -42,6 +46,10 @@ func (r *Report) tidyLive(bundle *manifest.Bundle) {
 		if !isLive(o) {
 			continue
 		}
+		if slices.Contains([]string{"CSIDriver", "Namespace", "PersistentVolumeClaim"}, o.Kind) {
+			readOnly[o] = true
+			r.advise("CSIDrivers, namespaces and claims from a cluster are left out, so that their mode annotations stay as they are.")
+		}
 		metadata := manifest.Get(o.Node, "metadata")
 		annotations := manifest.Get(metadata, "annotations")
 		deleteAll(o.Node, "status")
@@ -51,6 +59,7 @@ func (r *Report) tidyLive(bundle *manifest.Bundle) {
 			deleteAll(metadata, "annotations")
 		}
 	}
+	return readOnly
 }
 
 func deleteAll(mapping *yaml.Node, keys ...string) {

@@ -19,7 +19,7 @@ func Uninject(bundle *manifest.Bundle) (*Report, error) {
 	for _, o := range bundle.Objects() {
 		stuck[o] = isLive(o) && !strings.Contains(lastApplied(o), OriginalAnnotation)
 	}
-	report.tidyLive(bundle)
+	readOnly := report.tidyLive(bundle)
 	var ids []string
 	for _, w := range workloads(bundle) {
 		if err := w.unwrap(); err != nil {
@@ -39,7 +39,7 @@ func Uninject(bundle *manifest.Bundle) (*Report, error) {
 	}
 	bundle.RemoveFunc(func(o *manifest.Object) bool {
 		// Those of a workload that is not in the input are still in use, but are no part of the original.
-		return injectedFor(o) != ""
+		return readOnly[o] || injectedFor(o) != ""
 	})
 	if len(ids) == 0 {
 		report.Advice = append(report.Advice, "No workload in the input was wrapped by inject.")
