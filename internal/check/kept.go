@@ -9,9 +9,17 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 )
 
 func (c *Cluster) swapsLeft(s *section) {
+	controllers, _ := c.workloadsAndPods(workload.isController)
+	for _, set := range c.sets {
+		if len(controllers) > 0 && policy.Annotations(set.Annotations).True(v1alpha1.AutoMoveAnnotation) {
+			s.add(todo, "StatefulSet "+set.Namespace+"/"+set.Name+" has auto-move, so the controller may start a swap.",
+				object{"statefulset", set.Namespace, set.Name}.command("annotate", v1alpha1.AutoMoveAnnotation+"-"))
+		}
+	}
 	for _, swap := range c.swaps {
 		if swap.Running() {
 			s.add(todo, "Swap "+swap.Namespace+"/"+swap.Name+" has not ended, and without the controller it never would. Wait for it, or cancel it:",
@@ -30,10 +38,10 @@ func (c *Cluster) keptLeft(s *section) {
 			s.add(todo, "The "+err.Error()+".", disown)
 		case note == nil:
 		case pv.Status.Phase == corev1.VolumeBound:
-			protected = append(protected, name+" (by its "+strings.ToLower(note.From)+"; originally "+string(note.Policy)+")")
+			protected = append(protected, name+" (of claim "+note.Claim.Namespace+"/"+note.Claim.Name+", by its "+strings.ToLower(note.From)+"; originally "+string(note.Policy)+")")
 		default:
-			s.add(todo, "PV "+name+" was kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+". Either delete it, or leave it at Retain as your own:",
-				kubectl("ordinal", "purge", "pv/"+name), disown)
+			s.add(todo, "PV "+name+" was kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+
+				". Delete it and its data with kubectl ordinal purge, or leave it at Retain as your own:", disown)
 		}
 	}
 	if len(protected) > 0 {

@@ -24,7 +24,7 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 	s.ok(s.Apply(inject(t, bare, "--mode=enforce").stdout))
 	s.do("create", "clusterrolebinding", "by hand's; $x", "--clusterrole=ordinal-proxy-node", "--serviceaccount=storage:disk")
 	s.ok(s.Apply(`---
-{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: storage, annotations: {csi-ordinal.io/zones: a}}, spec: {replicas: 0,
+{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: storage, annotations: {csi-ordinal.io/zones: a, csi-ordinal.io/auto-move: "true"}}, spec: {replicas: 0,
   selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}}}
 ---
 {apiVersion: csi-ordinal.io/v1alpha1, kind: VolumeSwap, metadata: {name: db-0, namespace: storage},
@@ -49,12 +49,9 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 		same(t, "status", got.status, 1)
 		same(t, "steps for later", strings.Count(got.prose, "[later]"), 7-i)
 		contains(t, got.prose, says)
-		if strings.Contains(says, "kept") { // of its two ways, this one needs no controller
-			s.do("annotate", "pv", "old", "csi-ordinal.io/keep-")
-			continue
-		}
 		s.follow(got)
 	}
+	same(t, "the kept PV, and the set's annotations", s.do("get", "pv/old", "sts/db", "-n", "storage", "-o", `jsonpath={range .items[*]}{.metadata.name}={.metadata.annotations.csi-ordinal\.io/auto-move};{end}`), "old=;db=;")
 	same(t, "status", await("is not in this cluster").status, 0)
 	left := s.do("get", "-A", "-o", "yaml", "crds,namespaces,clusterroles,clusterrolebindings,validatingadmissionpolicies,csidrivers,daemonsets,deployments,pods")
 	if strings.Contains(left, "ordinal") {
