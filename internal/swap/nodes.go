@@ -161,6 +161,9 @@ func (s *survey) whyNoNode(ctx context.Context, m *seat) error {
 	delete(possible, "")
 	valid := text.List(slices.Collect(maps.Keys(possible)))
 	switch {
+	case askedWouldDo && len(possible) == 0:
+		return refuse(ReasonNoNode, "the data for %s stays in its zone, as a kept volume does, or a snapshot whose class has %s: zone, and no node there can take its pod now; add or uncordon one",
+			m.Name(), v1alpha1.SnapshotReachAnnotation)
 	case askedWouldDo:
 		return refuse(ReasonNoNode, "the data for %s cannot be had where its pod is to run: a kept volume, or a snapshot whose class has %s: zone, stays in its zone; the places that will do are: %s",
 			m.Name(), v1alpha1.SnapshotReachAnnotation, valid)
