@@ -76,6 +76,11 @@ func TestMemberDoesNotStartHalfRestored(t *testing.T) {
 		s.Add()
 		s.refuses(rig.Request(log), "so that they start alike")
 	}
+
+	// Deleting all claims would then give one its restored volume back, and the other an empty one.
+	s.set.Annotations = map[string]string{v1alpha1.ReuseAnnotation: "true"}
+	s.Add()
+	s.refuses(rig.Request(log), "put it back", "starts UNLIKE the others")
 }
 
 // Were this refused, the remedy would be to delete the claim that has the member's data.

@@ -35,8 +35,8 @@ func (c *creation) decideSource(ctx context.Context, record *v1alpha1.VolumeReco
 		return &v1alpha1.Decision{}, nil
 	}
 	if lead := c.leadingDecision(); lead != nil && lead.InitialSnapshot != string(asked) && (lead.Source != nil || asked != "") {
-		return nil, provision.Refuse("another claim of member %s started %s, and %s has changed since; "+
-			"put it back, or delete all of the member's claims and its pod, so that they start alike", c.slot.Name(), lead.Source.Describe(), v1alpha1.InitialSnapshotAnnotation)
+		return nil, provision.Refuse("another claim of member %s started %s, and %s has changed since; put it back, or %s",
+			c.slot.Name(), lead.Source.Describe(), v1alpha1.InitialSnapshotAnnotation, c.startOver())
 	}
 	decision := &v1alpha1.Decision{InitialSnapshot: string(asked)}
 	if asked == "" {
@@ -106,7 +106,7 @@ func (c *creation) follow(shelf snapshots.Shelf, lead *v1alpha1.Decision) (*snap
 		if snapshot, err := shelf.Latest(*c.slot); snapshot == nil {
 			return nil, err
 		}
-		return nil, fmt.Errorf("another claim of member %s started empty, and a snapshot has appeared since; delete all of its claims and its pod, so that they start alike", c.slot.Name())
+		return nil, fmt.Errorf("another claim of member %s started empty, and a snapshot has appeared since; %s", c.slot.Name(), c.startOver())
 	}
 	i := slices.IndexFunc(shelf, func(v *snapshotv1.VolumeSnapshot) bool { return v.Name == lead.Source.VolumeSnapshot })
 	if i >= 0 {
@@ -114,8 +114,15 @@ func (c *creation) follow(shelf snapshots.Shelf, lead *v1alpha1.Decision) (*snap
 			return snapshot, err
 		}
 	}
-	return nil, fmt.Errorf("another claim of member %s started %s, and the rest of that snapshot is gone; delete all of its claims and its pod, so that they start alike",
-		c.slot.Name(), lead.Source.Describe())
+	return nil, fmt.Errorf("another claim of member %s started %s, and the rest of that snapshot is gone; %s", c.slot.Name(), lead.Source.Describe(), c.startOver())
+}
+
+// startOver is the remedy for a claim that cannot start as its sibling did.
+func (c *creation) startOver() string {
+	if policy.Annotations(c.slot.Set.Annotations).True(v1alpha1.ReuseAnnotation) {
+		return "delete this claim and its pod once it is a minute old, and it starts UNLIKE the others, which reuse would only give their volumes back"
+	}
+	return "delete all of the member's claims and its pod, so that they start alike"
 }
 
 // checkFirstUse keeps an annotation that was left on a set from rolling back a claim that is deleted later.
