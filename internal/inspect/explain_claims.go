@@ -102,9 +102,9 @@ func (s subject) reuseRefused(v *volume) *finding {
 			s.offerToFree(f, twin)
 		}
 		if kept.Fits(old.pv, v.claim) != nil {
-			f.offer(repair, "Delete the set and this claim, which leaves all pods and other claims. Then, within "+duration.HumanDuration(old.note.Margin())+
+			f.offer(repair, "Delete the set, this claim and its pod, which leaves all other pods and claims. Then, within "+duration.HumanDuration(old.note.Margin())+
 				", create the set again with a claim template that fits.",
-				s.kubectl("delete", "--cascade=orphan", "statefulset/"+s.slot.Set.Name, "pvc/"+v.Claim))
+				s.kubectl("delete", "--cascade=orphan", "statefulset/"+s.slot.Set.Name, "pvc/"+v.Claim, "pod/"+s.slot.Name()))
 		}
 	}
 	f.offer(option, "Start the set's new claims EMPTY. Their old volumes stay until they expire.", s.kubectl("annotate", "statefulset", s.slot.Set.Name, v1alpha1.ReuseAnnotation+"-"))

@@ -60,7 +60,7 @@ func (v *volume) beforeExpiry(ctx context.Context, left time.Duration) (time.Dur
 	if err == nil && (waits != "") != v.note.Wanted {
 		err = v.setWanted(ctx, waits != "")
 	}
-	return min(left, v.Recheck, time.Minute), err // no watch leads from a set to a member that has no claim
+	return left, err
 }
 
 // setWanted renews the volume when a wait for it ends. A claim template, a claim or a swap cannot be
@@ -70,7 +70,7 @@ func (v *volume) setWanted(ctx context.Context, wanted bool) error {
 		if v.note.Wanted = wanted; wanted {
 			v.note.Write(v.pv)
 		} else {
-			v.note.Renew(v.pv)
+			v.note.Renew(v.pv, v.note.Period())
 		}
 	})
 }

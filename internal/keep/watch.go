@@ -22,14 +22,27 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/watches"
 )
 
-// byNotedClaim finds PVs by the namespace and name of the claim in their note.
-const byNotedClaim = "notedClaim"
+const (
+	// byNotedClaim finds PVs by the namespace and name of the claim in their note.
+	byNotedClaim = "notedClaim"
+	// byReusingNamespace finds the kept PVs that a set in a namespace could get back.
+	byReusingNamespace = "reusingNamespace"
+)
 
 // Add makes mgr look after kept volumes.
 func Add(ctx context.Context, mgr manager.Manager, c Config) error {
 	err := watches.Index(ctx, mgr, byNotedClaim, func(pv *corev1.PersistentVolume) string {
 		if note, _ := kept.Read(pv); note != nil {
 			return note.Claim.Namespace + "/" + note.Claim.Name
+		}
+		return ""
+	})
+	if err != nil {
+		return err
+	}
+	err = watches.Index(ctx, mgr, byReusingNamespace, func(pv *corev1.PersistentVolume) string {
+		if note, _ := kept.Read(pv); note.Kept() && note.Reusable() {
+			return note.Claim.Namespace
 		}
 		return ""
 	})
@@ -47,6 +60,7 @@ func Add(ctx context.Context, mgr manager.Manager, c Config) error {
 	return builder.ControllerManagedBy(mgr).Named("keep").For(&corev1.PersistentVolume{}).
 		Watches(&corev1.PersistentVolumeClaim{}, handler.EnqueueRequestsFromMapFunc(c.ofClaim)).
 		Watches(&appsv1.StatefulSet{}, watches.ThroughClaims(c.Cache, c.ofClaim), edited).
+		Watches(&appsv1.StatefulSet{}, handler.EnqueueRequestsFromMapFunc(c.ofSet), edited).
 		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(c.where(func(pv *corev1.PersistentVolume) string {
 			return ptr.Deref(pv.Spec.ClaimRef, corev1.ObjectReference{}).Namespace
 		})), asksKeep).
@@ -66,6 +80,11 @@ func (c Config) ofClaim(ctx context.Context, o client.Object) []reconcile.Reques
 		requests = append(requests, named(claim.Spec.VolumeName))
 	}
 	return requests
+}
+
+// ofSet reaches the volumes of members that have no claim yet.
+func (c Config) ofSet(ctx context.Context, set client.Object) []reconcile.Request {
+	return watches.Requests(ctx, c.Cache, &corev1.PersistentVolumeList{}, byReusingNamespace, set.GetNamespace())
 }
 
 // where maps an object to the PVs for which name gives its name.

@@ -138,9 +138,9 @@ func (n *Note) Period() time.Duration { return cmp.Or(n.For, Fallback).Value() }
 // Margin is the least time that a volume has left when its member stops waiting for it.
 func (n *Note) Margin() time.Duration { return n.Period() / 2 }
 
-// Renew gives a kept pv its period again. Since stays, because reuse takes the volume that lost its claim last.
-func (n *Note) Renew(pv *corev1.PersistentVolume) {
-	if until := metav1.NewTime(time.Now().Add(n.Period())); n.Until.Before(&until) {
+// Renew gives a kept pv at least keepFor more. Since stays, because reuse takes the volume that lost its claim last.
+func (n *Note) Renew(pv *corev1.PersistentVolume, keepFor time.Duration) {
+	if until := metav1.NewTime(time.Now().Add(keepFor)); n.Until.Before(&until) {
 		n.Until = &until
 	}
 	n.Wanted = false

@@ -205,8 +205,8 @@ func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error
 		default:
 			pv.Spec.ClaimRef = planned.NewVolumeRef
 			// Its time may have run out during the swap, or be about to. Whoever wanted it gets another try.
-			if note.Kept() && time.Until(note.Until.Time) < r.swap.Spec.Deadline.Value() {
-				note.Renew(pv)
+			if deadline := r.swap.Spec.Deadline.Value(); note.Kept() && time.Until(note.Until.Time) < deadline {
+				note.Renew(pv, max(deadline, note.Period()))
 			}
 		}
 	})

@@ -123,7 +123,7 @@ func smallVolumeWaits(s *scene) {
 	larger.Spec.VolumeClaimTemplates[0].Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("1Ti")
 	s.Create(larger)
 	s.awaitEvent(s.Namespace, "data-db-0", "ReuseRefused",
-		"asks for 1Ti; run: kubectl delete -n "+s.Namespace+" --cascade=orphan statefulset/db pvc/data-db-0; then, within 30m, create the set again")
+		"asks for 1Ti; run: kubectl delete -n "+s.Namespace+" --cascade=orphan statefulset/db pvc/data-db-0 pod/db-0; then, within 30m, create the set again")
 
 	// Their time runs out while db-0 waits with its claim, and db-1 behind it with none.
 	for ordinal, pv := range pvs {
@@ -166,11 +166,16 @@ func smallVolumeComesBack(s *scene) {
 	larger.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenDeleted: appsv1.DeletePersistentVolumeClaimRetentionPolicyType}
 	fitting := larger.DeepCopy()
 	larger.Spec.VolumeClaimTemplates[0].Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("1Ti")
-	s.Create(larger)
-	remedy := "delete -n " + s.Namespace + " --cascade=orphan statefulset/db pvc/data-db-0"
-	s.awaitEvent(s.Namespace, "data-db-0", "ReuseRefused", remedy)
 	for _, pv := range pvs {
 		s.leave(pv, 10*time.Minute)
+		rig.Eventually(s.t, func() error {
+			return rig.Is("its record has the short time", time.Until(s.awaitState(pv.Name, v1alpha1.Kept).Status.KeptUntil.Time) <= 10*time.Minute, true)
+		})
+	}
+	s.Create(larger)
+	remedy := "delete -n " + s.Namespace + " --cascade=orphan statefulset/db pvc/data-db-0 pod/db-0"
+	s.awaitEvent(s.Namespace, "data-db-0", "ReuseRefused", remedy)
+	for _, pv := range pvs {
 		rig.Eventually(s.t, func() error { return rig.Is("wanted", s.note(pv.Name).Wanted, true) })
 	}
 
