@@ -69,7 +69,14 @@ func TestDeletedNamespaceGoesAndLeavesTheData(t *testing.T) {
 			s.Freeze(move, s.at(p))
 			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}
 			s.Delete(namespace)
-			s.awaitTerminating("db-0")
+			// Before Stop the pod has no finalizer, so it may go between two looks.
+			eventually(t, func() error {
+				pod := &corev1.Pod{}
+				if err := s.Get("db-0", pod); err != nil {
+					return client.IgnoreNotFound(err)
+				}
+				return rig.Is("terminating", pod.DeletionTimestamp != nil, true)
+			})
 			s.Thaw()
 			s.AwaitGone(s.Namespace, namespace)
 			s.wantNoSwapOnPVs()
