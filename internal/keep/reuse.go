@@ -35,13 +35,13 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 		return false, 0, err
 	}
 	orEmpty := fmt.Sprintf("; to start the set's new claims EMPTY instead, run: kubectl annotate statefulset -n %s %s %s-", claim.Namespace, slot.Set.Name, v1alpha1.ReuseAnnotation)
-	var all corev1.PersistentVolumeList
-	if err := v.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
-		return false, 0, err
-	}
 	if cause := kept.MayGoTo(v.pv, v.note, namespace, record); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty)
 		return false, v.Recheck, nil
+	}
+	var all corev1.PersistentVolumeList
+	if err := v.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		return false, 0, err
 	}
 	if cause := kept.InUseElsewhere(v.pv, "", lookup.Pointers(all.Items)); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty)

@@ -33,8 +33,9 @@ func Trimmed[T any, P Object[T]](trim func(*T)) cache.TransformFunc {
 func Watch[T any, P Object[T]](ctx context.Context, live *Resource[T, P], trim func(*T)) *Watched[T, P] {
 	source := cache.NewListWatchFromClient(live.client, live.resource.Resource, "", fields.Everything())
 	informer := cache.NewSharedInformer(source, P(new(T)), 0)
-	_ = informer.SetTransform(Trimmed[T, P](trim)) // fails only once the informer runs
-	return &Watched[T, P]{live: live, informer: informer, trim: Trimmed[T, P](trim), start: sync.OnceFunc(func() { go informer.RunWithContext(ctx) })}
+	transform := Trimmed[T, P](trim)
+	_ = informer.SetTransform(transform) // fails only once the informer runs
+	return &Watched[T, P]{live: live, informer: informer, trim: transform, start: sync.OnceFunc(func() { go informer.RunWithContext(ctx) })}
 }
 
 // All may lag behind the API server, which it asks until the watch has caught up. Callers must not change the objects.

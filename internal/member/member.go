@@ -61,14 +61,24 @@ func (s Slot) Stored() *v1alpha1.Member {
 	return &v1alpha1.Member{Name: s.Name(), Set: s.Set.Name, SetUID: s.Set.UID, Template: s.Template, Ordinal: s.Ordinal}
 }
 
+// cutOrdinal takes a claim's name apart into its template and set, which stay joined, and its ordinal.
+func cutOrdinal(claim string) (stem string, ordinal int32, ok bool) {
+	dash := strings.LastIndexByte(claim, '-')
+	if dash < 0 {
+		return "", 0, false
+	}
+	ordinal, ok = ParseOrdinal(claim[dash+1:])
+	return claim[:dash], ordinal, ok
+}
+
 // SetNames lists the names of the sets that [Match] could find for a claim of this name.
 func SetNames(claim string) []string {
-	dash := strings.LastIndexByte(claim, '-')
-	if _, numbered := ParseOrdinal(claim[dash+1:]); dash < 0 || !numbered {
+	stem, _, numbered := cutOrdinal(claim)
+	if !numbered {
 		return nil
 	}
 	var names []string
-	for _, name, more := strings.Cut(claim[:dash], "-"); more; _, name, more = strings.Cut(name, "-") {
+	for _, name, more := strings.Cut(stem, "-"); more; _, name, more = strings.Cut(name, "-") {
 		if name != "" {
 			names = append(names, name)
 		}
@@ -79,14 +89,13 @@ func SetNames(claim string) []string {
 // Match returns the slots that claim may fill: none, one, or several if nothing tells them apart.
 // A name alone is ambiguous: a-b-c-0 is template a of set b-c, and template a-b of set c.
 func Match(claim *corev1.PersistentVolumeClaim, sets []*appsv1.StatefulSet) []Slot {
-	dash := strings.LastIndexByte(claim.Name, '-')
-	ordinal, numbered := ParseOrdinal(claim.Name[dash+1:])
-	if dash < 0 || !numbered {
+	stem, ordinal, numbered := cutOrdinal(claim.Name)
+	if !numbered {
 		return nil
 	}
 	var slots []Slot
 	for _, set := range sets {
-		start, named := strings.CutSuffix(claim.Name[:dash], set.Name)
+		start, named := strings.CutSuffix(stem, set.Name)
 		if !named || set.Namespace != claim.Namespace {
 			continue
 		}

@@ -41,10 +41,12 @@ type Neighbour struct {
 }
 
 // Repelled tells whether its required anti-affinity keeps a pod of spec, in namespace, off node.
-func Repelled(node *corev1.Node, spec *corev1.PodSpec, namespace string, neighbours []Neighbour) bool {
+// Most pods have none, so it finds the neighbours only for one that has.
+func Repelled(node *corev1.Node, spec *corev1.PodSpec, namespace string, findNeighbours func() []Neighbour) bool {
 	if spec.Affinity == nil || spec.Affinity.PodAntiAffinity == nil {
 		return false
 	}
+	neighbours := findNeighbours()
 	return slices.ContainsFunc(spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
 		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
 		domain, labelled := node.Labels[term.TopologyKey]

@@ -33,7 +33,7 @@ func (s *survey) hasRoom(ctx context.Context, m *seat, node *corev1.Node) (bool,
 		return true, nil
 	}
 	spec := &s.set.Spec.Template.Spec
-	if placement.Repelled(node, spec, s.set.Namespace, s.neighbours(m)) {
+	if placement.Repelled(node, spec, s.set.Namespace, func() []placement.Neighbour { return s.neighbours(m) }) {
 		return false, nil
 	}
 	if len(placement.Requests(spec)) == 0 {

@@ -42,8 +42,10 @@ func ThroughClaims(cache client.Reader, ofClaim handler.MapFunc) handler.EventHa
 // Index adds an index to the manager's cache. It leaves out the objects whose key is empty.
 func Index[T any, P kube.Object[T]](ctx context.Context, mgr manager.Manager, name string, key func(P) string) error {
 	return mgr.GetFieldIndexer().IndexField(ctx, P(new(T)), name, func(o client.Object) []string {
-		if typed, ok := o.(P); ok && key(typed) != "" {
-			return []string{key(typed)}
+		if typed, ok := o.(P); ok {
+			if value := key(typed); value != "" {
+				return []string{value}
+			}
 		}
 		return nil
 	})

@@ -35,8 +35,13 @@ func (c *creation) checkKeep(ctx context.Context) error {
 	return c.checkNoneToReuse(ctx)
 }
 
+// reuses reads only that annotation, so that a mistake in another does not hide it from a retry.
+func (c *creation) reuses() bool {
+	return c.slot != nil && policy.Annotations(c.slot.Set.Annotations).True(v1alpha1.ReuseAnnotation)
+}
+
 func (c *creation) checkNoneToReuse(ctx context.Context) error {
-	if c.slot == nil || !policy.Annotations(c.slot.Set.Annotations).True(v1alpha1.ReuseAnnotation) {
+	if !c.reuses() {
 		return nil
 	}
 	claim := c.subject.Claim

@@ -119,7 +119,7 @@ func (c *creation) follow(shelf snapshots.Shelf, lead *v1alpha1.Decision) (*snap
 
 // startOver is the remedy for a claim that cannot start as its sibling did.
 func (c *creation) startOver() string {
-	if policy.Annotations(c.slot.Set.Annotations).True(v1alpha1.ReuseAnnotation) {
+	if c.reuses() {
 		return "delete this claim and its pod once it is a minute old, and it starts UNLIKE the others, which reuse would only give their volumes back"
 	}
 	return "delete all of the member's claims and its pod, so that they start alike"
