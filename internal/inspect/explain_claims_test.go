@@ -128,10 +128,9 @@ func TestExplainFreesAKeptVolumeFromItsTwinWithoutDeletingIt(t *testing.T) {
 	s.await("list", "Protected")
 	s.kubectl("delete", "sts/db", "pvc/data-db-0")
 
-	claim, twin := rig.Claim(s.Namespace, "imported"), rig.PV(s.Namespace+"-twin", s.Driver, pv.Spec.CSI.VolumeHandle, nil, corev1.ReadWriteOnce)
-	claim.UID, claim.Spec.VolumeName, claim.Spec.StorageClassName = "", twin.Name, new("")
+	twin := rig.Twin(pv)
 	twin.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimDelete
-	s.Create(twin, claim)
+	s.Create(twin, rig.ClaimFor(twin, s.Namespace, "imported"))
 	s.await("history pv/"+twin.Name, "to claim "+s.Namespace+"/imported")
 	s.Hold(fakenode.Provisioning)
 	s.Create(set)

@@ -64,6 +64,20 @@ func ClaimOf(set *appsv1.StatefulSet, template string, ordinal int) *corev1.Pers
 	return claim
 }
 
+// ClaimFor is a claim of no class that names its PV.
+func ClaimFor(pv *corev1.PersistentVolume, namespace, name string) *corev1.PersistentVolumeClaim {
+	claim := Claim(namespace, name)
+	claim.Spec.VolumeName, claim.Spec.StorageClassName = pv.Name, new("")
+	return claim
+}
+
+// Twin is a second PV for the volume of pv, as an import makes one.
+func Twin(pv *corev1.PersistentVolume) *corev1.PersistentVolume {
+	twin := PV(pv.Name+"-twin", pv.Spec.CSI.Driver, pv.Spec.CSI.VolumeHandle, nil, corev1.ReadWriteOnce)
+	twin.Spec.NodeAffinity = pv.Spec.NodeAffinity
+	return twin
+}
+
 // PV is a CSI volume with these access modes, reserved for claim unless that is nil.
 func PV(name, driver, volumeID string, claim *corev1.PersistentVolumeClaim, modes ...corev1.PersistentVolumeAccessMode) *corev1.PersistentVolume {
 	pv := &corev1.PersistentVolume{ObjectMeta: meta("", name), Spec: corev1.PersistentVolumeSpec{

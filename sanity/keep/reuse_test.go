@@ -100,9 +100,8 @@ func newNamespaceNeedsAllowing(s *scene) {
 
 func importedVolumeIsNotGivenBack(s *scene) {
 	pv := s.keptOne()
-	claim := rig.Claim(s.Namespace, "imported")
-	twin := rig.PV(s.Namespace+"-twin", s.Driver, pv.Spec.CSI.VolumeHandle, nil, corev1.ReadWriteOnce)
-	claim.UID, claim.Spec.VolumeName, claim.Spec.StorageClassName = "", twin.Name, new("")
+	twin := rig.Twin(pv)
+	claim := rig.ClaimFor(twin, s.Namespace, "imported")
 	s.Create(twin, claim)
 	s.Bound(claim.Name)
 	s.awaitState(twin.Name, v1alpha1.Created)

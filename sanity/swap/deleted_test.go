@@ -52,7 +52,10 @@ func (s *scene) wantNoSwapOnPVs() {
 		var pvs corev1.PersistentVolumeList
 		problems := []error{s.API.List(s.t.Context(), &pvs)}
 		for _, pv := range pvs.Items {
-			if note := rig.Must(kept.Read(&pv))(s.t); note != nil && pv.Spec.StorageClassName == s.Namespace && (note.Swap != nil || note.Kept() == (pv.Status.Phase == corev1.VolumeBound)) {
+			if pv.Spec.StorageClassName != s.Namespace {
+				continue
+			}
+			if note := rig.Must(kept.Read(&pv))(s.t); note != nil && (note.Swap != nil || note.Kept() == (pv.Status.Phase == corev1.VolumeBound)) {
 				problems = append(problems, fmt.Errorf("PV %s has the note %+v", pv.Name, note))
 			}
 		}
@@ -69,14 +72,11 @@ func TestDeletedNamespaceGoesAndLeavesTheData(t *testing.T) {
 			s.Freeze(move, s.at(p))
 			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}
 			s.Delete(namespace)
-			// Before Stop the pod has no finalizer, so it may go between two looks.
-			eventually(t, func() error {
-				pod := &corev1.Pod{}
-				if err := s.Get("db-0", pod); err != nil {
-					return client.IgnoreNotFound(err)
-				}
-				return rig.Is("terminating", pod.DeletionTimestamp != nil, true)
-			})
+			if p.step == v1alpha1.StepPrepare {
+				s.AwaitGone("db-0", &corev1.Pod{}) // it has no finalizer yet
+			} else {
+				s.awaitTerminating("db-0")
+			}
 			s.Thaw()
 			s.AwaitGone(s.Namespace, namespace)
 			s.wantNoSwapOnPVs()

@@ -154,26 +154,22 @@ func TestRestoreFromPVMadeByHand(t *testing.T) {
 func TestVolumeThatAnotherPVHasInUseIsNotRestored(t *testing.T) {
 	s := newScene(t, fakenode.Driver{}, 2).run()
 	_, used := s.Bound("data-db-1")
-	twin := rig.PV(s.Namespace+"-twin", s.Driver, used.Spec.CSI.VolumeHandle, nil, corev1.ReadWriteOnce)
-	twin.Spec.NodeAffinity = used.Spec.NodeAffinity
+	twin := rig.Twin(used)
 	s.Create(twin)
 	before := s.State()
 	s.Fails(s.NewSwap(fromVolume(twin), 0), used.Name, "has the same volume")
 	s.WantStopped(before)
 
 	one := s.byHand("spare", nil)
-	other := one.DeepCopy()
-	other.Name += "-too"
+	other := rig.Twin(one)
 	s.Create(one, other)
 	s.Fails(s.NewSwap(v1alpha1.SwapSource{Volumes: map[string]string{"data-db-0": one.Name, "data-db-1": other.Name}}, 0, 1), "cannot go behind two claims")
 	s.WantStopped(before)
 
 	late := s.NewSwap(fromVolume(one), 0)
 	s.Freeze(late, s.at(place{v1alpha1.StepStop, 1}))
-	claim := rig.Claim(s.Namespace, "imported")
-	claim.UID, claim.Spec.VolumeName, claim.Spec.StorageClassName = "", other.Name, new("")
-	s.Create(claim)
-	s.Bound(claim.Name)
+	s.Create(rig.ClaimFor(other, s.Namespace, "imported"))
+	s.Bound("imported")
 	s.Thaw()
 	s.AwaitFailure(late, other.Name, "has the same volume")
 	s.WantEveryWrite("data-db-0")
