@@ -38,6 +38,10 @@ func (p proposal) preview(inv *inventory, plan *swap.Plan, o SwapOptions) previe
 	}
 	if p.from.Current {
 		view.kept = append(view.kept, "the snapshots that the move takes, for as long")
+		if plan != nil && len(plan.InPlace) > 0 {
+			view.warnings = append(view.warnings, "the present volumes of "+strings.Join(plan.InPlace, ", ")+
+				" can be reached from there already, so this only copies them")
+		}
 	}
 	for _, m := range p.members {
 		if plan != nil && plan.Zones[m.Name()] != "" {

@@ -28,6 +28,8 @@ type Plan struct {
 	Zones map[string]string
 	// Running lists the members that have a pod.
 	Running []string
+	// InPlace lists the members whose present volumes can be reached from where the new ones go.
+	InPlace []string
 }
 
 // Check finds out all that can be known early, and changes nothing. It returns a [*RefusedError] if the swap cannot succeed.
@@ -160,6 +162,9 @@ func (s *survey) plan(ctx context.Context) (*Plan, error) {
 		plan.Zones[m.Name()] = s.world.zone(m.node, m.slots[0].driver())
 		if m.pod != nil {
 			plan.Running = append(plan.Running, m.Name())
+		}
+		if m.reachesOld(m.node) {
+			plan.InPlace = append(plan.InPlace, m.Name())
 		}
 		for _, one := range m.slots {
 			plan.Claims = append(plan.Claims, one.planned)
