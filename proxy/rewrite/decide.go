@@ -94,7 +94,7 @@ func (c *creation) complete(ctx context.Context, record *v1alpha1.VolumeRecord) 
 			return err
 		}
 	case stored.Placement != nil:
-		return c.checkNotOvertaken(ctx, stored) // a plain retry
+		return c.checkNotOvertaken(ctx, record) // a plain retry
 	}
 
 	asked, err := c.annotations()
@@ -107,7 +107,7 @@ func (c *creation) complete(ctx context.Context, record *v1alpha1.VolumeRecord) 
 	if err == nil && stored == nil {
 		stored, err = c.decideSource(ctx, record, asked.InitialSnapshot)
 	} else if err == nil {
-		err = c.checkNotOvertaken(ctx, stored)
+		err = c.checkNotOvertaken(ctx, record)
 	}
 	if err != nil {
 		return err
@@ -126,20 +126,39 @@ func (c *creation) checkStillWanted(record *v1alpha1.VolumeRecord) error {
 	if c.subject.Replaced || (was != nil && was.UID != "" && (now == nil || now.UID != was.UID)) {
 		return provision.Refuse("the claim that request %q was made for no longer exists", c.request.GetName())
 	}
-	if record.Spec.Member != nil && len(c.subject.Slots) == 0 {
-		return provision.Refuse("StatefulSet %q, whose annotations say what this claim starts from, is gone; apply it again, or delete the claim", record.Spec.Member.Set)
+	return c.checkSetIsThere(record)
+}
+
+// checkSetIsThere refuses a claim whose set is gone, as it is for a while when a claim template is changed.
+func (c *creation) checkSetIsThere(record *v1alpha1.VolumeRecord) error {
+	const gone = "whose annotations say what this claim starts from, is gone; apply it again, or delete the claim"
+	switch claim := c.subject.Claim; {
+	case len(c.subject.Slots) > 0:
+		return nil
+	case record.Spec.Member != nil:
+		return provision.Refuse("StatefulSet %q, %s", record.Spec.Member.Set, gone)
+	case claim != nil && member.MadeBySet(claim) && c.request.GetVolumeContentSource() == nil:
+		// One with a source passes: a backup tool restores claims with their managed fields, and before their set.
+		return provision.Refuse("the claim's StatefulSet, %s", gone)
 	}
 	return nil
 }
 
 // checkNotOvertaken refuses a retry for which the set now asks for its kept volume, and one of a plain create for which
 // it now asks for a snapshot. The driver may have made the empty volume already, and would return it whatever the source.
-func (c *creation) checkNotOvertaken(ctx context.Context, stored *v1alpha1.Decision) error {
-	if err := c.checkNoneToReuse(ctx); err != nil || stored.Source != nil || c.request.GetVolumeContentSource() != nil {
+func (c *creation) checkNotOvertaken(ctx context.Context, record *v1alpha1.VolumeRecord) error {
+	// A refusal does not end with the set that caused it. Other retries go on, so that a volume that they made is not leaked.
+	if record.Status.State == v1alpha1.Refused && c.subject.Claim != nil && c.subject.Claim.UID != "" {
+		if err := c.checkSetIsThere(record); err != nil {
+			return err
+		}
+	}
+	decision := record.Spec.Decision
+	if err := c.checkNoneToReuse(ctx); err != nil || decision.Source != nil || c.request.GetVolumeContentSource() != nil {
 		return err
 	}
 	asked, err := c.annotations()
-	if err == nil && asked.InitialSnapshot != "" && string(asked.InitialSnapshot) != stored.InitialSnapshot {
+	if err == nil && asked.InitialSnapshot != "" && string(asked.InitialSnapshot) != decision.InitialSnapshot {
 		return askedTooLate()
 	}
 	return err
@@ -155,7 +174,7 @@ func (c *creation) annotations() (policy.Set, error) {
 	slots := c.subject.Slots
 	if len(slots) > 1 && slices.ContainsFunc(slots, func(s member.Slot) bool { return len(policy.Annotations(s.Set.Annotations).Ours()) > 0 }) {
 		return policy.Set{}, provision.Refuse("the claim's name fits both StatefulSet %q and %q, so it is unclear whose annotations apply; "+
-			"give the claim labels that only its own set selects", slots[0].Set.Name, slots[1].Set.Name)
+			"both would use it, so rename the one that has no data yet, or its claim template", slots[0].Set.Name, slots[1].Set.Name)
 	}
 	if c.slot == nil {
 		return policy.Set{}, nil

@@ -62,6 +62,8 @@ func TestRetryMakesNoDiskOnceTheSetAsksForItsKeptOne(t *testing.T) {
 			s.set.Annotations[v1alpha1.ReuseAnnotation] = "true"
 			s.Add()
 			s.refuses(rig.Request(second), "is to get its kept volume "+pv.Name)
+			s.Remove(s.set)
+			s.refuses(rig.Request(second), `StatefulSet "db"`, "is gone")
 		})
 	}
 }

@@ -3,6 +3,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -12,11 +13,16 @@ import (
 	"google.golang.org/grpc/codes"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/storage/volume"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testcluster"
 )
 
 func (s *scene) snapshot(set *appsv1.StatefulSet, ordinal int, sourceID, class string) {
@@ -80,6 +86,48 @@ func TestRestoreUnderTheShippedRole(t *testing.T) {
 		rig.Fails(t, proxy.Create(rig.Request(tried)), codes.FailedPrecondition, "may exist and be empty")
 		rig.OK(t, proxy.Create(rig.Request(fresh)))
 	})
+}
+
+func TestClaimOfADeletedSetWaitsForItsReturn(t *testing.T) {
+	cluster := rig.Must(testcluster.Start(testcluster.Options{ControllerManager: true}))(t)
+	t.Cleanup(cluster.Stop)
+	rig.OK(t, errors.Join(install(cluster), cluster.InstallSnapshotCRDs()))
+	s := newScene(t, cluster)
+	s.create(&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: "any"}, Provisioner: s.driver})
+	newSet := func() *appsv1.StatefulSet {
+		return rig.Set(s.namespace, "db", policy.Annotations{v1alpha1.InitialSnapshotAnnotation: "safe"}, "data")
+	}
+	set := newSet()
+	set.Spec.VolumeClaimTemplates[0].Spec.StorageClassName = new("any")
+	set.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "cache-0", VolumeSource: corev1.VolumeSource{
+		Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: set.Spec.VolumeClaimTemplates[0].Spec}},
+	}}}
+	byHand := rig.Claim(s.namespace, "data-other-0")
+	byHand.Spec.StorageClassName = new("any")
+	s.create(set, byHand)
+	s.snapshot(set, 0, "any", "any")
+	// The controller manager has then written to each claim, whoever made it.
+	handedOver := func(name string) *csi.CreateVolumeRequest {
+		claim := &corev1.PersistentVolumeClaim{}
+		rig.Eventually(t, func() error {
+			err := s.api.Get(t.Context(), client.ObjectKey{Namespace: s.namespace, Name: name}, claim)
+			return errors.Join(err, rig.Is("provisioner of "+name, claim.Annotations[volume.AnnStorageProvisioner], s.driver))
+		})
+		return rig.Request(claim)
+	}
+	ofSet := handedOver("data-db-0")
+	rig.OK(t, s.api.Delete(t.Context(), set, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
+	rig.Eventually(t, func() error {
+		return rig.Is("the set is gone", apierrors.IsNotFound(s.api.Get(t.Context(), client.ObjectKeyFromObject(set), set)), true)
+	})
+
+	proxy := s.provisioner()
+	rig.Fails(t, proxy.Create(ofSet), codes.FailedPrecondition, "is gone; apply it again")
+	rig.OK(t, proxy.Create(handedOver(byHand.Name)))
+	rig.OK(t, proxy.Create(handedOver("db-0-cache-0")))
+	s.create(newSet())
+	rig.OK(t, proxy.Create(ofSet))
+	rig.OK(t, rig.Is("restored", proxy.Driver.LastCreate().GetVolumeContentSource().GetSnapshot() != nil, true))
 }
 
 func TestZoneKeySteersWhereTheDriversIsUnclear(t *testing.T) {
