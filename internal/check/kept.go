@@ -41,7 +41,7 @@ func (c *Cluster) keptLeft(s *section) {
 			protected = append(protected, name+" (of claim "+note.Claim.Namespace+"/"+note.Claim.Name+", by its "+strings.ToLower(note.From)+"; originally "+string(note.Policy)+")")
 		default:
 			s.add(todo, "PV "+name+" was kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+
-				". Delete it and its data with kubectl ordinal purge, or leave it at Retain as your own:", disown)
+				". Delete it and its data with kubectl ordinal purge, or leave it at Retain as your own, after which a claim that waits for it under reuse starts EMPTY:", disown)
 		}
 	}
 	if len(protected) > 0 {

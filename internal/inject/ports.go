@@ -17,7 +17,7 @@ func (r *Result) warnOfSharedPorts(drivers []*workload) {
 		}
 		if other := users[port]; other != nil {
 			r.warn(w, "and %s both use the host's network, with --http-endpoint on port %s, so on a node that has both one proxy cannot start; "+
-				"pipe this output through inject once more, with another port and with --skip for one of them", other, manifest.Printable(port))
+				"pipe this output through inject once more, with another port, your other --proxy-arg flags again, and --skip for one of them", other, manifest.Printable(port))
 		}
 		users[port] = w
 	}

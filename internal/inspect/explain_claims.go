@@ -104,7 +104,7 @@ func (s subject) reuseRefused(v *volume) *finding {
 		if kept.Fits(old.pv, v.claim) != nil {
 			f.offer(repair, "Delete the set, this claim and its pod, which leaves all other pods and claims. Then, within "+duration.HumanDuration(old.note.Margin())+
 				", create the set again with a claim template that fits.",
-				s.kubectl("delete", "--cascade=orphan", "statefulset/"+s.slot.Set.Name, "pvc/"+v.Claim, "pod/"+s.slot.Name()))
+				s.kubectl(append([]string{"delete"}, s.slot.DeleteArgs(v.Claim)...)...))
 		}
 	}
 	f.offer(option, "Start the set's new claims EMPTY. Their old volumes stay until they expire.", s.kubectl("annotate", "statefulset", s.slot.Set.Name, v1alpha1.ReuseAnnotation+"-"))

@@ -3,6 +3,7 @@ package keep
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -49,8 +50,8 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 	}
 	if cause := kept.Fits(v.pv, claim); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused),
-			"%v; run: kubectl delete -n %s --cascade=orphan statefulset/%s pvc/%s pod/%s; then, within %s, create the set again with a claim template that fits%s",
-			cause, claim.Namespace, slot.Set.Name, claim.Name, slot.Name(), duration.HumanDuration(v.note.Margin()), orEmpty)
+			"%v; run: kubectl delete -n %s %s; then, within %s, create the set again with a claim template that fits%s",
+			cause, claim.Namespace, strings.Join(slot.DeleteArgs(claim.Name), " "), duration.HumanDuration(v.note.Margin()), orEmpty)
 		return false, v.Recheck, nil
 	}
 	if err := v.change(ctx, func() { v.note.Offer(v.pv, claim) }); err != nil {

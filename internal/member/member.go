@@ -30,6 +30,11 @@ func (m Member) Name() string { return fmt.Sprintf("%s-%d", m.Set.Name, m.Ordina
 // ClaimName is the name of the member's claim from template.
 func (m Member) ClaimName(template string) string { return template + "-" + m.Name() }
 
+// DeleteArgs are those of the kubectl delete after which the set can be created with another template for claim.
+func (m Member) DeleteArgs(claim string) []string {
+	return []string{"--cascade=orphan", "statefulset/" + m.Set.Name, "pvc/" + claim, "pod/" + m.Name()}
+}
+
 // InRange tells whether the set has this member now, or has scaled it away.
 func (m Member) InRange() bool {
 	start, replicas := span(m.Set)
