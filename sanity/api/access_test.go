@@ -81,7 +81,7 @@ func TestProxiesCannotWriteWorkloadsOrReadSecrets(t *testing.T) {
 }
 
 func TestLedgerRestoredFromAnotherClusterIsIgnored(t *testing.T) {
-	elsewhere := ownCluster(t)
+	elsewhere := ownCluster(t, testcluster.Options{})
 	rig.OK(t, install(elsewhere))
 	s, old := newScene(t, shared), newScene(t, elsewhere)
 	old.driver = s.driver
@@ -110,7 +110,7 @@ func TestLedgerRestoredFromAnotherClusterIsIgnored(t *testing.T) {
 }
 
 func TestMissingInstallationSaysWhatToApplyAndWorkResumes(t *testing.T) {
-	cluster := ownCluster(t)
+	cluster := ownCluster(t, testcluster.Options{})
 	rig.OK(t, installed.AddAccounts(cluster))
 	s := newScene(t, cluster)
 	_, node := s.node("a")

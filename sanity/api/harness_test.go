@@ -75,9 +75,9 @@ func newScene(t *testing.T, cluster *testcluster.Cluster) *scene {
 	return s
 }
 
-func ownCluster(t *testing.T) *testcluster.Cluster {
+func ownCluster(t *testing.T, options testcluster.Options) *testcluster.Cluster {
 	t.Helper()
-	cluster := rig.Must(testcluster.Start(testcluster.Options{}))(t)
+	cluster := rig.Must(testcluster.Start(options))(t)
 	t.Cleanup(cluster.Stop)
 	return cluster
 }

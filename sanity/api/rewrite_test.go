@@ -41,7 +41,7 @@ func firstChoice(proxy *rig.Proxy) string {
 }
 
 func TestRestoreUnderTheShippedRole(t *testing.T) {
-	cluster := ownCluster(t)
+	cluster := ownCluster(t, testcluster.Options{})
 	rig.OK(t, install(cluster))
 	rig.OK(t, cluster.InstallSnapshotCRDs())
 	initial := policy.Annotations{v1alpha1.InitialSnapshotAnnotation: "safe"}
@@ -89,8 +89,7 @@ func TestRestoreUnderTheShippedRole(t *testing.T) {
 }
 
 func TestClaimOfADeletedSetWaitsForItsReturn(t *testing.T) {
-	cluster := rig.Must(testcluster.Start(testcluster.Options{ControllerManager: true}))(t)
-	t.Cleanup(cluster.Stop)
+	cluster := ownCluster(t, testcluster.Options{ControllerManager: true})
 	rig.OK(t, errors.Join(install(cluster), cluster.InstallSnapshotCRDs()))
 	s := newScene(t, cluster)
 	s.create(&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: "any"}, Provisioner: s.driver})
