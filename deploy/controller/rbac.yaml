@@ -33,10 +33,10 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, watch, create, patch, delete]
-  # A swap puts a finalizer on a member's pod, and then evicts or deletes it.
+  # A swap puts a finalizer on a member's pod, and then evicts or deletes it. Only such pods are watched.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, patch, delete]
+    verbs: [get, list, watch, patch, delete]
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
@@ -53,7 +53,7 @@ rules:
     resources: [statefulsets]
     verbs: [get, list, watch]
   - apiGroups: [storage.k8s.io]
-    resources: [volumeattachments, storageclasses, csinodes]
+    resources: [volumeattachments, storageclasses, csinodes, csidrivers]
     verbs: [get, list, watch]
   - apiGroups: [snapshot.storage.k8s.io]
     resources: [volumesnapshots]

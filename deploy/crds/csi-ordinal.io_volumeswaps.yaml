@@ -71,14 +71,18 @@ spec:
             properties:
               deadline:
                 default: 30m
-                description: Deadline bounds Prepare, and again the time from Stop
-                  to Start. Past it everything is put back.
+                description: Deadline bounds the time from Stop to Start. Past it
+                  everything is put back.
                 maxLength: 32
                 pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
                 type: string
                 x-kubernetes-validations:
                 - message: must be more than zero
                   rule: duration(self) > duration('0s')
+              force:
+                description: Force goes on where the checks cannot tell whether a
+                  pod can run beside its new volumes.
+                type: boolean
               from:
                 description: SwapSource is what the new volumes hold. A map has an
                   entry for each claim, by name.
@@ -138,6 +142,15 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: set
+              prepareDeadline:
+                description: PrepareDeadline bounds Prepare, during which the members
+                  still run. Without it, deadline bounds Prepare too.
+                maxLength: 32
+                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                type: string
+                x-kubernetes-validations:
+                - message: must be more than zero
+                  rule: duration(self) > duration('0s')
               replaces:
                 additionalProperties:
                   description: |-
@@ -204,6 +217,11 @@ spec:
                 items:
                   description: SwapClaim is one claim of a swap.
                   properties:
+                    failingSince:
+                      description: FailingSince is when the driver began to refuse
+                        the claim's snapshot or new volume.
+                      format: date-time
+                      type: string
                     manifest:
                       description: Manifest is the claim on its old volume, as JSON
                         that kubectl can create.
@@ -298,13 +316,24 @@ spec:
                       required:
                       - name
                       type: object
+                    separate:
+                      description: Separate is set once the class is known to make
+                        volumes that share no storage with the old one.
+                      type: boolean
                     snapshotClass:
                       description: SnapshotClass is for the snapshots that a move
                         takes.
                       type: string
+                    storageClass:
+                      description: StorageClass is the class of the new volume.
+                      type: string
                     template:
                       description: Template is the name of its claim template.
                       type: string
+                    tracked:
+                      description: Tracked is set if a hold or a VolumeAttachment
+                        shows when the old volume has left its node.
+                      type: boolean
                     volumeSnapshot:
                       description: VolumeSnapshot is what the new volume is made from.
                       type: string
@@ -414,6 +443,10 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              ended:
+                description: Ended is when the swap came to the step Done.
+                format: date-time
+                type: string
               exposed:
                 description: Exposed is set once a pod that the swap was not holding
                   down may have run on a new volume.
@@ -472,7 +505,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               ready:
-                description: Ready is when all the members were Ready again.
+                description: Ready is when all the members were Ready again. It stays
+                  unset if the set has none of them now.
                 format: date-time
                 type: string
               rehearsed:
@@ -512,6 +546,11 @@ spec:
                 description: Switching is set from just before the first claim is
                   deleted, unless that has been put back.
                 type: boolean
+              unmounted:
+                description: Unmounted is when the stopped pods were seen to have
+                  ended, in a move that waits for the driver to unstage.
+                format: date-time
+                type: string
             type: object
         required:
         - spec

@@ -34,6 +34,8 @@ type Note struct {
 	// For is set while keep-for protects the volume, and From is the kind of object that asked for it.
 	For  v1alpha1.Duration `json:"for,omitempty"`
 	From string            `json:"from,omitempty"`
+	// FromUID is that object's. Another object of its name cannot end the protection by saying nothing.
+	FromUID types.UID `json:"fromUID,omitempty"`
 
 	// Since and Until are set once the volume is kept.
 	Since *metav1.MicroTime `json:"since,omitempty"`
@@ -46,9 +48,36 @@ type Note struct {
 	Wanted bool `json:"wanted,omitempty"`
 	// LeftBehind is set once the time is up for a volume whose original policy is not Delete.
 	LeftBehind bool `json:"leftBehind,omitempty"`
+	// AwaitsReady names the member that has not been Ready since a swap took this volume from it.
+	AwaitsReady string `json:"awaitsReady,omitempty"`
+	// HeldUp is set while the volume's time is up, and says why it is not deleted.
+	HeldUp *HeldUp `json:"heldUp,omitempty"`
+
+	// Probation is set on a bound volume that is kept should it lose its claim soon.
+	Probation *Probation `json:"probation,omitempty"`
 
 	// Swap is set while a swap works on the PV, and nothing else may.
 	Swap *SwapRef `json:"swap,omitempty"`
+}
+
+// HeldUp is why a volume is not deleted.
+type HeldUp struct {
+	// Reason is one CamelCase word.
+	Reason string `json:"reason"`
+	// Message gives the cause, and what ends the wait.
+	Message string `json:"message"`
+}
+
+// Probation keeps a volume for KeepFor if it loses its claim before Until.
+type Probation struct {
+	Until   metav1.Time       `json:"until"`
+	KeepFor v1alpha1.Duration `json:"keepFor"`
+}
+
+// Pinned tells whether an admin has asked to keep pv's volume for good. A mistyped value counts as yes.
+func Pinned(pv *corev1.PersistentVolume) bool {
+	value, has := pv.Annotations[v1alpha1.PinAnnotation]
+	return has && value != "false"
 }
 
 // What can ask for a volume's protection.

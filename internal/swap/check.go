@@ -30,6 +30,8 @@ type Plan struct {
 	Running []string
 	// InPlace lists the members whose present volumes can be reached from where the new ones go.
 	InPlace []string
+	// Warnings are what the user should know before agreeing, as whole sentences.
+	Warnings []string
 }
 
 // Check finds out all that can be known early, and changes nothing. It returns a [*RefusedError] if the swap cannot succeed.
@@ -51,6 +53,8 @@ type survey struct {
 	pods  []corev1.Pod
 	seats []*seat
 	world *world
+	// warnings go into the plan.
+	warnings []string
 }
 
 // seat is one member.
@@ -156,7 +160,7 @@ func (s *survey) plan(ctx context.Context) (*Plan, error) {
 			return nil, err
 		}
 	}
-	plan := &Plan{Zones: map[string]string{}}
+	plan := &Plan{Zones: map[string]string{}, Warnings: s.warnings}
 	for _, m := range s.seats {
 		plan.Members = append(plan.Members, v1alpha1.SwapMember{Name: m.Name(), Ordinal: m.Ordinal, Node: m.node.Name})
 		plan.Zones[m.Name()] = s.world.zone(m.node, m.slots[0].driver())

@@ -18,6 +18,10 @@ const (
 	PurgeAnnotation = Group + "/purge"
 	// ModeAnnotation, on a CSIDriver, a namespace or a claim, overrides the proxy's --mode.
 	ModeAnnotation = Group + "/mode"
+	// ProfileAnnotation, on a CSIDriver, overrides what is known of the driver, as in "detach-fences=true,max-snapshots=3".
+	ProfileAnnotation = Group + "/profile"
+	// PinAnnotation, on a PV, keeps its volume for good. Any value but "false" counts.
+	PinAnnotation = Group + "/pin"
 	// SnapshotReachAnnotation, on a VolumeSnapshotClass, says where its snapshots can be restored.
 	SnapshotReachAnnotation = Group + "/snapshot-reach"
 	// ZonesPerVolumeAnnotation, on a StorageClass, says how many zones one of its disks spans.
@@ -41,7 +45,8 @@ const (
 	// SeriesAnnotation lets --retain delete a snapshot. Its value is the target, as in sts/db or db-1.
 	// A snapshot that somebody named, and took without --retain, has none: a schedule must not delete it.
 	SeriesAnnotation = Group + "/series"
-	// SwapLabel marks the snapshots and scratch claims that a swap makes for its own use. Its value is the swap's UID.
+	// SwapLabel marks the snapshots and scratch claims that a swap makes for its own use, and the pods that it holds down.
+	// Its value is the swap's UID.
 	SwapLabel = Group + "/swap"
 )
 
@@ -63,8 +68,15 @@ const VolumeLabel = Group + "/volume"
 // KeepAnnotation is, on a PV, the controller's account of why it has changed the PV's reclaim policy, as JSON.
 const KeepAnnotation = Group + "/keep"
 
-// KeptUntilAnnotation is, on a swap's snapshot, when it is deleted.
-const KeptUntilAnnotation = Group + "/kept-until"
+// What says, on a swap's snapshot, when it is deleted.
+const (
+	// KeptUntilAnnotation is when its time is up. A snapshot without this annotation is never deleted.
+	KeptUntilAnnotation = Group + "/kept-until"
+	// AwaitsReadyAnnotation names a member that has not been Ready since the swap. The snapshot stays until it has.
+	AwaitsReadyAnnotation = Group + "/awaits-ready"
+	// OriginalVolumeAnnotation names the PV that the member was put back on. The snapshot goes once the member is Ready on that PV.
+	OriginalVolumeAnnotation = Group + "/original-volume"
+)
 
 // SwapFinalizer holds a stopped pod, so that its set cannot replace it, and a swap until it has tidied up.
 const SwapFinalizer = Group + "/swap"

@@ -73,10 +73,16 @@ type SwapSpec struct {
 	// +kubebuilder:default="168h"
 	// +optional
 	KeepFor Duration `json:"keepFor,omitempty"`
-	// Deadline bounds Prepare, and again the time from Stop to Start. Past it everything is put back.
+	// Deadline bounds the time from Stop to Start. Past it everything is put back.
 	// +kubebuilder:default="30m"
 	// +optional
 	Deadline Duration `json:"deadline,omitempty"`
+	// PrepareDeadline bounds Prepare, during which the members still run. Without it, deadline bounds Prepare too.
+	// +optional
+	PrepareDeadline Duration `json:"prepareDeadline,omitempty"`
+	// Force goes on where the checks cannot tell whether a pod can run beside its new volumes.
+	// +optional
+	Force bool `json:"force,omitempty"`
 }
 
 // Duration is more than zero, and written as Go writes one. It stays text, so that a swap reads back as it was written.

@@ -77,12 +77,18 @@ type SwapStatus struct {
 	// Stopped is when the first pod was told to stop.
 	// +optional
 	Stopped *metav1.MicroTime `json:"stopped,omitempty"`
+	// Unmounted is when the stopped pods were seen to have ended, in a move that waits for the driver to unstage.
+	// +optional
+	Unmounted *metav1.MicroTime `json:"unmounted,omitempty"`
 	// Switched is when the members were let start on the new volumes, and the old ones were kept.
 	// +optional
 	Switched *metav1.MicroTime `json:"switched,omitempty"`
-	// Ready is when all the members were Ready again.
+	// Ready is when all the members were Ready again. It stays unset if the set has none of them now.
 	// +optional
 	Ready *metav1.MicroTime `json:"ready,omitempty"`
+	// Ended is when the swap came to the step Done.
+	// +optional
+	Ended *metav1.Time `json:"ended,omitempty"`
 }
 
 // Failure is why a swap did not succeed.
@@ -140,8 +146,20 @@ type SwapClaim struct {
 	// SnapshotClass is for the snapshots that a move takes.
 	// +optional
 	SnapshotClass string `json:"snapshotClass,omitempty"`
+	// StorageClass is the class of the new volume.
+	// +optional
+	StorageClass string `json:"storageClass,omitempty"`
 	// +optional
 	Scratch *Scratch `json:"scratch,omitempty"`
+	// Separate is set once the class is known to make volumes that share no storage with the old one.
+	// +optional
+	Separate bool `json:"separate,omitempty"`
+	// Tracked is set if a hold or a VolumeAttachment shows when the old volume has left its node.
+	// +optional
+	Tracked bool `json:"tracked,omitempty"`
+	// FailingSince is when the driver began to refuse the claim's snapshot or new volume.
+	// +optional
+	FailingSince *metav1.MicroTime `json:"failingSince,omitempty"`
 }
 
 // Volume names a PV.

@@ -1,0 +1,4 @@
+package profile
+
+// known has the built-in entries, by driver name.
+var known = map[string]Profile{}

@@ -1,0 +1,100 @@
+// Package profile holds the facts about a driver that CSI has no call for. It does no I/O.
+package profile
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+)
+
+// Profile is what is known of one driver. The zero value is the safe one, and is an unknown driver's.
+type Profile struct {
+	// SeparateVolumes is true if each volume ID is a disk of its own. NFS can give one folder many IDs.
+	SeparateVolumes bool
+	// DetachFences is true if a node can no longer write once the driver has confirmed a detach.
+	DetachFences bool
+	// SnapshotsOutliveVolume is true if a snapshot can still be restored after its volume was deleted.
+	SnapshotsOutliveVolume bool
+	// NeverStages is true if a volume is fully unmounted, and so flushed, when its pod has ended.
+	NeverStages bool
+	// MaxSnapshots is how many snapshots one volume can have. Zero means that no limit is known.
+	MaxSnapshots int
+	// SnapshotInterval is the least time between two snapshots of one volume.
+	SnapshotInterval time.Duration
+
+	// Source says where the built-in entry was read. It is empty for a driver that has none.
+	Source string
+}
+
+// The names of the facts in [v1alpha1.ProfileAnnotation].
+const (
+	SeparateVolumes        = "separate-volumes"
+	DetachFences           = "detach-fences"
+	SnapshotsOutliveVolume = "snapshots-outlive-volume"
+	NeverStages            = "never-stages"
+	MaxSnapshots           = "max-snapshots"
+	SnapshotInterval       = "snapshot-interval"
+)
+
+// For returns the built-in entry for driver, with the overrides in its CSIDriver's annotations.
+// If those cannot be read, it returns an error and a profile that trusts the driver in nothing.
+func For(driver string, annotations map[string]string) (Profile, error) {
+	entry := known[driver]
+	p := entry
+	for fact := range strings.SplitSeq(annotations[v1alpha1.ProfileAnnotation], ",") {
+		if strings.TrimSpace(fact) == "" {
+			continue
+		}
+		name, value, _ := strings.Cut(fact, "=")
+		if err := p.set(strings.TrimSpace(name), strings.TrimSpace(value)); err != nil {
+			safe := Profile{MaxSnapshots: entry.MaxSnapshots, SnapshotInterval: entry.SnapshotInterval}
+			return safe, fmt.Errorf("annotation %s on CSIDriver %q: %w", v1alpha1.ProfileAnnotation, driver, err)
+		}
+	}
+	return p, nil
+}
+
+func (p *Profile) set(name, value string) error {
+	switch name {
+	case SeparateVolumes:
+		return setBool(&p.SeparateVolumes, name, value)
+	case DetachFences:
+		return setBool(&p.DetachFences, name, value)
+	case SnapshotsOutliveVolume:
+		return setBool(&p.SnapshotsOutliveVolume, name, value)
+	case NeverStages:
+		return setBool(&p.NeverStages, name, value)
+	case MaxSnapshots:
+		most, err := strconv.Atoi(value)
+		if err != nil || most < 0 {
+			return fmt.Errorf("%s is %.64q; make it a number, or 0 for no limit", name, value)
+		}
+		p.MaxSnapshots = most
+	case SnapshotInterval:
+		interval, err := time.ParseDuration(value)
+		if err != nil || interval < 0 {
+			return fmt.Errorf("%s is %.64q; make it a time such as 10m, or 0 for no limit", name, value)
+		}
+		p.SnapshotInterval = interval
+	default:
+		return fmt.Errorf("%.64q is not known; write NAME=VALUE with commas between, and choose from %s", name,
+			strings.Join([]string{SeparateVolumes, DetachFences, SnapshotsOutliveVolume, NeverStages, MaxSnapshots, SnapshotInterval}, ", "))
+	}
+	return nil
+}
+
+func setBool(fact *bool, name, value string) error {
+	if value != "true" && value != "false" {
+		return fmt.Errorf("%s is %.64q; make it true or false", name, value)
+	}
+	*fact = value == "true"
+	return nil
+}
+
+// Advice tells an admin how to vouch for one of a driver's yes-or-no facts.
+func Advice(driver, fact string) string {
+	return fmt.Sprintf("add %s=true to the annotation %s on CSIDriver %q", fact, v1alpha1.ProfileAnnotation, driver)
+}
