@@ -18,6 +18,9 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/text"
 )
 
+// ReasonUnsure means that the checks cannot tell whether a pod can run beside its new volumes. spec.force goes on.
+const ReasonUnsure = "Unsure"
+
 // world is the cluster's nodes.
 type world struct {
 	nodes []*corev1.Node
@@ -173,4 +176,17 @@ func (s *survey) whyNoNode(ctx context.Context, m *seat) error {
 		return refuse(ReasonNoNode, "node %q does not exist, or cannot take %s now; the nodes that can are: %s", to.Node, m.Name(), valid)
 	}
 	return refuse(ReasonNoNode, "no node can take %s now, given its selector, affinity, tolerations and requests, and where its driver runs; add or uncordon one", m.Name())
+}
+
+// checkNode refuses if the member's pod can no longer run on node, or on any other that reaches its new volumes.
+func (s *survey) checkNode(ctx context.Context, m *seat, node string) error {
+	usable := func(n *corev1.Node) bool { return s.serves(m, n) && m.reachesSource(n) }
+	planned := func(n *corev1.Node) bool { return n.Name == node && usable(n) }
+	for _, wanted := range []placement.NodeTest{planned, usable} {
+		found, err := s.firstWithRoom(ctx, m, wanted)
+		if found != nil || err != nil {
+			return err
+		}
+	}
+	return refuse(ReasonNoNode, "node %q can no longer take %s, and nor can any other node that reaches its new volumes", node, m.Name())
 }
