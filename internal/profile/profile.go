@@ -44,17 +44,34 @@ const (
 func For(driver string, annotations map[string]string) (Profile, error) {
 	entry := known[driver]
 	p := entry
-	for fact := range strings.SplitSeq(annotations[v1alpha1.ProfileAnnotation], ",") {
+	if err := p.override(annotations[v1alpha1.ProfileAnnotation]); err != nil {
+		safe := Profile{MaxSnapshots: entry.MaxSnapshots, SnapshotInterval: entry.SnapshotInterval}
+		return safe, fmt.Errorf("annotation %s on CSIDriver %q: %w", v1alpha1.ProfileAnnotation, driver, err)
+	}
+	return p, nil
+}
+
+// override sets the facts in an annotation, which has a comma or a line break between them.
+func (p *Profile) override(annotation string) error {
+	seen := map[string]string{}
+	for fact := range strings.FieldsFuncSeq(annotation, func(r rune) bool { return r == ',' || r == '\n' }) {
 		if strings.TrimSpace(fact) == "" {
 			continue
 		}
 		name, value, _ := strings.Cut(fact, "=")
-		if err := p.set(strings.TrimSpace(name), strings.TrimSpace(value)); err != nil {
-			safe := Profile{MaxSnapshots: entry.MaxSnapshots, SnapshotInterval: entry.SnapshotInterval}
-			return safe, fmt.Errorf("annotation %s on CSIDriver %q: %w", v1alpha1.ProfileAnnotation, driver, err)
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if strings.Contains(value, "=") {
+			return fmt.Errorf("%.64q has more than one fact; write NAME=VALUE with commas between", fact)
 		}
+		if err := p.set(name, value); err != nil {
+			return err
+		}
+		if earlier, repeated := seen[name]; repeated && earlier != value {
+			return fmt.Errorf("%s is both %.64q and %.64q; keep one", name, earlier, value)
+		}
+		seen[name] = value
 	}
-	return p, nil
+	return nil
 }
 
 func (p *Profile) set(name, value string) error {
