@@ -1,9 +1,9 @@
 package fakenode
 
 import (
-	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -40,26 +40,43 @@ const (
 	Starting Work = "starting"
 	// Stopping is held while a terminating pod still writes.
 	Stopping Work = "stopping"
+	// Unstaging is held after a pod has ended. Its last write has not reached the disk, and its hold and
+	// VolumeAttachment are still there.
+	Unstaging Work = "unstaging"
+	// Detaching is held after that, while only the VolumeAttachment is left.
+	Detaching Work = "detaching"
 )
 
 // backend is a driver's storage, and what is mounted from it.
 type backend struct {
+	quirks Driver
+
 	mu                 sync.Mutex
 	volumes, snapshots map[string]*Disk
 	acknowledged       map[string][]Write
 	mounts             map[types.UID]*mount
 	held               map[Work]int
 	harms              []string
+	// folders has each volume's folder, if it is in one, and origins each snapshot's volume.
+	folders, origins map[string]string
+	// lastCut is when each volume's last snapshot was taken.
+	lastCut map[string]time.Time
+	tries   map[types.UID]tries
+	// unflushed has, by volume, the writes that only a node's memory holds.
+	unflushed map[string][]Write
 }
 
-func newBackend() *backend {
+func newBackend(quirks Driver) *backend {
 	return &backend{
-		volumes: map[string]*Disk{}, snapshots: map[string]*Disk{},
+		quirks: quirks, volumes: map[string]*Disk{}, snapshots: map[string]*Disk{},
 		acknowledged: map[string][]Write{}, mounts: map[types.UID]*mount{}, held: map[Work]int{},
+		folders: map[string]string{}, origins: map[string]string{}, lastCut: map[string]time.Time{},
+		tries: map[types.UID]tries{}, unflushed: map[string][]Write{},
 	}
 }
 
-// Volumes is a copy of the backend's volumes, by ID. A provisioned volume's ID is "vol-" and its PV's name.
+// Volumes is a copy of the backend's volumes, by ID. A provisioned volume's ID is "vol-" and its PV's name,
+// unless it is in a folder.
 func (b *backend) Volumes() map[string]Disk { return b.copies(b.volumes) }
 
 // Snapshots is a copy of the backend's snapshots, by ID.
@@ -84,6 +101,11 @@ func (b *backend) Hold(work Work) (release func()) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.held[work] += by
+		if b.held[Unstaging] == 0 {
+			for id := range b.unflushed {
+				b.flush(id)
+			}
+		}
 	}
 	count(1)
 	return sync.OnceFunc(func() { count(-1) })
@@ -95,16 +117,14 @@ func (b *backend) holds(work Work) bool {
 	return b.held[work] > 0
 }
 
-// add tells whether disk is new.
-func (b *backend) add(to map[string]*Disk, disk Disk) bool {
+func (b *backend) add(to map[string]*Disk, disk Disk) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if to[disk.ID] != nil {
-		return false
+		return
 	}
 	disk.Writes = slices.Clip(disk.Writes)
 	to[disk.ID] = &disk
-	return true
 }
 
 func (b *backend) copies(of map[string]*Disk) map[string]Disk {
@@ -117,17 +137,4 @@ func (b *backend) copies(of map[string]*Disk) map[string]Disk {
 		all[id] = copied
 	}
 	return all
-}
-
-func (b *backend) deleteVolume(id string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, m := range b.mounts {
-		for claim, mounted := range m.volumes {
-			if mounted == id {
-				b.harms = append(b.harms, fmt.Sprintf("volume %q was deleted while it was mounted for claim %q", id, claim))
-			}
-		}
-	}
-	delete(b.volumes, id)
 }

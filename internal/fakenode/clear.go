@@ -23,21 +23,27 @@ func (c *Cluster) Clear(ctx context.Context, others ...client.ObjectList) error 
 	for _, kind := range append(others,
 		&appsv1.StatefulSetList{}, &corev1.PodList{}, &snapshotv1.VolumeSnapshotList{}, &snapshotv1.VolumeSnapshotContentList{},
 		&corev1.PersistentVolumeList{}, &corev1.PersistentVolumeClaimList{}, &corev1.NodeList{}, &storagev1.CSINodeList{}, &snapshotv1.VolumeSnapshotClassList{},
+		&storagev1.VolumeAttachmentList{},
 	) {
 		if err := c.API.List(ctx, kind); err != nil {
 			return err
 		}
 		err := meta.EachListItem(kind, func(item runtime.Object) error {
 			object, _ := item.(client.Object)
-			err := c.API.Delete(ctx, object, client.GracePeriodSeconds(0))
-			if err == nil && len(object.GetFinalizers()) > 0 {
-				err = c.API.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`)))
-			}
-			return client.IgnoreNotFound(err)
+			return c.remove(ctx, object)
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// remove deletes object, whatever finalizers it has.
+func (c *Cluster) remove(ctx context.Context, object client.Object) error {
+	err := c.API.Delete(ctx, object, client.GracePeriodSeconds(0))
+	if err == nil && len(object.GetFinalizers()) > 0 {
+		err = c.API.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`)))
+	}
+	return client.IgnoreNotFound(err)
 }

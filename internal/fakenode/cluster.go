@@ -27,6 +27,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/testcluster"
 )
@@ -36,6 +37,9 @@ const tick = 100 * time.Millisecond
 
 // errLater asks for another look after a tick.
 var errLater = errors.New("not yet")
+
+// errThrottled asks for another look after retryInterval.
+var errThrottled = errors.New("the driver is throttled")
 
 // Options chooses what a cluster lacks.
 type Options struct {
@@ -52,6 +56,7 @@ type Cluster struct {
 	options Options
 	cache   client.Reader
 	events  record.EventRecorder
+	ledger  *ledger.Ledger
 	stop    func()
 
 	mu     sync.Mutex
@@ -84,7 +89,7 @@ func (c *Cluster) start() error {
 	if err := rbacv1.AddToScheme(scheme); err != nil {
 		return err
 	}
-	events, err := kube.NewClient(c.Config)
+	direct, err := kube.NewClient(c.Config)
 	if err != nil {
 		return err
 	}
@@ -95,7 +100,7 @@ func (c *Cluster) start() error {
 	if err != nil {
 		return err
 	}
-	c.cache = mgr.GetCache()
+	c.cache, c.ledger = mgr.GetCache(), ledger.InCluster(direct)
 	pods, err := mgr.GetCache().GetInformer(context.Background(), &corev1.Pod{})
 	if err != nil {
 		return err
@@ -114,7 +119,7 @@ func (c *Cluster) start() error {
 		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	c.events = events.Recorder(ctx, corev1.EventSource{Component: "fakenode"})
+	c.events = direct.Recorder(ctx, corev1.EventSource{Component: "fakenode"})
 	var running sync.WaitGroup
 	running.Go(func() { _ = mgr.Start(ctx) }) // a test that waits for a stand-in reports that it is gone
 	c.stop = func() { cancel(); running.Wait() }
@@ -139,10 +144,14 @@ func follow[T any, P interface {
 			if !owns(w, object) {
 				continue
 			}
-			if err := act(w, ctx, object); !errors.Is(err, errLater) {
-				return reconcile.Result{}, err
+			err := act(w, ctx, object)
+			switch {
+			case errors.Is(err, errLater):
+				return reconcile.Result{RequeueAfter: tick}, nil
+			case errors.Is(err, errThrottled):
+				return reconcile.Result{RequeueAfter: retryInterval}, nil
 			}
-			return reconcile.Result{RequeueAfter: tick}, nil
+			return reconcile.Result{}, err
 		}
 		return reconcile.Result{}, nil
 	}))

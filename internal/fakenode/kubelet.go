@@ -30,7 +30,14 @@ func (w *World) syncPod(ctx context.Context, pod *corev1.Pod) error {
 	case w.holds(Starting):
 		return errLater
 	default:
-		if err := w.mountPod(ctx, pod); err != nil {
+		err := w.mountPod(ctx, pod)
+		if w.vanished(ctx, pod) {
+			// The pod has gone meanwhile, and nothing else would unmount it.
+			w.unmount(pod.UID)
+			w.detachSoon(pod.UID)
+			return errLater
+		}
+		if err != nil {
 			w.cluster.events.Event(pod, corev1.EventTypeWarning, "FailedMount", err.Error())
 			return err
 		}
@@ -45,6 +52,11 @@ func (w *World) syncPod(ctx context.Context, pod *corev1.Pod) error {
 		}
 	}
 	return errLater
+}
+
+func (w *World) vanished(ctx context.Context, pod *corev1.Pod) bool {
+	now := &corev1.Pod{}
+	return w.cluster.cache.Get(ctx, w.key(pod.Name), now) != nil || now.UID != pod.UID
 }
 
 // mountPod makes kubelet's checks, which read claims and PVs live.
@@ -67,6 +79,9 @@ func (w *World) mountPod(ctx context.Context, pod *corev1.Pod) error {
 		case !placement.Reaches(pv)(node):
 			return fmt.Errorf("MountVolume.NodeAffinity check failed for volume %q", pv.Name)
 		}
+		if err := w.attach(ctx, pod, pv); err != nil {
+			return err
+		}
 		id := volumes.Identity(pv).ID
 		if pv.Spec.CSI == nil {
 			w.AddVolume(Disk{ID: id})
@@ -76,16 +91,7 @@ func (w *World) mountPod(ctx context.Context, pod *corev1.Pod) error {
 			m.exclusive = append(m.exclusive, id)
 		}
 	}
-	if err := w.mount(pod.UID, m); err != nil {
-		return err
-	}
-	// The pod may have gone meanwhile, and then nothing else would unmount it.
-	now := &corev1.Pod{}
-	if err := w.cluster.cache.Get(ctx, w.key(pod.Name), now); err != nil || now.UID != pod.UID {
-		w.unmount(pod.UID)
-		return errLater
-	}
-	return nil
+	return w.mount(pod.UID, m)
 }
 
 func (w *World) stopPod(ctx context.Context, pod *corev1.Pod) error {
@@ -97,6 +103,7 @@ func (w *World) stopPod(ctx context.Context, pod *corev1.Pod) error {
 	if !health.PodEnded(pod) {
 		return w.report(ctx, pod, corev1.PodSucceeded, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Completed", FinishedAt: metav1.Now()}})
 	}
+	w.detachSoon(pod.UID)
 	if ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 {
 		return nil
 	}
@@ -110,7 +117,10 @@ func (c *Cluster) unmountVanished(object any) {
 	}
 	if pod, ok := object.(*corev1.Pod); ok {
 		for _, w := range c.living() {
-			w.unmount(pod.UID)
+			if byNamespace(w, pod) {
+				w.unmount(pod.UID)
+				w.detachSoon(pod.UID)
+			}
 		}
 	}
 }

@@ -86,7 +86,9 @@ func (w *World) Corrupt(claim string) {
 	id := w.Volume(claim).ID
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.volumes[id].Corrupt = true
+	for _, disk := range w.sharing(id) {
+		disk.Corrupt = true
+	}
 }
 
 // TakeSnapshot makes a VolumeSnapshot of claim with these labels, and returns the backend's snapshot once it is ready.

@@ -46,6 +46,19 @@ func (b *backend) mount(pod types.UID, m *mount) error {
 func (b *backend) write(pod types.UID) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	return b.acknowledge(pod, true)
+}
+
+// unmount lets pod write once more, as a program does that shuts down cleanly.
+func (b *backend) unmount(pod types.UID) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.acknowledge(pod, b.held[Unstaging] == 0)
+	delete(b.mounts, pod)
+}
+
+// acknowledge is write for a caller that holds mu. Without flush, the write stays in the node's memory.
+func (b *backend) acknowledge(pod types.UID, flush bool) bool {
 	m := b.mounts[pod]
 	if m == nil {
 		return false
@@ -57,16 +70,19 @@ func (b *backend) write(pod types.UID) bool {
 	}
 	for claim, id := range m.volumes {
 		write := Write{Claim: claim, Pod: pod, Number: len(b.acknowledged[claim]) + 1}
-		b.volumes[id].Writes = append(b.volumes[id].Writes, write)
+		b.unflushed[id] = append(b.unflushed[id], write)
 		b.acknowledged[claim] = append(b.acknowledged[claim], write)
+		if flush {
+			b.flush(id)
+		}
 	}
 	return true
 }
 
-// unmount lets pod write once more, as a program does that shuts down cleanly.
-func (b *backend) unmount(pod types.UID) {
-	b.write(pod)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	delete(b.mounts, pod)
+// flush stores the writes that wait for a volume. The caller holds mu.
+func (b *backend) flush(id string) {
+	for _, disk := range b.sharing(id) {
+		disk.Writes = append(disk.Writes, b.unflushed[id]...)
+	}
+	delete(b.unflushed, id)
 }

@@ -45,10 +45,14 @@ func (w *World) syncClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 			delete(claim.Annotations, volume.AnnSelectedNode)
 			return w.API.Update(ctx, claim)
 		}
+		if status.Code(err) == codes.PermissionDenied {
+			return errThrottled
+		}
 		return err
 	}
+	folder := w.quirks.placeInFolder(pv, class)
 	disk.ID = pv.Spec.CSI.VolumeHandle
-	if !w.add(w.volumes, disk) {
+	if !w.createVolume(disk, folder, claim.Spec.DataSource != nil) {
 		return nil
 	}
 	pv.UID, pv.Annotations = "", map[string]string{volume.AnnDynamicallyProvisioned: w.Driver}
@@ -86,6 +90,9 @@ func (w *World) newDisk(ctx context.Context, claim *corev1.PersistentVolumeClaim
 	id, err := w.source(ctx, claim)
 	if err != nil {
 		return Disk{}, fmt.Errorf("error getting handle for DataSource Type %s by Name %s: %w", claim.Spec.DataSource.Kind, claim.Spec.DataSource.Name, err)
+	}
+	if err := w.throttle(claim.UID); err != nil {
+		return Disk{}, err
 	}
 	source, has := w.Snapshots()[id]
 	switch {

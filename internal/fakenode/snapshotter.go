@@ -45,6 +45,9 @@ func (w *World) syncSnapshot(ctx context.Context, v *snapshotv1.VolumeSnapshot) 
 			v.Status = &snapshotv1.VolumeSnapshotStatus{ReadyToUse: new(false), Error: &snapshotv1.VolumeSnapshotError{Time: new(metav1.Now()), Message: new(err.Error())}}
 			return w.API.Status().Update(ctx, v)
 		}
+		if status.Code(err) == codes.PermissionDenied {
+			return errThrottled
+		}
 		return err
 	}
 	id := ptr.Deref(content.Spec.Source.SnapshotHandle, snapshotID(v.UID))
@@ -73,6 +76,29 @@ func reservedFor(content *snapshotv1.VolumeSnapshotContent, v *snapshotv1.Volume
 	return ref.Namespace == v.Namespace && ref.Name == v.Name && (ref.UID == "" || ref.UID == v.UID)
 }
 
+// driverError is a driver's answer, in the snapshotter's words.
+type driverError struct {
+	volume string
+	answer error
+}
+
+func (e *driverError) Error() string {
+	return fmt.Sprintf("failed to take snapshot of the volume %s: %q", e.volume, e.answer.Error())
+}
+
+func (e *driverError) Unwrap() error { return e.answer }
+
+// cut is the driver's CreateSnapshot.
+func (w *World) cut(v *snapshotv1.VolumeSnapshot, volume string) error {
+	if w.quirks.NoSnapshots {
+		return status.Error(codes.Unimplemented, "this driver has no snapshots")
+	}
+	if err := w.throttle(v.UID); err != nil {
+		return err
+	}
+	return w.createSnapshot(snapshotID(v.UID), volume)
+}
+
 // contentOf finds v's content, or cuts the snapshot and makes one.
 func (w *World) contentOf(ctx context.Context, v *snapshotv1.VolumeSnapshot) (*snapshotv1.VolumeSnapshotContent, error) {
 	content := &snapshotv1.VolumeSnapshotContent{}
@@ -93,15 +119,13 @@ func (w *World) contentOf(ctx context.Context, v *snapshotv1.VolumeSnapshot) (*s
 		return nil, err
 	case pv.Spec.CSI == nil:
 		return nil, errors.New("snapshotting non-CSI volumes is not supported")
-	case w.quirks.NoSnapshots:
-		return nil, fmt.Errorf("failed to take snapshot of the volume %s: %q", pv.Spec.CSI.VolumeHandle, status.Error(codes.Unimplemented, "this driver has no snapshots").Error())
+	}
+	if err := w.cut(v, pv.Spec.CSI.VolumeHandle); err != nil {
+		return nil, &driverError{volume: pv.Spec.CSI.VolumeHandle, answer: err}
 	}
 	if err := w.protect(ctx, claim.Name, controllerutil.AddFinalizer); err != nil {
 		return nil, err
 	}
-	disk := w.Volumes()[pv.Spec.CSI.VolumeHandle]
-	disk.ID = snapshotID(v.UID)
-	w.AddSnapshot(disk)
 	content.Name, content.Finalizers = contentName(v), []string{contentFinalizer}
 	content.Spec = snapshotv1.VolumeSnapshotContentSpec{
 		Driver: w.Driver, DeletionPolicy: class.DeletionPolicy, VolumeSnapshotClassName: &class.Name,

@@ -35,6 +35,9 @@ func (w *World) deleteSnapshot(ctx context.Context, v *snapshotv1.VolumeSnapshot
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
+	if content.UID == "" && snapshots.ContentName(v) == "" {
+		w.deleteFromBackend(snapshotID(v.UID)) // it may have been cut just before its content could be stored
+	}
 	if err := w.releaseSource(ctx, v); err != nil {
 		return err
 	}
@@ -51,11 +54,15 @@ func (w *World) syncContent(ctx context.Context, content *snapshotv1.VolumeSnaps
 		return nil
 	}
 	if content.Spec.DeletionPolicy == snapshotv1.VolumeSnapshotContentDelete {
-		w.mu.Lock()
-		delete(w.snapshots, ptr.Deref(content.Spec.Source.SnapshotHandle, snapshotID(content.Spec.VolumeSnapshotRef.UID)))
-		w.mu.Unlock()
+		w.deleteFromBackend(ptr.Deref(content.Spec.Source.SnapshotHandle, snapshotID(content.Spec.VolumeSnapshotRef.UID)))
 	}
 	return client.IgnoreNotFound(w.API.Update(ctx, content))
+}
+
+func (b *backend) deleteFromBackend(snapshot string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.snapshots, snapshot)
 }
 
 // releaseSource lets v's claim be deleted, unless another snapshot of it is being taken.

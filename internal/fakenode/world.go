@@ -6,7 +6,6 @@ import (
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
@@ -21,23 +20,6 @@ const worldLabel = "fakenode.example/world"
 // zones each start with one node.
 var zones = []string{"a", "b", "c"}
 
-// Driver is how a world's driver behaves. The zero value does all that it is asked.
-type Driver struct {
-	// Immediate is the class's binding mode, in place of WaitForFirstConsumer. Unless a node is
-	// selected, ordinals 0, 1 and 2 then get zones a, b and c.
-	Immediate bool
-	// Retain is the class's reclaim policy, in place of Delete.
-	Retain bool
-	// RefusesOtherZone makes no volume from a snapshot that was taken in another zone.
-	RefusesOtherZone bool
-	// StaysInZone makes such a volume, but in the snapshot's zone.
-	StaysInZone bool
-	// NoSnapshots has a VolumeSnapshotClass, but answers Unimplemented.
-	NoSnapshots bool
-	// FullZone is a zone in which it answers ResourceExhausted.
-	FullZone string
-}
-
 // World is one test's namespace, driver, nodes and backend. It stands still once the test has ended.
 type World struct {
 	*backend
@@ -48,33 +30,22 @@ type World struct {
 	// Driver is the driver's name.
 	Driver string
 
-	t       testing.TB
-	cluster *Cluster
-	quirks  Driver
+	t        testing.TB
+	cluster  *Cluster
+	attached attachments
 }
 
 // NewWorld has a node in each of the zones a, b and c. The test fails if a volume is deleted
-// while it is mounted, or is mounted on two nodes.
+// or overwritten while it is mounted, or is mounted on two nodes.
 func (c *Cluster) NewWorld(t testing.TB, driver Driver) *World {
 	t.Helper()
 	c.mu.Lock()
 	name := fmt.Sprint("world-", len(c.worlds)+1)
-	w := &World{backend: newBackend(), API: c.API, Namespace: name, Driver: name + ".example", t: t, cluster: c, quirks: driver}
+	w := &World{backend: newBackend(driver), API: c.API, Namespace: name, Driver: name + ".example", t: t, cluster: c}
 	c.worlds = append(c.worlds, w)
 	c.mu.Unlock()
 
-	binding := storagev1.VolumeBindingWaitForFirstConsumer
-	if driver.Immediate {
-		binding = storagev1.VolumeBindingImmediate
-	}
-	reclaim := corev1.PersistentVolumeReclaimDelete
-	if driver.Retain {
-		reclaim = corev1.PersistentVolumeReclaimRetain
-	}
-	w.Create(
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}},
-		&storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: w.Driver}, Spec: storagev1.CSIDriverSpec{AttachRequired: new(false)}},
-		&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: w.Driver, VolumeBindingMode: &binding, ReclaimPolicy: &reclaim, AllowVolumeExpansion: new(true)})
+	w.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, driver.csiDriver(w.Driver), driver.class(name, w.Driver))
 	if !c.options.NoSnapshotCRDs {
 		w.Create(&snapshotv1.VolumeSnapshotClass{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{"snapshot.storage.kubernetes.io/is-default-class": "true"}},

@@ -3,18 +3,11 @@
 package swap
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"os"
-	"sync"
 	"testing"
 
-	"github.com/go-logr/logr/funcr"
-	"k8s.io/klog/v2"
-
-	"github.com/csi-ordinal/csi-ordinal/internal/command"
-	"github.com/csi-ordinal/csi-ordinal/internal/controller"
 	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
 )
@@ -40,15 +33,17 @@ func TestMain(m *testing.M) {
 // cluster has the product installed, and one controller that runs under the shipped role, behind a gate.
 type cluster struct {
 	*stage.Cluster
+	flags          []string
 	stopController func()
 }
 
-func startCluster(options fakenode.Options) (*cluster, error) {
+// startCluster gives the controller these flags, after the short waits that all tests share.
+func startCluster(options fakenode.Options, flags ...string) (*cluster, error) {
 	plane, err := stage.Start(stage.Options{Options: options, Deploy: "../../deploy"})
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{Cluster: plane}
+	c := &cluster{Cluster: plane, flags: flags}
 	if err := c.startController(); err != nil {
 		plane.Stop()
 		return nil, err
@@ -61,20 +56,8 @@ func (c *cluster) stop() {
 	c.Stop()
 }
 
-// startController runs the controller in this process. It outlives any one test.
-func (c *cluster) startController() error {
-	program, flags := &controller.Options{}, flag.NewFlagSet("", flag.ContinueOnError)
-	program.Register(flags)
-	if err := command.Parse(flags, []string{"--kubeconfig=" + c.ControllerKubeconfig(), "--swap-poll=200ms"}); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancel(klog.NewContext(context.Background(), funcr.New(func(_, line string) { c.Logged(line) }, funcr.Options{LogTimestamp: true})))
-	var running sync.WaitGroup
-	running.Go(func() {
-		if err := program.Run(ctx); err != nil {
-			fmt.Fprintln(os.Stderr, "the controller ended:", err)
-		}
-	})
-	c.stopController = func() { cancel(); running.Wait() }
-	return nil
+// startController runs a controller that outlives any one test.
+func (c *cluster) startController() (err error) {
+	c.stopController, err = c.StartController(c.flags...)
+	return err
 }

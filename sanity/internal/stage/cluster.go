@@ -9,6 +9,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/controller"
 	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testcluster"
+	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
 
 // Options is what [Start] needs.
@@ -20,7 +21,8 @@ type Options struct {
 	Records bool
 }
 
-// Cluster has the product installed. The test runs the controller, with [Cluster.ControllerKubeconfig].
+// Cluster has the product installed. The test runs the controller, with [Cluster.StartController] or
+// [Cluster.ControllerKubeconfig].
 type Cluster struct {
 	*fakenode.Cluster
 	gate    *testcluster.Gate
@@ -31,6 +33,8 @@ type Cluster struct {
 	// drivers has each PV's driver, by the PV's name.
 	drivers map[string]string
 	log     []string
+	// programs are the controllers that StartController has run outside this process.
+	programs []*process.Process
 }
 
 // Start returns a cluster that is ready for [Cluster.NewScene].
@@ -79,7 +83,7 @@ func (c *Cluster) logOf(namespace string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var lines []string
-	for _, line := range c.log {
+	for _, line := range append(c.programLog(), c.log...) {
 		if strings.Contains(line, `"`+namespace+`"`) {
 			lines = append(lines, line)
 		}
