@@ -41,14 +41,20 @@ type ending struct {
 	again time.Duration
 }
 
-func (e *env) addHolds(_ context.Context, mgr manager.Manager) error {
+// byDriver is the cache's index of holds by their driver's name.
+const byDriver = "driver"
+
+func (e *env) addHolds(ctx context.Context, mgr manager.Manager) error {
+	err := watches.Index(ctx, mgr, byDriver, func(hold *v1alpha1.VolumeHold) string { return hold.Spec.Driver })
+	if err != nil {
+		return err
+	}
 	h := &holds{env: e, ended: promauto.With(e.registry).NewCounterVec(prometheus.CounterOpts{
 		Subsystem: report.Subsystem, Name: "holds_ended_total", Help: "Holds that the controller took away from their holder.",
 	}, []string{"driver_name", "reason"})}
 	return builder.ControllerManagedBy(mgr).Named("holds").For(&v1alpha1.VolumeHold{}).
-		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
-			return watches.Requests(ctx, e.cache, &v1alpha1.VolumeHoldList{}, byNode, o.GetName())
-		}), builder.WithPredicates(predicate.Funcs{
+		Watches(&storagev1.CSIDriver{}, h.holdsNaming(byDriver), builder.WithPredicates(watches.Later)).
+		Watches(&corev1.Node{}, h.holdsNaming(byNode), builder.WithPredicates(predicate.Funcs{
 			CreateFunc: func(c event.CreateEvent) bool { return h.nodeChanged(nil, c.Object) },
 			UpdateFunc: func(u event.UpdateEvent) bool { return h.nodeChanged(u.ObjectOld, u.ObjectNew) },
 			DeleteFunc: func(d event.DeleteEvent) bool { return h.nodeChanged(d.Object, nil) },
@@ -61,6 +67,13 @@ func (e *env) addHolds(_ context.Context, mgr manager.Manager) error {
 			return requests
 		})).
 		Complete(h)
+}
+
+// holdsNaming takes a change of an object as one of each hold that has the object's name in index.
+func (h *holds) holdsNaming(index string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
+		return watches.Requests(ctx, h.cache, &v1alpha1.VolumeHoldList{}, index, o.GetName())
+	})
 }
 
 func (h *holds) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {

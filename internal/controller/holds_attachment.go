@@ -16,7 +16,8 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
-// volumeIsDetached ends a Mount hold whose volume the driver has taken off the holder.
+// volumeIsDetached ends a Mount hold whose volume the driver has taken off the holder. Some drivers confirm
+// a detach and do nothing, so the driver's profile must say that a detach cuts the node off.
 func (h *holds) volumeIsDetached(ctx context.Context, hold *v1alpha1.VolumeHold) (ending, error) {
 	name := attachmentOf(hold)
 	attachment, err := lookup.Find[storagev1.VolumeAttachment](ctx, h.cache, "", name)
@@ -28,6 +29,11 @@ func (h *holds) volumeIsDetached(ctx context.Context, hold *v1alpha1.VolumeHold)
 		return ending{}, h.ledger.NoteAttachment(ctx, hold, name)
 	case attachment != nil || hold.Status.Attachment != name || !h.onDetach:
 		return ending{}, nil
+	}
+	for _, reader := range []client.Reader{h.cache, h.live} {
+		if facts, err := lookup.Profile(ctx, reader, hold.Spec.Driver); err != nil || !facts.DetachFences {
+			return ending{}, err
+		}
 	}
 	if attachment, err = lookup.Find[storagev1.VolumeAttachment](ctx, h.live, "", name); attachment != nil || err != nil {
 		return ending{}, err
@@ -42,6 +48,7 @@ func callsDriver(attachment *storagev1.VolumeAttachment) bool {
 }
 
 // noAttachmentIsLeft ends an Attach hold for which no detach will ever be sent.
+// It needs no profile: a node that may still write is covered by its Mount hold.
 func (h *holds) noAttachmentIsLeft(ctx context.Context, hold *v1alpha1.VolumeHold) (ending, error) {
 	var attachments storagev1.VolumeAttachmentList
 	if err := h.cache.List(ctx, &attachments, client.MatchingFields{byNodeID: holdNodeID(hold)}); err != nil {

@@ -138,10 +138,30 @@ func TestVanishedNode(t *testing.T) {
 	}
 }
 
-func TestVanishedAttachment(t *testing.T) {
-	for _, c := range []struct{ calls, on, ends bool }{{true, true, true}, {true, false, false}, {false, true, false}} {
-		t.Run(fmt.Sprintf("ControllerPublish=%v rule=%v", c.calls, c.on), func(t *testing.T) {
+// describeDriver makes the scene's CSIDriver, with this profile annotation.
+func (s *scene) describeDriver(facts string) *storagev1.CSIDriver {
+	driver := &storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{
+		Name: s.driver, Annotations: map[string]string{v1alpha1.ProfileAnnotation: facts},
+	}}
+	s.create(driver)
+	return driver
+}
+
+func TestDetachEndsAHoldOnlyWhereItCutsTheNodeOff(t *testing.T) {
+	const fences = "detach-fences=true"
+	for name, c := range map[string]struct {
+		profile         string
+		calls, on, ends bool
+	}{
+		"it does":              {profile: fences, calls: true, on: true, ends: true},
+		"unknown driver":       {calls: true, on: true},
+		"unreadable profile":   {profile: fences + ",typo=1", calls: true, on: true},
+		"the rule is off":      {profile: fences, calls: true},
+		"no ControllerPublish": {profile: fences, on: true},
+	} {
+		t.Run(name, func(t *testing.T) {
 			s := newScene(t, shared)
+			s.describeDriver(c.profile)
 			s.controller(fmt.Sprint("--release-on-detach=", c.on))
 			volume, claim := s.volume("data")
 			s.awaitRecord(volume, "Created: Found")
@@ -164,6 +184,27 @@ func TestVanishedAttachment(t *testing.T) {
 			rig.OK(t, rig.Is("the unattached volume is held", s.hold(v1alpha1.MountHold, "never-attached") != nil, true))
 		})
 	}
+}
+
+// Earlier versions stored the attachment of every driver that has ControllerPublish, and ended the hold with it.
+func TestStoredAttachmentEndsNoHoldUntilTheProfileAllowsIt(t *testing.T) {
+	s := newScene(t, shared)
+	driver := s.describeDriver("")
+	volume, _ := s.volume("data")
+	node, a := s.node("a")
+	_, b := s.node("b")
+	rig.OK(t, s.provisioner().Attach(volume, "id-"+node.Name))
+	rig.OK(t, a.Publish(volume, "/target"))
+	gone := volumes.AttachmentName(volumes.Volume{Driver: s.driver, ID: volume}, node.Name)
+	rig.OK(t, s.ledger.NoteAttachment(t.Context(), s.hold(v1alpha1.MountHold, volume), gone))
+
+	s.controller()
+	s.awaitEnd(v1alpha1.AttachHold, volume)
+	s.catchUp()
+	rig.Fails(t, b.Publish(volume, "/target"), codes.FailedPrecondition, node.Name)
+
+	s.change(driver, func() { driver.Annotations[v1alpha1.ProfileAnnotation] = "detach-fences=true" })
+	s.awaitEnd(v1alpha1.MountHold, volume)
 }
 
 func TestAttachHoldLastsAsLongAsItsAttachment(t *testing.T) {

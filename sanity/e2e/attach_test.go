@@ -15,7 +15,10 @@ var (
 	staging = &driver{ID: "staging", Wrapped: true, DriverFlags: []string{"--stage", "--block"}}
 
 	// Like a cloud's disks: attached first, to a node whose ID is not its name.
-	attaching = &driver{ID: "attaching", Wrapped: true, AttachRequired: true, DriverFlags: []string{"--attach", "--stage", "--node-id=i-$(NODE_NAME)"}}
+	attaching = &driver{
+		ID: "attaching", Wrapped: true, AttachRequired: true, Profile: "detach-fences=true",
+		DriverFlags: []string{"--attach", "--stage", "--node-id=i-$(NODE_NAME)"},
+	}
 
 	bareAttaching = &driver{ID: "bare-attaching", AttachRequired: true, DriverFlags: attaching.DriverFlags}
 )

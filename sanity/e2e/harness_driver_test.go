@@ -27,6 +27,8 @@ var (
 type driver struct {
 	ID             string
 	AttachRequired bool
+	// Profile is the CSIDriver's annotation csi-ordinal.io/profile.
+	Profile string
 
 	// Wrapped passes deploy/reference/bare through inject, in enforce mode.
 	Wrapped bool

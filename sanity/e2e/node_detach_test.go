@@ -17,13 +17,21 @@ import (
 // Like Ceph RBD: it has VolumeAttachments, but no ControllerPublish behind them.
 var attachInName = &driver{ID: "attach-in-name", Wrapped: true, AttachRequired: true}
 
+// Like SeaweedFS: it confirms a detach, and the node can still write.
+var emptyDetach = &driver{ID: "empty-detach", Wrapped: true, AttachRequired: true, DriverFlags: []string{"--attach"}}
+
 func init() {
-	partitionStories["HoldOutlastsAnAttachmentThatDetachedNothing"] = holdOutlastsAnAttachmentThatDetachedNothing
+	partitionStories["HoldOutlastsAnAttachmentThatDetachedNothing"] = func(t *testing.T, next func()) {
+		holdOutlastsAForcedDetach(t, attachInName, next)
+	}
+	partitionStories["HoldOutlastsADetachThatCutsNothingOff"] = func(t *testing.T, next func()) {
+		holdOutlastsAForcedDetach(t, emptyDetach, next)
+	}
 	partitionStories["RealDetachEndsTheHold"] = realDetachEndsTheHold
 }
 
-func holdOutlastsAnAttachmentThatDetachedNothing(t *testing.T, next func()) {
-	s := newScene(t, attachInName)
+func holdOutlastsAForcedDetach(t *testing.T, d *driver, next func()) {
+	s := newScene(t, d)
 	old, v := s.startMemberOn("n2")
 
 	next()

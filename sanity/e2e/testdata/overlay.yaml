@@ -12,6 +12,15 @@ patches:
   - target: {kind: CSIDriver}
     patch: |
       - {op: replace, path: /spec/attachRequired, value: {{.AttachRequired}}}
+  {{- with .Profile}}
+  - target: {kind: CSIDriver}
+    patch: |
+      apiVersion: storage.k8s.io/v1
+      kind: CSIDriver
+      metadata:
+        name: any
+        annotations: {csi-ordinal.io/profile: {{printf "%q" .}}}
+  {{- end}}
   - target: {kind: DaemonSet}
     patch: |
       - {op: add, path: /spec/updateStrategy, value: {rollingUpdate: {maxUnavailable: 100%}}}
