@@ -40,11 +40,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	flags.BoolVar(&config.Block, "block", false, "offer block volumes")
 	flags.StringVar(&config.MountTable, "mount-table", "", "link instead of mounting, and list the links in this `file` as /proc/self/mountinfo would")
 	flags.StringVar(&config.CallLog, "call-log", "", "append a line of JSON for each call to this `file`")
-	flags.Func("quirk", "imitate a real driver, by `name`: ignore-topology, no-topology, no-snapshots, zonal-snapshots or bare-retry; may be repeated",
-		func(name string) error {
-			config.Quirks = append(config.Quirks, name)
-			return nil
-		})
+	addQuirkFlags(flags, &config)
 	showVersion := flags.Bool("version", false, "print the version and exit")
 
 	flags.SetOutput(io.Discard) // a wrong flag gets one line
@@ -72,4 +68,27 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		}
 	}
 	return reference.Serve(ctx, config)
+}
+
+// addQuirkFlags adds the flags that make the driver behave as some real one does.
+func addQuirkFlags(flags *flag.FlagSet, config *reference.Config) {
+	flags.Func("quirk", "imitate a real driver, by `name`: ignore-topology, no-topology, no-snapshots, zonal-snapshots, "+
+		"bare-retry, shared-folders or dependent-snapshots; may be repeated",
+		func(name string) error {
+			config.Quirks = append(config.Quirks, name)
+			return nil
+		})
+	flags.BoolVar(&config.Fence, "fence", false,
+		"attach a volume to one node at a time, and cut that node off on detach; without this, a detach does nothing")
+	flags.IntVar(&config.MaxSnapshots, "max-snapshots", 0, "the `number` of snapshots that one volume can have; 0 is no limit")
+	flags.DurationVar(&config.SnapshotInterval, "snapshot-interval", 0, "the least `time` between two snapshots of one volume")
+	flags.DurationVar(&config.SnapshotDelay, "snapshot-delay", 0, "the `time` for which a new snapshot is not ready")
+	flags.DurationVar(&config.RestoreDelay, "restore-delay", 0,
+		"the `time` for which a restored volume cannot be used, and still needs its snapshot")
+	flags.Func("fail", "fail the first calls of a method, by `METHOD=CODE:CALLS` as in CreateSnapshot=Unavailable:3; may be repeated",
+		func(text string) error {
+			failure, err := reference.ParseFailure(text)
+			config.Failures = append(config.Failures, failure)
+			return err
+		})
 }

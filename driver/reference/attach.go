@@ -14,8 +14,8 @@ import (
 var errNoAttach = status.Error(codes.Unimplemented, "attach is off; start the driver with --attach")
 
 // ControllerPublishVolume admits any volume on any node that has ever started. Every node
-// reaches the root folder already, so there is nothing to connect.
-func (c *controller) ControllerPublishVolume(_ context.Context, req *csi.ControllerPublishVolumeRequest) (*csi.ControllerPublishVolumeResponse, error) {
+// reaches the root folder already, so without Config.Fence there is nothing to do.
+func (c *controller) ControllerPublishVolume(ctx context.Context, req *csi.ControllerPublishVolumeRequest) (*csi.ControllerPublishVolumeResponse, error) {
 	switch {
 	case !c.config.Attach:
 		return nil, errNoAttach
@@ -27,22 +27,31 @@ func (c *controller) ControllerPublishVolume(_ context.Context, req *csi.Control
 	if _, err := c.config.wantsBlock(req.GetVolumeCapability()); err != nil {
 		return nil, err
 	}
-	if _, err := c.store.volumes.get(req.GetVolumeId()); err != nil {
+	volume, err := c.store.volumes.get(req.GetVolumeId())
+	if err != nil {
 		return nil, err
 	}
-	_, err := os.Stat(c.store.nodeFolder(req.GetNodeId()))
+	if err := volume.checkRestored(); err != nil {
+		return nil, err
+	}
+	_, err = os.Stat(c.store.nodeFolder(req.GetNodeId()))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, status.Errorf(codes.NotFound, "node %q does not exist", req.GetNodeId())
+	}
+	if err == nil && c.config.Fence {
+		err = c.store.attach(ctx, volume.ID, req.GetNodeId())
 	}
 	return &csi.ControllerPublishVolumeResponse{}, err
 }
 
-func (c *controller) ControllerUnpublishVolume(_ context.Context, req *csi.ControllerUnpublishVolumeRequest) (*csi.ControllerUnpublishVolumeResponse, error) {
+func (c *controller) ControllerUnpublishVolume(ctx context.Context, req *csi.ControllerUnpublishVolumeRequest) (*csi.ControllerUnpublishVolumeResponse, error) {
 	switch {
 	case !c.config.Attach:
 		return nil, errNoAttach
 	case req.GetVolumeId() == "":
 		return nil, missing("volume_id")
+	case !c.config.Fence:
+		return &csi.ControllerUnpublishVolumeResponse{}, nil
 	}
-	return &csi.ControllerUnpublishVolumeResponse{}, nil
+	return &csi.ControllerUnpublishVolumeResponse{}, c.store.detach(ctx, req.GetVolumeId(), req.GetNodeId())
 }

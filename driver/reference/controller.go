@@ -43,7 +43,11 @@ func (c *controller) DeleteVolume(ctx context.Context, req *csi.DeleteVolumeRequ
 	if req.GetVolumeId() == "" {
 		return nil, missing("volume_id")
 	}
-	return &csi.DeleteVolumeResponse{}, c.store.volumes.remove(ctx, req.GetVolumeId())
+	err := c.store.removeVolume(ctx, req.GetVolumeId())
+	if err == nil && c.config.has(dependentSnapshots) {
+		err = c.removeSnapshotsOf(ctx, req.GetVolumeId())
+	}
+	return &csi.DeleteVolumeResponse{}, err
 }
 
 func (c *controller) ValidateVolumeCapabilities(_ context.Context, req *csi.ValidateVolumeCapabilitiesRequest) (*csi.ValidateVolumeCapabilitiesResponse, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc/codes"
@@ -21,6 +22,9 @@ func (c *controller) CreateVolume(ctx context.Context, req *csi.CreateVolumeRequ
 		return nil, err
 	}
 	want := disk{ID: "vol-" + hash(req.GetName()), Name: req.GetName(), Block: block}
+	if want.SubDir, err = c.config.subDirOf(req, block); err != nil {
+		return nil, err
+	}
 	if !c.config.has(noSnapshots) {
 		if want.Source = sourceOf(req); req.GetVolumeContentSource() != nil && want.Source == (source{}) {
 			return nil, missing("the content source's ID")
@@ -40,6 +44,8 @@ func (c *controller) CreateVolume(ctx context.Context, req *csi.CreateVolumeRequ
 		return nil, err
 	case volume.Block != want.Block || !fits(volume.Bytes, req.GetCapacityRange()):
 		return nil, status.Errorf(codes.AlreadyExists, "volume %q exists with another size or access type", want.Name)
+	case volume.SubDir != want.SubDir:
+		return nil, status.Errorf(codes.AlreadyExists, "volume %q exists with another %s", want.Name, subDirKey)
 	case repeated && c.config.has(bareRetry):
 		volume.Source, volume.Zones = source{}, nil
 	case volume.Source != want.Source:
@@ -60,7 +66,7 @@ func (c *controller) create(ctx context.Context, req *csi.CreateVolumeRequest, v
 	if volume.Zones, err = c.config.chooseZones(req, c.config.Zone); err != nil {
 		return err
 	}
-	return c.store.volumes.add(volume, volume.makeEmpty)
+	return c.store.addVolume(volume, volume.makeEmpty)
 }
 
 func (c *controller) createFromSource(ctx context.Context, req *csi.CreateVolumeRequest, volume disk) error {
@@ -69,6 +75,9 @@ func (c *controller) createFromSource(ctx context.Context, req *csi.CreateVolume
 		from, id = c.store.snapshots, volume.Source.Snapshot
 	}
 	return from.with(ctx, id, func(original disk) (err error) {
+		if err := original.checkRestored(); err != nil {
+			return err
+		}
 		if original.Block != volume.Block {
 			return status.Errorf(codes.InvalidArgument, "%s %q has another access type", from.kind, id)
 		}
@@ -86,8 +95,11 @@ func (c *controller) createFromSource(ctx context.Context, req *csi.CreateVolume
 		if zonal && !overlap(volume.Zones, original.Zones) {
 			return status.Errorf(codes.InvalidArgument, "snapshot %q can be restored only in %q, not in %q", id, original.Zones, volume.Zones)
 		}
-		return c.store.volumes.add(volume, func(data string) error {
-			if err := copyData(ctx, from.data(id), data); err != nil {
+		if volume.Source.Snapshot != "" && c.config.RestoreDelay > 0 {
+			volume.RestoreEnds = time.Now().Add(c.config.RestoreDelay)
+		}
+		return c.store.addVolume(volume, func(data string) error {
+			if err := copyData(ctx, c.store.dataOf(from, original), data); err != nil {
 				return err
 			}
 			return volume.grow(data)
@@ -121,6 +133,9 @@ func sourceOf(req *csi.CreateVolumeRequest) source {
 
 func (d disk) asVolume() *csi.Volume {
 	volume := &csi.Volume{VolumeId: d.ID, CapacityBytes: d.Bytes}
+	if d.SubDir != "" {
+		volume.VolumeContext = map[string]string{subDirKey: d.SubDir}
+	}
 	for _, zone := range d.Zones {
 		volume.AccessibleTopology = append(volume.AccessibleTopology, topologyOf(zone))
 	}

@@ -143,11 +143,28 @@ func (d *driver) mustCreate(name string, options ...option) string {
 	return volume.GetVolumeId()
 }
 
+func (d *driver) mustDelete(volume string) {
+	d.t.Helper()
+	_, err := d.DeleteVolume(d.t.Context(), &csi.DeleteVolumeRequest{VolumeId: volume})
+	must(d.t, err)
+}
+
+func (d *driver) snapshot(name, volume string) (*csi.Snapshot, error) {
+	reply, err := d.CreateSnapshot(d.t.Context(), &csi.CreateSnapshotRequest{Name: name, SourceVolumeId: volume})
+	return reply.GetSnapshot(), err
+}
+
 func (d *driver) mustSnapshot(name, volume string) string {
 	d.t.Helper()
-	reply, err := d.CreateSnapshot(d.t.Context(), &csi.CreateSnapshotRequest{Name: name, SourceVolumeId: volume})
+	snapshot, err := d.snapshot(name, volume)
 	must(d.t, err)
-	return reply.GetSnapshot().GetSnapshotId()
+	return snapshot.GetSnapshotId()
+}
+
+func (d *driver) mustDeleteSnapshot(snapshot string) {
+	d.t.Helper()
+	_, err := d.DeleteSnapshot(d.t.Context(), &csi.DeleteSnapshotRequest{SnapshotId: snapshot})
+	must(d.t, err)
 }
 
 // publish uses a new target, and unpublishes it when the test ends.

@@ -40,12 +40,13 @@ type mounter interface {
 // mounts keeps one node's publications. Changes take turns by a lock on the node's folder.
 type mounts struct {
 	folder  string
-	volumes shelf
+	config  Config
+	store   *store
 	mounter mounter
 }
 
 func openMounts(ctx context.Context, store *store, config Config) (*mounts, error) {
-	m := &mounts{folder: store.nodeFolder(config.NodeID), volumes: store.volumes}
+	m := &mounts{folder: store.nodeFolder(config.NodeID), config: config, store: store}
 	if err := os.MkdirAll(m.folder, 0o755); err != nil {
 		return nil, fmt.Errorf("register node %q: %w", config.NodeID, err)
 	}
@@ -69,19 +70,34 @@ func (m *mounts) file(path string) string {
 	return filepath.Join(m.folder, hash(filepath.Clean(path))+".json")
 }
 
+// dataFor returns the data to mount, if this node can use the volume so. Call it under the lock, which a detach takes too.
+func (m *mounts) dataFor(want publication) (string, error) {
+	volume, err := m.store.volumes.get(want.Volume)
+	switch {
+	case err != nil:
+		return "", err
+	case volume.Block != want.Block:
+		return "", status.Errorf(codes.InvalidArgument, "volume %q has another access type", want.Volume)
+	case m.config.Fence && !volume.Inline && volume.Attached != m.config.NodeID:
+		return "", status.Errorf(codes.FailedPrecondition, "volume %q is not attached to this node", want.Volume)
+	}
+	data := m.store.dataOf(m.store.volumes, volume)
+	if volume.SubDir != "" && !isFolder(data) {
+		return "", status.Errorf(codes.NotFound, "folder %q of volume %q was deleted", volume.SubDir, want.Volume)
+	}
+	return data, volume.checkRestored()
+}
+
 func (m *mounts) add(ctx context.Context, want publication) error {
-	volume, err := m.volumes.get(want.Volume)
-	if err != nil {
-		return err
-	}
-	if volume.Block != want.Block {
-		return status.Errorf(codes.InvalidArgument, "volume %q has another access type", want.Volume)
-	}
 	unlock, err := lock(ctx, m.folder)
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	data, err := m.dataFor(want)
+	if err != nil {
+		return err
+	}
 
 	switch have, mounted, err := m.at(want.Path); {
 	case err != nil:
@@ -103,7 +119,7 @@ func (m *mounts) add(ctx context.Context, want publication) error {
 	if err := writeJSON(m.file(want.Path), want); err != nil || !want.needsMount() {
 		return err
 	}
-	if err := m.mounter.mount(m.volumes.data(want.Volume), want); err != nil {
+	if err := m.mounter.mount(data, want); err != nil {
 		return fmt.Errorf("mount volume %q at %q: %w", want.Volume, want.Path, err)
 	}
 	return nil
@@ -162,19 +178,12 @@ func (m *mounts) at(path string) (have publication, mounted bool, err error) {
 
 // targets returns where the volume is published and still mounted. Call it under the lock.
 func (m *mounts) targets(volume string) ([]publication, error) {
-	entries, err := os.ReadDir(m.folder)
+	all, err := publications(m.folder)
 	if err != nil {
 		return nil, err
 	}
 	var targets []publication
-	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), ".json") {
-			continue
-		}
-		have, err := readJSON[publication](filepath.Join(m.folder, entry.Name()))
-		if err != nil {
-			return nil, err
-		}
+	for _, have := range all {
 		if have.Volume != volume || have.Staging {
 			continue
 		}
@@ -185,4 +194,24 @@ func (m *mounts) targets(volume string) ([]publication, error) {
 		}
 	}
 	return targets, nil
+}
+
+// publications returns all that a node has stored, mounted or not. Call it under the node's lock.
+func publications(nodeFolder string) ([]publication, error) {
+	entries, err := os.ReadDir(nodeFolder)
+	if err != nil {
+		return nil, err
+	}
+	var all []publication
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), ".json") {
+			continue
+		}
+		have, err := readJSON[publication](filepath.Join(nodeFolder, entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, have)
+	}
+	return all, nil
 }

@@ -46,7 +46,7 @@ func (n *node) NodeGetVolumeStats(_ context.Context, req *csi.NodeGetVolumeStats
 	}
 	usage := &csi.VolumeUsage{Unit: csi.VolumeUsage_BYTES, Total: volume.Bytes}
 	if !volume.Block {
-		if usage.Used, err = usedBytes(n.store.volumes.data(volume.ID)); err != nil {
+		if usage.Used, err = usedBytes(n.store.dataOf(n.store.volumes, volume)); err != nil {
 			return nil, err
 		}
 		usage.Available = max(0, usage.GetTotal()-usage.GetUsed())

@@ -35,7 +35,7 @@ func (n *node) NodeUnstageVolume(ctx context.Context, req *csi.NodeUnstageVolume
 	return &csi.NodeUnstageVolumeResponse{}, n.mounts.remove(ctx, req.GetVolumeId(), req.GetStagingTargetPath())
 }
 
-// NodePublishVolume needs no earlier attach or stage, and never looks at other nodes.
+// NodePublishVolume needs no earlier stage, needs an attach only with Config.Fence, and never looks at other nodes.
 func (n *node) NodePublishVolume(ctx context.Context, req *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
 	want, err := n.publicationOf(req.GetVolumeId(), req.GetTargetPath(), req.GetVolumeCapability())
 	if err != nil {

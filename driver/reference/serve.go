@@ -45,6 +45,9 @@ func Serve(ctx context.Context, config Config) error {
 		defer file.Close()
 		interceptors = append(interceptors, logCalls(file, config.NodeID))
 	}
+	if len(config.Failures) > 0 {
+		interceptors = append(interceptors, failFirstCalls(config.Failures))
+	}
 	server := grpc.NewServer(grpc.ChainUnaryInterceptor(append(interceptors, chooseCodes)...))
 	csi.RegisterIdentityServer(server, &identity{config: config})
 	csi.RegisterControllerServer(server, &controller{config: config, store: store})

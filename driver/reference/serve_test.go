@@ -57,6 +57,15 @@ func TestWrongConfigIsNamed(t *testing.T) {
 		"--zone":              func(c *reference.Config) { c.Zone = "" },
 		`"no-snapshot"`:       func(c *reference.Config) { c.Quirks = []string{"no-snapshot"} },
 		"mount table":         func(c *reference.Config) { c.MountTable = filepath.Join(c.Root, "missing", "mountinfo") },
+		"needs --attach":      func(c *reference.Config) { c.Fence = true },
+		"negative":            func(c *reference.Config) { c.RestoreDelay = -1 },
+		"drop --fence":        func(c *reference.Config) { c.Attach, c.Fence, c.Quirks = true, true, []string{"shared-folders"} },
+		`"Snapshot" is not a CSI method`: func(c *reference.Config) {
+			c.Failures = []reference.Failure{{Method: "Snapshot", Code: codes.Internal, Calls: 1}}
+		},
+		"at least one call": func(c *reference.Config) {
+			c.Failures = []reference.Failure{{Method: "Probe", Code: codes.Internal}}
+		},
 	} {
 		config := reference.Config{Endpoint: "csi.sock", Root: t.TempDir(), NodeID: "node-a", Zone: "zone-a"}
 		t.Chdir(config.Root)

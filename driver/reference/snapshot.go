@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc/codes"
@@ -15,7 +16,7 @@ import (
 var errNoSnapshots = status.Errorf(codes.Unimplemented, "snapshots are off, by the quirk %s", noSnapshots)
 
 // CreateSnapshot copies the volume file by file, so a snapshot is ready as soon as it exists, unless
-// the volume has a SlowFile.
+// the volume has a SlowFile or the driver has a SnapshotDelay.
 func (c *controller) CreateSnapshot(ctx context.Context, req *csi.CreateSnapshotRequest) (*csi.CreateSnapshotResponse, error) {
 	switch {
 	case c.config.has(noSnapshots):
@@ -44,10 +45,24 @@ func (c *controller) CreateSnapshot(ctx context.Context, req *csi.CreateSnapshot
 
 func (c *controller) takeSnapshot(ctx context.Context, id string, req *csi.CreateSnapshotRequest) error {
 	return c.store.volumes.with(ctx, req.GetSourceVolumeId(), func(volume disk) error {
+		if _, err := c.store.snapshots.get(id); !errors.Is(err, errNotFound) {
+			return err // a racing call has taken it, and no limit applies to a repeat
+		}
+		if err := volume.checkRestored(); err != nil {
+			return err
+		}
+		if err := c.checkSnapshotLimits(volume); err != nil {
+			return err
+		}
 		snapshot := disk{ID: id, Name: req.GetName(), Bytes: volume.Bytes, Block: volume.Block, Zones: volume.Zones, Source: source{Volume: volume.ID}}
-		return c.store.snapshots.add(snapshot, func(data string) error {
-			return copyData(ctx, c.store.volumes.data(volume.ID), data)
+		err := c.store.snapshots.add(snapshot, func(data string) error {
+			return copyData(ctx, c.store.dataOf(c.store.volumes, volume), data)
 		})
+		if err != nil || c.config.SnapshotInterval == 0 {
+			return err
+		}
+		volume.LastSnapshot = time.Now()
+		return c.store.volumes.update(volume)
 	})
 }
 
@@ -58,12 +73,20 @@ func (c *controller) DeleteSnapshot(ctx context.Context, req *csi.DeleteSnapshot
 	case req.GetSnapshotId() == "":
 		return nil, missing("snapshot_id")
 	}
-	return &csi.DeleteSnapshotResponse{}, c.store.snapshots.remove(ctx, req.GetSnapshotId())
+	return &csi.DeleteSnapshotResponse{}, c.store.removeSnapshot(ctx, req.GetSnapshotId())
+}
+
+func (c *controller) removeSnapshotsOf(ctx context.Context, volume string) error {
+	snapshots, err := c.store.snapshotsOf(volume)
+	for _, snapshot := range snapshots {
+		err = errors.Join(err, c.store.removeSnapshot(ctx, snapshot.ID))
+	}
+	return err
 }
 
 func (c *controller) asSnapshot(d disk) *csi.Snapshot {
 	_, err := os.Stat(filepath.Join(c.store.volumes.folder, d.Source.Volume, SlowFile))
-	slow := err == nil
+	slow := err == nil || (c.config.SnapshotDelay > 0 && time.Since(d.Created) < c.config.SnapshotDelay)
 	return &csi.Snapshot{
 		SnapshotId:     d.ID,
 		SourceVolumeId: d.Source.Volume,

@@ -28,6 +28,12 @@ type disk struct {
 	Zones   []string  `json:"zones,omitempty"`
 	Source  source    `json:"source,omitzero"`
 	Created time.Time `json:"created"`
+
+	SubDir        string    `json:"subDir,omitempty"`   // the shared folder that has the volume's data
+	Attached      string    `json:"attached,omitempty"` // the node's ID, with Config.Fence
+	LastSnapshot  time.Time `json:"lastSnapshot,omitzero"`
+	RestoreEnds   time.Time `json:"restoreEnds,omitzero"`
+	RestoreFailed bool      `json:"restoreFailed,omitempty"`
 }
 
 // source names, by ID, what a disk's data was copied from.
@@ -40,6 +46,7 @@ type source struct {
 type store struct {
 	volumes, snapshots shelf
 	nodes, scratch     string
+	shared             string
 }
 
 func openStore(root string) (*store, error) {
@@ -48,6 +55,7 @@ func openStore(root string) (*store, error) {
 		return nil, err
 	}
 	s := &store{nodes: filepath.Join(root, "nodes"), scratch: filepath.Join(root, "scratch")}
+	s.shared = filepath.Join(root, "shared")
 	s.volumes = shelf{kind: "volume", folder: filepath.Join(root, "volumes"), scratch: s.scratch}
 	s.snapshots = shelf{kind: "snapshot", folder: filepath.Join(root, "snapshots"), scratch: s.scratch}
 	for _, folder := range []string{s.volumes.folder, s.snapshots.folder, s.nodes, s.scratch} {
