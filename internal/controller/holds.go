@@ -45,7 +45,10 @@ type ending struct {
 const byDriver = "driver"
 
 func (e *env) addHolds(ctx context.Context, mgr manager.Manager) error {
-	err := watches.Index(ctx, mgr, byDriver, func(hold *v1alpha1.VolumeHold) string { return hold.Spec.Driver })
+	err := errors.Join(
+		watches.Index(ctx, mgr, byDriver, func(hold *v1alpha1.VolumeHold) string { return hold.Spec.Driver }),
+		watches.Index(ctx, mgr, byMigratedName, migratedName),
+	)
 	if err != nil {
 		return err
 	}
@@ -111,7 +114,7 @@ func (h *holds) end(ctx context.Context, hold *v1alpha1.VolumeHold, end ending) 
 	h.ended.WithLabelValues(hold.Spec.Driver, end.reason).Inc()
 	klog.FromContext(ctx).Info("Ended a hold", "message", message)
 
-	records, err := h.ledger.RecordsOfVolume(ctx, ledger.KeyOf(hold).Volume)
+	records, err := h.recordsOf(ctx, hold)
 	told := false
 	for _, record := range records {
 		err = errors.Join(err, h.ledger.Note(ctx, record.Name, string(report.HoldEnded), message))

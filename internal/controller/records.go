@@ -48,7 +48,8 @@ func (e *env) addRecords(_ context.Context, mgr manager.Manager) error {
 		Watches(&appsv1.StatefulSet{}, watches.ThroughClaims(e.cache, r.ofClaim), builder.WithPredicates(watches.Later, predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.VolumeHold{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
 			if hold, ok := o.(*v1alpha1.VolumeHold); ok {
-				return watches.Requests(ctx, e.cache, &v1alpha1.VolumeRecordList{}, byVolume, ledger.KeyOf(hold).Hash())
+				requests := watches.Requests(ctx, e.cache, &v1alpha1.VolumeRecordList{}, byVolume, ledger.KeyOf(hold).Hash())
+				return append(requests, e.migratedPVs(ctx, hold)...)
 			}
 			return nil
 		}), builder.WithPredicates(predicate.Funcs{UpdateFunc: func(u event.UpdateEvent) bool { return u.ObjectOld.GetUID() != u.ObjectNew.GetUID() }})).
@@ -122,7 +123,7 @@ func (r *records) follow(ctx context.Context, record *v1alpha1.VolumeRecord, pv 
 func (r *records) see(ctx context.Context, pv *corev1.PersistentVolume) (sight, error) {
 	seen := sight{pv: pv, zoneKey: r.zoneKey}
 	var held v1alpha1.VolumeHoldList
-	if err := r.cache.List(ctx, &held, client.MatchingFields{byVolume: volumes.Identity(pv).Hash()}); err != nil {
+	if err := r.cache.List(ctx, &held, client.MatchingFields{byVolume: volumes.HeldUnder(pv).Hash()}); err != nil {
 		return seen, err
 	}
 	for _, hold := range held.Items {

@@ -31,7 +31,7 @@ func (s Session) ReleaseHold(ctx context.Context, book *ledger.Ledger, typed, no
 	var holders []string
 	for _, v := range t.claimedFirst() {
 		switch hold := v.hold(v1alpha1.MountHold); {
-		case hold == nil, slices.ContainsFunc(held, func(other *volume) bool { return other.identity() == v.identity() }):
+		case hold == nil, slices.ContainsFunc(held, func(other *volume) bool { return other.hold(v1alpha1.MountHold) == hold }):
 		case hold.Spec.Node == node:
 			held = append(held, v)
 		case !slices.Contains(holders, hold.Spec.Node):

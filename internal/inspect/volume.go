@@ -10,7 +10,6 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/sift"
@@ -88,17 +87,13 @@ func (c *cluster) join() {
 	for name := range records {
 		add(name, nil)
 	}
-	holds := map[volumes.Volume][]*v1alpha1.VolumeHold{}
-	for _, hold := range c.holds {
-		key := ledger.KeyOf(hold).Volume
-		holds[key] = append(holds[key], hold)
-	}
+	holds := indexHolds(c.holds)
 	for _, v := range c.volumes {
 		v.takeRecord(c.sees(pvKind))
 		v.takePV()
 		v.takeClaim()
 		v.takeMember(c)
-		v.holds = holds[v.identity()]
+		v.holds = holds.on(v)
 		if hold := cmp.Or(v.hold(v1alpha1.MountHold), v.hold(v1alpha1.AttachHold)); hold != nil {
 			v.Holder = hold.Spec.Node
 		}

@@ -223,3 +223,22 @@ func TestAttachHoldLastsAsLongAsItsAttachment(t *testing.T) {
 	s.remove(first)
 	rig.Eventually(t, func() error { return attacher.Attach(volume, "id-"+b.Name) })
 }
+
+func TestHoldOnMigratedPVReachesItsRecordAndClaim(t *testing.T) {
+	s := newScene(t, shared)
+	s.driver = "ebs.csi.aws.com"
+	s.controller()
+	id := "vol-" + s.namespace
+	claim, pv := rig.Claim(s.namespace, "data"), rig.PV(s.name("data"), "", "", nil, corev1.ReadWriteOnce)
+	pv.Spec.PersistentVolumeSource = corev1.PersistentVolumeSource{
+		AWSElasticBlockStore: &corev1.AWSElasticBlockStoreVolumeSource{VolumeID: "aws://us-east-1a/" + id},
+	}
+	s.bind(claim, pv)
+	s.awaitRecord(pv.Name, "Created: Found")
+	node, a := s.node("a")
+	rig.OK(t, a.Publish(id, "/target"))
+	s.awaitRecord(pv.Name, "Created: Found Held")
+	s.taint(node)
+	s.awaitEvent(claim, "HoldEnded", node.Name)
+	s.awaitRecord(pv.Name, "Created: Found Held HoldEnded")
+}
