@@ -41,6 +41,11 @@ func (s subject) reached() []*corev1.Node {
 	return nodes
 }
 
+// fit judges the nodes for pod as a swap would, but from the pods of one namespace.
+func (s subject) fit(pod placement.Pod) placement.Judge {
+	return placement.Fit(pod, placement.Cluster{Nodes: s.nodes, Sight: placement.OwnNamespace, Pods: s.pods})
+}
+
 func (s subject) claimsApart() *finding {
 	if _, is := s.unscheduled(); !is || len(s.reached()) > 0 {
 		return nil
@@ -66,7 +71,8 @@ func (s subject) wrongZone() *finding {
 	if !is {
 		return nil
 	}
-	reached, takes := s.reached(), placement.TakesNow(&s.own.Spec)
+	reached, fit := s.reached(), s.fit(placement.Pod{Pod: s.own})
+	takes := fit.AtLeast(placement.Unsure)
 	able := sift.Only(s.nodes, takes)
 	// The scheduler also knows of room, and its word is all there is for a user who cannot see nodes.
 	blamed := placement.BlamesVolume(message)
@@ -75,10 +81,13 @@ func (s subject) wrongZone() *finding {
 	}
 	f := &finding{Cause: "WrongZone", Summary: "Its volume and its pod are in different zones: no node that can take the pod can reach the volume."}
 	s.showPlaces(f)
-	suited := sift.Only(reached, placement.Suits(&s.own.Spec))
+	suited := sift.Only(reached, fit.AtLeast(placement.NotNow))
 	if s.sees(nodeKind) && s.sees(pvKind) {
 		f.saw("Nodes that can reach the volume: %s.", describeNodes(reached))
-		f.saw("Nodes that the pod's selector, affinity and tolerations allow now: %s.", describeNodes(able))
+		if why := fit.WhyNot(reached); why != "" {
+			f.saw("The pod cannot run %s.", why)
+		}
+		f.saw("Nodes that the pod's selector, affinity, tolerations and spread allow now: %s.", describeNodes(able))
 		if len(suited) == 0 {
 			s.offerClass(f)
 		}
@@ -132,6 +141,11 @@ func (s subject) offerClass(f *finding) {
 func (s subject) offerMove(f *finding) {
 	if s.slot == nil {
 		f.saw("It is no StatefulSet's member, so move cannot help; give the pod a node that can reach its volumes.")
+		return
+	}
+	fit := s.fit(placement.NextPod(*s.slot, s.own))
+	if len(s.nodes) > 0 && !slices.ContainsFunc(s.nodes, fit.AtLeast(placement.Unsure)) {
+		f.saw("A move would be refused until some node can take the pod. It cannot run %s.", fit.WhyNot(s.nodes))
 		return
 	}
 	needs := ""

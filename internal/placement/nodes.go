@@ -8,9 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/sift"
@@ -18,30 +16,6 @@ import (
 
 // NodeTest says whether a node will do.
 type NodeTest func(*corev1.Node) bool
-
-// Suits tests a node against pod's selector, affinity and tolerations. It overlooks the taints
-// that Kubernetes sets for a passing state, such as a cordon or a node that is not ready.
-func Suits(pod *corev1.PodSpec) NodeTest {
-	return runs(pod, func(taint *corev1.Taint) bool { return strings.HasPrefix(taint.Key, "node.kubernetes.io/") })
-}
-
-// TakesNow is [Suits] for a node that the scheduler could choose at this moment, room aside.
-func TakesNow(pod *corev1.PodSpec) NodeTest {
-	suits := runs(pod, func(*corev1.Taint) bool { return false })
-	return func(node *corev1.Node) bool { return !node.Spec.Unschedulable && suits(node) }
-}
-
-func runs(pod *corev1.PodSpec, overlooked func(*corev1.Taint) bool) NodeTest {
-	affinity := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: *pod})
-	repels := func(taint *corev1.Taint) bool {
-		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !overlooked(taint)
-	}
-	return func(node *corev1.Node) bool {
-		matches, _ := affinity.Match(node) // a term that does not parse matches nothing, as in the scheduler
-		_, repelled := helpers.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Tolerations, repels, true)
-		return matches && !repelled && (pod.NodeName == "" || pod.NodeName == node.Name)
-	}
-}
 
 // Reaches tests a node against a PV's node affinity.
 func Reaches(pv *corev1.PersistentVolume) NodeTest {

@@ -1,4 +1,4 @@
-// Package placement decides where a volume belongs. It does no I/O.
+// Package placement decides where a pod can run, and where a volume belongs. It does no I/O.
 package placement
 
 import (
@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/text"
 )
@@ -24,6 +25,8 @@ type Choices struct {
 	// Others is the entries of the driver's nodes that the class allows. They are used when the
 	// request, under --strict-topology for one, leaves the right place out.
 	Others []v1alpha1.Segments
+	// Listed is the entries of the class's allowedTopologies. They are used for a zone that has no node.
+	Listed []v1alpha1.Segments
 	// Nodes is empty where there is no cluster. Each entry then stands for one node.
 	Nodes []*corev1.Node
 	// ZoneKey may be empty; see [ZoneKey].
@@ -47,8 +50,8 @@ type Wish struct {
 	Demands []Demand
 	// Siblings is where each of the member's other claims is.
 	Siblings []NodeTest
-	// Pod is the member's pod template, if the claim is a member's.
-	Pod *corev1.PodSpec
+	// Member is set if the claim is a member's.
+	Member *member.Member
 	// Selected is the node that the scheduler has chosen, if any. It knows the pod better than the template does.
 	Selected string
 	// Coming is where each of the member's claims that has no volume yet may go. With any, one place is picked for all.
@@ -63,6 +66,8 @@ type Result struct {
 	Moved bool
 	// Apart is true if the member's other claims are elsewhere.
 	Apart bool
+	// NoNode is true if the first choice is a zone that has no node at this moment.
+	NoNode bool
 }
 
 // search is the places that are left, and the nodes in them that could run the pod.
@@ -88,10 +93,13 @@ func (s *search) narrow(test NodeTest, reason string) bool {
 
 // Place narrows and reorders the choices. It keeps each entry whole, and makes none up.
 func Place(c Choices, w Wish) (Result, error) {
-	all := distinct(slices.Concat(c.Offered, c.Others))
-	s := search{entries: all, nodes: c.Nodes}
 	if len(c.Nodes) == 0 {
-		w.Pod = nil
+		w.Member = nil
+	}
+	empty := findEmptyZones(c, w.fits(NotNow))
+	all := distinct(slices.Concat(c.Offered, c.Others, empty.entries))
+	s := search{entries: all, nodes: slices.Concat(c.Nodes, empty.standIns)}
+	if len(c.Nodes) == 0 {
 		for _, entry := range all {
 			s.nodes = append(s.nodes, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: entry}})
 		}
@@ -108,7 +116,7 @@ func Place(c Choices, w Wish) (Result, error) {
 	for _, sibling := range w.Siblings {
 		result.Apart = !s.narrow(sibling, "the member's other claims") || result.Apart
 	}
-	s.followPod(w)
+	s.followPod(c, w, empty)
 
 	chosen := s.entries
 	if offered := sift.Only(chosen, among(c.Offered)); len(offered) > 0 {
@@ -126,6 +134,7 @@ func Place(c Choices, w Wish) (Result, error) {
 	if len(w.Demands) > 0 || !slices.EqualFunc(chosen, distinct(c.Offered), same) {
 		result.Placement = v1alpha1.Placement{Topology: chosen, Reason: s.reason}
 		result.Moved = len(c.Offered) == 0 || !same(chosen[0], c.Offered[0])
+		result.NoNode = among(empty.entries)(chosen[0])
 	}
 	return result, nil
 }
@@ -159,38 +168,68 @@ func (s *search) meet(d Demand, all []v1alpha1.Segments, givenKey string) error 
 	case earlier != "":
 		return fmt.Errorf("asks for zone %s, but %s asks for %s; change one of them", text.List(zones), earlier, possible)
 	}
-	return fmt.Errorf("asks for zone %s, which has no node that this driver and class can use; add one there, or choose from %s", text.List(zones), possible)
+	return fmt.Errorf("asks for zone %s, which has no node that this driver and class can use; add one there, or choose from %s; "+
+		"if the zone is scaled to zero, list it in the StorageClass's allowedTopologies, and the volume is made there without a node",
+		text.List(zones), possible)
 }
 
 // checkPod refuses a demand that would strand the pod. A pod that suits no node at all may be
 // waiting for a pool to scale up, and says nothing about zones.
 func (s *search) checkPod(c Choices, w Wish, all []v1alpha1.Segments) error {
-	if w.Pod == nil || len(w.Demands) == 0 {
+	if w.Member == nil || len(w.Demands) == 0 {
 		return nil
 	}
-	suits := w.orSelected(Suits(w.Pod))
+	suits := w.fits(NotNow)
 	possible := inhabited(all, sift.Only(c.Nodes, suits))
 	if len(possible) == 0 || s.narrow(suits, "") {
 		return nil
 	}
-	return fmt.Errorf("%s asks for %s, where the pod's node selector, affinity or tolerations allow no node; change them, or choose from %s",
+	return fmt.Errorf("%s asks for %s, where the pod's node selector, affinity or tolerations allow no node; change them, or choose from %s; "+
+		"if the pod's node pool is scaled to zero there, add a node by hand, since no autoscaler does so for this pod",
 		s.reason, DescribeZones(s.entries[:1], c.ZoneKey), DescribeZones(possible[:min(len(possible), 10)], c.ZoneKey))
 }
 
-func (s *search) followPod(w Wish) {
+// followPod keeps the places where the pod can run. A volume stays in its zone for good, so unless the zone
+// has been chosen already, a state that passes, such as a cordon, does not count.
+func (s *search) followPod(c Choices, w Wish, empty emptyZones) {
 	const reason = "the pod template"
-	if w.Pod != nil {
-		s.narrow(w.orSelected(Suits(w.Pod)), reason)
+	if w.Member == nil {
+		s.followComing(w)
+		return
 	}
-	for _, coming := range w.Coming {
-		s.narrow(coming, "the classes of the member's other claims")
+	before, suits := *s, w.fits(NotNow)
+	s.narrow(func(node *corev1.Node) bool { return empty.expected(node) && suits(node) }, reason)
+	s.followComing(w)
+	if len(w.Demands) > 0 || w.Selected != "" {
+		s.narrow(w.fits(Unsure), reason)
+		return
 	}
-	if w.Pod != nil {
-		s.narrow(w.orSelected(TakesNow(w.Pod)), reason)
+	offered := distinct(c.Offered)
+	usable := sift.Only(s.entries, among(offered))
+	if len(usable) == 0 || same(usable[0], offered[0]) {
+		return
+	}
+	ordered, shared := respread(*w.Member, offered, usable)
+	s.entries = ordered
+	if shared && needsOwnZone(NextPod(*w.Member, nil).Pod, len(usable)) {
+		// The pod could never run beside the other member, and its node pool may yet come to its own zone.
+		*s = before
+		s.followComing(w)
 	}
 }
 
-func (w Wish) orSelected(test NodeTest) NodeTest {
+func (s *search) followComing(w Wish) {
+	for _, coming := range w.Coming {
+		s.narrow(coming, "the classes of the member's other claims")
+	}
+}
+
+// fits tests whether the member's pod gets at least this answer for a node. The scheduler's own choice always does.
+func (w Wish) fits(answer Answer) NodeTest {
+	if w.Member == nil {
+		return func(*corev1.Node) bool { return true }
+	}
+	test := Fit(NextPod(*w.Member, nil), Cluster{}).AtLeast(answer)
 	return func(node *corev1.Node) bool { return (w.Selected != "" && node.Name == w.Selected) || test(node) }
 }
 
@@ -206,8 +245,8 @@ func widen(chosen, all []v1alpha1.Segments, c Choices, w Wish) []v1alpha1.Segmen
 	if c.ZonesPerVolume < 2 {
 		return chosen
 	}
-	if w.Pod != nil {
-		all = slices.Concat(inhabited(all, sift.Only(c.Nodes, Suits(w.Pod))), all)
+	if w.Member != nil {
+		all = slices.Concat(inhabited(all, sift.Only(c.Nodes, w.fits(NotNow))), all)
 	}
 	for _, entry := range all {
 		if wider := append(slices.Clone(chosen), entry); zones(chosen) < c.ZonesPerVolume && zones(wider) > zones(chosen) {

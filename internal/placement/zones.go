@@ -23,7 +23,7 @@ func ZoneKey(entries []v1alpha1.Segments, given string) (string, error) {
 	}
 	keys := slices.Sorted(maps.Keys(present))
 	own := slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
-		return !strings.HasSuffix(strings.ToLower(key), "zone") || key == corev1.LabelTopologyZone || key == corev1.LabelFailureDomainBetaZone
+		return !namesZone(key) || key == corev1.LabelTopologyZone || key == corev1.LabelFailureDomainBetaZone
 	})
 	switch {
 	case given != "" && !present[given]:
@@ -39,6 +39,8 @@ func ZoneKey(entries []v1alpha1.Segments, given string) (string, error) {
 	}
 	return "", fmt.Errorf("it is unclear which of the driver's topology keys (%s) names a zone; give the proxy --zone-key", text.List(keys))
 }
+
+func namesZone(key string) bool { return strings.HasSuffix(strings.ToLower(key), "zone") }
 
 // zonesIn lists the distinct values of key, in order.
 func zonesIn(entries []v1alpha1.Segments, key string) []string {

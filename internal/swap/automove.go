@@ -1,7 +1,6 @@
 package swap
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,22 +10,22 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/health"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // AutoMoveConfig is what auto-move needs of the controller.
@@ -34,17 +33,28 @@ type AutoMoveConfig struct {
 	Client client.Client
 	Cache  client.Reader
 	Events record.EventRecorder
-	// After is how long a pod has to be stranded.
+	// After is how long a pod has to be stranded. It is also the first wait after a move that failed.
 	After time.Duration
+}
+
+// autoPrepareDeadline is long, because the first snapshot of a large disk can take hours and stops nothing.
+const autoPrepareDeadline v1alpha1.Duration = "24h"
+
+type autoMover struct {
+	AutoMoveConfig
+	// announced has the UIDs of failed swaps whose next try has had its Event. An Event
+	// at every look would use up the set's allowance, and later ones would be dropped.
+	announced *lru.Cache
 }
 
 // AddAutoMove makes mgr move, with its data, a member that only its volume's zone keeps from running.
 func AddAutoMove(mgr manager.Manager, c AutoMoveConfig) error {
-	return builder.ControllerManagedBy(mgr).Named("auto-move").For(&appsv1.StatefulSet{}).Complete(reconcile.Func(c.reconcile))
+	mover := autoMover{AutoMoveConfig: c, announced: lru.New(1024)}
+	return builder.ControllerManagedBy(mgr).Named("auto-move").For(&appsv1.StatefulSet{}).Complete(reconcile.Func(mover.reconcile))
 }
 
 // reconcile polls the pods of an annotated set that is short of ready members, so no pod is cached.
-func (c AutoMoveConfig) reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+func (c autoMover) reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	set, err := lookup.Find[appsv1.StatefulSet](ctx, c.Cache, request.Namespace, request.Name)
 	if set == nil || !policy.Annotations(set.Annotations).True(v1alpha1.AutoMoveAnnotation) || set.Status.ReadyReplicas >= set.Status.Replicas {
 		return reconcile.Result{}, err
@@ -55,7 +65,7 @@ func (c AutoMoveConfig) reconcile(ctx context.Context, request reconcile.Request
 	return reconcile.Result{RequeueAfter: c.After / 10}, nil
 }
 
-func (c AutoMoveConfig) moveOne(ctx context.Context, set *appsv1.StatefulSet) error {
+func (c autoMover) moveOne(ctx context.Context, set *appsv1.StatefulSet) error {
 	var swaps v1alpha1.VolumeSwapList
 	if err := c.Client.List(ctx, &swaps, client.InNamespace(set.Namespace)); err != nil {
 		return err
@@ -69,7 +79,7 @@ func (c AutoMoveConfig) moveOne(ctx context.Context, set *appsv1.StatefulSet) er
 	for _, pod := range lookup.Pointers(pods) {
 		ordinal, numbered := member.ParseOrdinal(pod.Labels[appsv1.PodIndexLabel])
 		if numbered && metav1.IsControlledBy(pod, set) && c.stranded(pod) {
-			if started, err := c.move(ctx, member.Member{Set: set, Ordinal: ordinal}); started || err != nil {
+			if started, err := c.move(ctx, member.Member{Set: set, Ordinal: ordinal}, lookup.Pointers(swaps.Items)); started || err != nil {
 				return err
 			}
 		}
@@ -77,18 +87,19 @@ func (c AutoMoveConfig) moveOne(ctx context.Context, set *appsv1.StatefulSet) er
 	return err
 }
 
-func (c AutoMoveConfig) stranded(pod *corev1.Pod) bool {
+func (c autoMover) stranded(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
 		return condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable &&
 			placement.BlamesVolume(condition.Message) && time.Since(condition.LastTransitionTime.Time) >= c.After
 	})
 }
 
-func (c AutoMoveConfig) move(ctx context.Context, m member.Member) (started bool, err error) {
+func (c autoMover) move(ctx context.Context, m member.Member, swaps []*v1alpha1.VolumeSwap) (started bool, err error) {
 	swap := &v1alpha1.VolumeSwap{ObjectMeta: metav1.ObjectMeta{Namespace: m.Set.Namespace}, Spec: v1alpha1.SwapSpec{
-		StatefulSet: m.Set.Name, Ordinals: []int32{m.Ordinal}, From: v1alpha1.SwapSource{Current: true}, Replaces: map[string]types.UID{},
+		StatefulSet: m.Set.Name, Ordinals: []int32{m.Ordinal}, From: v1alpha1.SwapSource{Current: true},
+		Replaces: map[string]types.UID{}, PrepareDeadline: autoPrepareDeadline,
 	}}
-	// The name comes from the volumes, so a move that has failed is not made again while its swap exists.
+	// The name comes from the volumes, so the tries to move them can be counted.
 	sum := sha256.New()
 	for _, template := range m.Set.Spec.VolumeClaimTemplates {
 		claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, c.Client, m.Set.Namespace, m.ClaimName(template.Name))
@@ -98,28 +109,52 @@ func (c AutoMoveConfig) move(ctx context.Context, m member.Member) (started bool
 		swap.Spec.Replaces[claim.Name] = claim.UID
 		_, _ = fmt.Fprintln(sum, claim.Spec.VolumeName)
 	}
-	swap.Name = fmt.Sprintf("%s-auto-%x", m.Name(), sum.Sum(nil)[:4])
+	next := decideTry(fmt.Sprintf("%s-auto-%x", m.Name(), sum.Sum(nil)[:4]), swaps, c.After, time.Now())
+	if next.action != tryNow {
+		c.sayWhyNotNow(m, next)
+		return false, nil
+	}
+	swap.Name = next.name
 
 	helps, err := moveHelps(ctx, c.Client, swap)
 	if refused, ok := errors.AsType[*RefusedError](err); ok {
-		c.Events.Eventf(m.Set, corev1.EventTypeWarning, string(report.AutoMove), "%s is stranded, and cannot be moved: %s", m.Name(), refused.Message)
+		c.warn(m, "%s is stranded, and cannot be moved: %s", m.Name(), refused.Message)
 		return false, nil
 	} else if !helps {
 		return false, err
 	}
-	if err := c.Client.Create(ctx, swap); apierrors.IsAlreadyExists(err) {
-		c.Events.Eventf(m.Set, corev1.EventTypeWarning, string(report.AutoMove),
-			"%s is stranded, and swap %s has tried to move it once; to try again, run: kubectl delete volumeswap -n %s %[2]s", m.Name(), swap.Name, swap.Namespace)
-		return false, nil
-	} else if err != nil {
-		return false, err
+	if err := c.Client.Create(ctx, swap); err != nil {
+		return false, fmt.Errorf("create swap %s: %w", swap.Name, err)
 	}
-	c.Events.Eventf(m.Set, corev1.EventTypeNormal, string(report.AutoMove), "%s is stranded by its volume's zone; swap %s moves it with its data", m.Name(), swap.Name)
+	c.Events.Eventf(m.Set, corev1.EventTypeNormal, string(report.AutoMove),
+		"%s is stranded by its volume's zone; swap %s moves it with its data (try %d of %d)", m.Name(), swap.Name, next.number, maxTries)
 	return true, nil
 }
 
+func (c autoMover) sayWhyNotNow(m member.Member, next nextTry) {
+	last, reason := next.last, next.last.Outcome().Reason
+	again := fmt.Sprintf("to try again, run: kubectl delete volumeswap -n %s %s", last.Namespace, last.Name)
+	switch next.action {
+	case wouldNotPass:
+		c.warn(m, "%s is stranded, and swap %s has tried to move it once; waiting would not change its outcome, %s; %s",
+			m.Name(), last.Name, reason, again)
+	case triesUsedUp:
+		c.warn(m, "%s is stranded, and auto-move has given up after %d tries; the last failed with %s; %s", m.Name(), maxTries, reason, again)
+	default:
+		if _, said := c.announced.Get(last.UID); !said {
+			c.announced.Add(last.UID, true)
+			c.warn(m, "%s is stranded, and swap %s failed with %s; auto-move tries again at %s (try %d of %d)",
+				m.Name(), last.Name, reason, next.at.UTC().Format(time.RFC3339), next.number, maxTries)
+		}
+	}
+}
+
+func (c autoMover) warn(m member.Member, format string, args ...any) {
+	c.Events.Eventf(m.Set, corev1.EventTypeWarning, string(report.AutoMove), format, args...)
+}
+
 // moveHelps is true if the pod fits elsewhere, and on no node that reaches its volumes. If it seems
-// to fit on one, something else keeps it Pending. It gives swap a destination where any would not do.
+// to fit on one, something else keeps it Pending.
 func moveHelps(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) (bool, error) {
 	s, err := read(ctx, c, swap)
 	if err != nil {
@@ -129,21 +164,10 @@ func moveHelps(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) 
 		return false, err
 	}
 	m := s.seats[0]
-	if near, err := s.firstWithRoom(ctx, m, func(node *corev1.Node) bool { return m.reachesOld(node) && s.serves(m, node) }); near != nil || err != nil {
+	near := sift.Only(s.world.nodes, func(node *corev1.Node) bool { return m.reachesOld(node) && s.serves(m, node) })
+	_, verdict, err := s.bestNode(ctx, m, near)
+	if err != nil {
 		return false, err
 	}
-	// A member that is moved to where the scheduler will not put it stays down even once its old node is back.
-	if affinity := s.set.Spec.Template.Spec.Affinity; affinity != nil && affinity.PodAffinity != nil && len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0 {
-		return false, refuse(ReasonNoNode, "it has a required pod affinity, which auto-move does not weigh; choose a zone, and run: kubectl ordinal move -n %s %s --zone ZONE", swap.Namespace, m.Name())
-	}
-	spread := placement.Spreads(&s.set.Spec.Template, s.world.nodes, slices.DeleteFunc(lookup.Pointers(s.pods), health.PodEnded))
-	if spread(m.node) {
-		return true, nil
-	}
-	other, err := s.firstWithRoom(ctx, m, func(node *corev1.Node) bool { return spread(node) && s.serves(m, node) && m.reachesSource(node) })
-	if other == nil {
-		return false, cmp.Or(err, refuse(ReasonNoNode, "its topology spread constraints allow no other node that has room"))
-	}
-	swap.Spec.To = &v1alpha1.Destination{Node: other.Name}
-	return true, nil
+	return verdict.Answer != placement.Yes && !m.reachesOld(m.node), nil
 }

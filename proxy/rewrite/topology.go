@@ -54,7 +54,11 @@ func (c *creation) decidePlacement(ctx context.Context, asked policy.Set, source
 		}
 	}
 	if result.Moved || len(wish.Demands) > 0 {
-		c.news = append(c.news, news{report.Placed, fmt.Sprintf("the volume goes to %s, because of %s", where, result.Reason)})
+		message := fmt.Sprintf("the volume goes to %s, because of %s", where, result.Reason)
+		if result.NoNode {
+			message += "; that zone has no node now, so the pod stays Pending until you or an autoscaler add one"
+		}
+		c.news = append(c.news, news{report.Placed, message})
 	}
 	if result.Apart {
 		c.news = append(c.news, news{report.ClaimsApart, fmt.Sprintf("no node in %s reaches all the other volumes of member %s, so its pod cannot run until they are together", where, c.slot.Name())})
@@ -99,7 +103,7 @@ func (c *creation) wish(ctx context.Context, asked policy.Set, source *v1alpha1.
 	if err != nil || c.slot == nil {
 		return wish, err
 	}
-	wish.Pod = &c.slot.Set.Spec.Template.Spec
+	wish.Member = &c.slot.Member
 	for _, s := range c.siblings {
 		if place := s.place(); place != nil {
 			wish.Siblings = append(wish.Siblings, place)
@@ -143,6 +147,6 @@ func (c *creation) choices(ctx context.Context) (placement.Choices, error) {
 		first := int(c.slot.Ordinal) % len(others) // spreads a set, as the provisioner's own order does
 		others = slices.Concat(others[first:], others[:first])
 	}
-	choices.Others = others
+	choices.Others, choices.Listed = others, placement.Listed(class)
 	return choices, err
 }

@@ -76,7 +76,7 @@ func TestZoneThatCannotBeMetIsRefused(t *testing.T) {
 	s.nodes("a", "b")["a"].Labels["pool"] = "db"
 	s.set.Spec.Template.Spec.NodeSelector = map[string]string{"pool": "db"}
 	s.refuses(rig.Request(s.claim("data", 0), "a", "b"), "asks for zone typo", "choose from a, b")
-	s.refuses(rig.Request(s.claim("data", 1), "a", "b", "empty"), "zone empty, which has no node")
+	s.refuses(rig.Request(s.claim("data", 1), "a", "b"), "zone empty, which has no node")
 	s.refuses(rig.Request(s.claim("data", 2), "a", "b"), "allow no node", "choose from a")
 
 	s.proxy.Driver.On("GetPluginCapabilities", replying(&csi.GetPluginCapabilitiesResponse{}))
@@ -115,7 +115,7 @@ func TestVolumeGoesWherePodTemplateCanRun(t *testing.T) {
 		"tolerated taint": {func(pod *corev1.PodSpec, nodes map[string]*corev1.Node) {
 			nodes["a"].Spec.Taints, pod.Tolerations = []corev1.Taint{taint}, []corev1.Toleration{{Key: "gpu", Operator: corev1.TolerationOpExists}}
 		}, []string{"a", "b", "c"}},
-		"cordon": {func(_ *corev1.PodSpec, nodes map[string]*corev1.Node) { nodes["a"].Spec.Unschedulable = true }, []string{"b", "c"}},
+		"cordon": {func(_ *corev1.PodSpec, nodes map[string]*corev1.Node) { nodes["a"].Spec.Unschedulable = true }, []string{"a", "b", "c"}},
 		"the only pool is down for now": {func(pod *corev1.PodSpec, nodes map[string]*corev1.Node) {
 			pod.NodeSelector = map[string]string{rig.ZoneKey: "b"}
 			nodes["b"].Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoExecute}}

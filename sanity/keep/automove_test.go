@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -65,7 +66,7 @@ func otherPendingPodsStay(s *scene) {
 	s.Run(set)
 	s.Change(set, func() {
 		set.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
-		set.Spec.Template.Spec.SchedulerName = "none" // the test is the scheduler
+		set.Spec.Template.Spec.SchedulerName = "gke.io/optimize-utilization-scheduler" // known, but not run here: the test is the scheduler
 	})
 	rig.Eventually(s.t, func() error {
 		return errors.Join(s.Get("db", set), rig.Is("generation", set.Status.ObservedGeneration, set.Generation))
@@ -109,37 +110,48 @@ func spreadMemberMoves(s *scene) {
 	s.Run(set)
 	zone := s.Volume("data-db-0").Zone
 	s.strand()
-	s.awaitEvent(s.Namespace, "db", "AutoMove", "topology spread constraints allow no other node")
+	s.awaitEvent(s.Namespace, "db", "AutoMove", "topology spread constraint")
 	rig.OK(s.t, rig.Is("swaps", len(s.swaps()), 0))
 	s.AddNode("d", "d")
 	s.awaitMove(zone)
 	rig.OK(s.t, rig.Is("its zone", s.Volume("data-db-0").Zone, "d"))
 }
 
+// attractedMemberStays has a member that must run beside another, which stays in the cordoned zone.
 func attractedMemberStays(s *scene) {
-	set := s.set(1, "auto-move", "true")
+	set := s.set(2, "auto-move", "true")
 	set.Spec.Template.Spec.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{
 		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: corev1.LabelTopologyZone, LabelSelector: set.Spec.Selector}},
 	}}
 	s.Run(set)
 	s.strand()
-	s.awaitLooks("it has a required pod affinity")
+	s.awaitLooks("the pod's affinity wants a pod")
 	rig.OK(s.t, rig.Is("swaps", len(s.swaps()), 0))
 }
 
+// failedMoveIsNotRepeated has a driver that refuses every move, so auto-move uses up its tries.
 func failedMoveIsNotRepeated(s *scene) {
 	s.Run(s.set(1, "auto-move", "true"))
 	_, before := s.Bound("data-db-0")
 	s.strand()
-	s.awaitLooks("has tried to move it once")
+	s.awaitEvent(s.Namespace, "db", "AutoMove", "auto-move tries again at")
+	fakenode.Eventually(s.t, func() error { return s.hasEvent(s.Namespace, "db", "AutoMove", "has given up after 5 tries") })
 	swaps := s.swaps()
 	_, after := s.Bound("data-db-0")
-	rig.OK(s.t, errors.Join(rig.Is("swaps", len(swaps), 1), rig.Is("reason", swaps[0].Outcome().Reason, "Driver"), rig.Is("the PV", after.Name, before.Name)))
+	rig.OK(s.t, errors.Join(rig.Is("swaps", len(swaps), 5), rig.Is("the PV", after.Name, before.Name)))
+	for i, swap := range swaps {
+		rig.OK(s.t, errors.Join(rig.Is("reason", swap.Outcome().Reason, "Driver"), rig.Is("prepareDeadline", swap.Spec.PrepareDeadline, "24h")))
+		if i > 0 {
+			waited := swap.CreationTimestamp.Sub(swaps[i-1].CreationTimestamp.Time)
+			rig.OK(s.t, rig.Is(fmt.Sprint("a doubled wait before ", swap.Name), waited >= time.Second<<(i-1), true))
+		}
+	}
 
 	// The way to try again that its Event gives.
-	s.remove(swaps[0].Name, &v1alpha1.VolumeSwap{})
+	last := swaps[len(swaps)-1]
+	s.remove(last.Name, &v1alpha1.VolumeSwap{})
 	rig.Eventually(s.t, func() error {
 		again := s.swaps()
-		return rig.Is("a second try", len(again) == 1 && again[0].UID != swaps[0].UID, true)
+		return rig.Is("one more try", len(again) == len(swaps) && again[len(again)-1].UID != last.UID, true)
 	})
 }
