@@ -21,7 +21,11 @@ import (
 
 // demands lists the places that annotations ask for. A target on the claim replaces the set's zones.
 func (c *creation) demands(ctx context.Context, asked policy.Set, source *v1alpha1.Source) ([]placement.Demand, error) {
-	target, err := policy.ParseClaim(c.subject.Claim.Annotations)
+	annotations := policy.Annotations(c.subject.Claim.Annotations)
+	if c.slot != nil {
+		annotations = policy.WithoutInherited(annotations, c.slot.Set.Annotations)
+	}
+	target, err := policy.ParseClaim(annotations)
 	if err != nil {
 		return nil, provision.Refuse("claim %q: %v", c.subject.Claim.Name, err)
 	}
