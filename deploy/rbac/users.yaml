@@ -29,7 +29,7 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [ordinal-controller]
-    verbs: [get]
+    verbs: [get, list] # a list by name finds a controller in any namespace
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

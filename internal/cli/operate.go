@@ -45,8 +45,11 @@ func addSwapFlags(cmd *cobra.Command, o *operate.SwapOptions) {
 	flags.StringVarP(&output, "output", "o", "", "print the VolumeSwap as yaml or json, and all else to standard error")
 	flags.BoolVar(&o.Wait, "wait", true, "follow the swap until the members are Ready")
 	flags.DurationVar(&o.Timeout, "timeout", 0, "stop waiting after this long, and let the swap go on; 0 is no limit")
-	flags.DurationVar(&o.Deadline, "deadline", 30*time.Minute, "put everything back if preparing, or the time from stop to start, takes longer")
-	flags.DurationVar(&o.KeepFor, "keep-for", 7*24*time.Hour, "how long the old volumes are kept")
+	flags.DurationVar(&o.Deadline, "deadline", 30*time.Minute, "put everything back if the time from stop to start takes longer")
+	flags.DurationVar(&o.PrepareDeadline, "prepare-deadline", 24*time.Hour,
+		"put everything back if preparing, while the members still run, takes longer; --deadline, if given alone, bounds preparing too")
+	flags.BoolVar(&o.Force, "force", false, "go on where the checks cannot tell whether a pod can run beside its new volumes")
+	flags.DurationVar(&o.KeepFor, "keep-for", 7*24*time.Hour, "how long the old volumes are kept at least; a longer keep-for annotation counts instead")
 	flags.BoolVar(&o.DisableEviction, "disable-eviction", false, "delete the pods in place of evicting them, which ignores disruption budgets")
 	completeWith(cmd, "output", "yaml", "json")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
@@ -58,8 +61,14 @@ func addSwapFlags(cmd *cobra.Command, o *operate.SwapOptions) {
 			return errors.New("--timeout must not be negative")
 		case o.Deadline < time.Second:
 			return errors.New("--deadline must be at least 1s")
+		case o.PrepareDeadline < time.Second:
+			return errors.New("--prepare-deadline must be at least 1s")
 		case o.KeepFor < time.Second:
 			return errors.New("--keep-for must be at least 1s")
+		}
+		o.PrepareDeadlineGiven = flags.Changed("prepare-deadline")
+		if flags.Changed("deadline") && !o.PrepareDeadlineGiven {
+			o.PrepareDeadline = 0
 		}
 		return nil
 	}

@@ -15,7 +15,7 @@ func newPurge(p *plugin) *cobra.Command {
 		Use:   "purge (pv/NAME | MEMBER)",
 		Short: "Delete a volume that is kept or was left behind",
 		Long: `Delete, for good, a volume that has lost its claim, or all such volumes of a member. It asks first.
-The controller does the work, and refuses while anything wants the volume or shares its data.`,
+The controller does the work, and refuses while anything wants the volume, shares its data or may depend on it.`,
 		Example:           `  kubectl ordinal purge db-1`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeMembers(false),

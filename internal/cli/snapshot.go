@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +24,9 @@ Nothing stops, nothing is asked, and the controller is not needed.`,
 			if cmd.Flag("retain").Changed && o.Retain < 1 {
 				return errors.New("--retain must be at least 1")
 			}
+			if o.DriverErrorWait < 0 {
+				return errors.New("--driver-error-wait must not be negative")
+			}
 			if err := notEmpty(cmd, "name", "class"); err != nil {
 				return err
 			}
@@ -33,6 +37,7 @@ Nothing stops, nothing is asked, and the controller is not needed.`,
 	flags.StringVar(&o.Name, "name", "", "the snapshot's name (default: the time in UTC)")
 	flags.StringVar(&o.Class, "class", "", "the VolumeSnapshotClass (default: the driver's default, or its only one)")
 	flags.IntVar(&o.Retain, "retain", 0, "then delete all but this many of the target's snapshots; one taken with --name and without --retain always stays")
+	flags.DurationVar(&o.DriverErrorWait, "driver-error-wait", time.Minute, "how long the driver must go on refusing a snapshot before that counts as final")
 	flags.BoolVar(&o.AllowSkew, "allow-skew", false, "accept that a running member's several claims are not captured at one instant")
 	return cmd
 }

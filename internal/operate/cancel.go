@@ -18,12 +18,16 @@ import (
 // cancel deletes a running swap, and follows it until the controller has put everything back.
 func (s *Session) cancel(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptions) error {
 	who := strings.Join(membersOf(sw), ", ")
-	if err := s.agree(preview{
+	view := preview{
 		title: fmt.Sprintf("Cancel swap/%s, which is at step %s, in namespace %s.", sw.Name, cmp.Or(sw.Status.Step, v1alpha1.StepCheck), s.Namespace),
 		stops: []string{"nothing more, and a member that has stopped starts again"},
 		lost:  []string{"no data, only the volumes that the swap has made so far"},
 		kept:  []string{"the original volumes of " + who + ", which stay in use"},
-	}, o); err != nil {
+	}
+	if sw.Spec.From.Current {
+		view.kept = append(view.kept, "any snapshot that the move has taken, until its member is Ready on its original volume")
+	}
+	if err := s.agree(view, o); err != nil {
 		return err
 	}
 	if o.DryRun {
@@ -74,5 +78,8 @@ func (s *Session) confirmPutBack(ctx context.Context, sw *v1alpha1.VolumeSwap) e
 		}
 	}
 	s.say(fmt.Sprintf("Cancelled swap/%s. The original volumes of %s are in place.", sw.Name, strings.Join(membersOf(sw), ", ")))
+	if tookSnapshots(sw) {
+		s.say(snapshotsKept + ".")
+	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,16 +49,19 @@ func (s *Session) needController(ctx context.Context) error {
 		v1alpha1.ControllerName, lease.Namespace, install)
 }
 
-// lease returns the controller's Lease, or nil if there is none. One that cannot be read is not known.
+// lease returns the controller's Lease, or nil if there is none. A search that fails proves nothing.
 func (s *Session) lease(ctx context.Context) (lease *coordinationv1.Lease, known bool) {
 	lease = &coordinationv1.Lease{}
 	err := s.api.Get(ctx, client.ObjectKey{Namespace: v1alpha1.ControllerNamespace, Name: v1alpha1.ControllerName}, lease)
-	if !apierrors.IsNotFound(err) {
-		return lease, err == nil
+	if err == nil && held(lease) {
+		return lease, true
 	}
 	// The controller may have been put in a namespace of another name.
 	var all coordinationv1.LeaseList
-	if s.api.List(ctx, &all, client.MatchingFields{"metadata.name": v1alpha1.ControllerName}) != nil || len(all.Items) == 0 {
+	if s.api.List(ctx, &all, client.MatchingFields{"metadata.name": v1alpha1.ControllerName}) != nil {
+		return lease, err == nil
+	}
+	if len(all.Items) == 0 {
 		return nil, true
 	}
 	return &all.Items[max(0, slices.IndexFunc(all.Items, func(l coordinationv1.Lease) bool { return held(&l) }))], true

@@ -15,7 +15,7 @@ import (
 type preview struct {
 	title                   string
 	stops, lost, kept, made []string
-	warnings                []string
+	classes, warnings       []string
 }
 
 // preview has less to say of a plan that is nil.
@@ -24,6 +24,7 @@ func (p proposal) preview(inv *inventory, plan *swap.Plan, o SwapOptions) previe
 	running := names(p.members)
 	if plan != nil {
 		running = plan.Running
+		view.classes, view.warnings = classesOf(plan), slices.Concat(plan.Warnings, view.warnings)
 	}
 	switch {
 	case len(running) == 0:
@@ -34,10 +35,11 @@ func (p proposal) preview(inv *inventory, plan *swap.Plan, o SwapOptions) previe
 		view.stops = []string{strings.Join(running, ", ") + " (evicted), and no other pod"}
 	}
 	for _, slot := range slotsOf(p.members...) {
-		view.kept = append(view.kept, fmt.Sprintf("the present volume of %s, %s, for %s", claimName(slot), inv.claims[claimName(slot)].Spec.VolumeName, brief(o.KeepFor)))
+		view.kept = append(view.kept, fmt.Sprintf("the present volume of %s, %s, for %s at least",
+			claimName(slot), inv.claims[claimName(slot)].Spec.VolumeName, brief(o.KeepFor)))
 	}
 	if p.from.Current {
-		view.kept = append(view.kept, "the snapshots that the move takes, for as long")
+		view.kept = append(view.kept, "the snapshots that the move takes, for "+brief(o.KeepFor)+" at least")
 		if plan != nil && len(plan.InPlace) > 0 {
 			view.warnings = append(view.warnings, "the present volumes of "+strings.Join(plan.InPlace, ", ")+
 				" can be reached from there already, so this only copies them")
@@ -49,6 +51,16 @@ func (p proposal) preview(inv *inventory, plan *swap.Plan, o SwapOptions) previe
 		}
 	}
 	return view
+}
+
+func classesOf(plan *swap.Plan) []string {
+	var lines []string
+	for _, claim := range plan.Claims {
+		if claim.StorageClass != "" {
+			lines = append(lines, claim.Name+" on StorageClass "+claim.StorageClass)
+		}
+	}
+	return lines
 }
 
 func (v preview) String() string {
@@ -64,6 +76,7 @@ func (v preview) String() string {
 	section("Lost:", v.lost)
 	section("Kept:", v.kept)
 	section("Zone:", v.made)
+	section("Class:", v.classes)
 	for _, warning := range v.warnings {
 		p.Prose("Warning: ", warning)
 	}

@@ -22,12 +22,15 @@ import (
 
 // SwapOptions are the flags that restore, move and undo share.
 type SwapOptions struct {
-	Yes, DryRun, Wait, DisableEviction bool
+	Yes, DryRun, Wait, DisableEviction, Force bool
 	// Printer is nil unless the swap itself is to be printed.
 	Printer printers.ResourcePrinter
 	// Timeout is zero for no limit.
 	Timeout           time.Duration
 	Deadline, KeepFor time.Duration
+	// PrepareDeadline is zero if Deadline is to bound Prepare too. PrepareDeadlineGiven is false for its default.
+	PrepareDeadline      time.Duration
+	PrepareDeadlineGiven bool
 }
 
 // A proposal is a swap that a verb wants, with what only the verb can say of it.
@@ -83,7 +86,7 @@ func (s *Session) run(ctx context.Context, inv *inventory, p proposal, o SwapOpt
 	}
 	gone, err := s.follow(waiting, sw)
 	if err == nil {
-		err = s.conclude(sw, gone, p.members)
+		err = s.conclude(ctx, sw, gone, p.members)
 	}
 	return errors.Join(err, s.print(sw, o))
 }
@@ -99,8 +102,11 @@ func (p proposal) draft(inv *inventory, o SwapOptions) (*v1alpha1.VolumeSwap, er
 		ObjectMeta: metav1.ObjectMeta{Namespace: inv.namespace, Name: strings.Join([]string{subject, p.verb, rand.String(5)}, "-")},
 		Spec: v1alpha1.SwapSpec{
 			StatefulSet: set, From: p.from, To: p.to, Replaces: map[string]types.UID{}, Stop: v1alpha1.Evict,
-			KeepFor: v1alpha1.Duration(brief(o.KeepFor)), Deadline: v1alpha1.Duration(brief(o.Deadline)),
+			KeepFor: v1alpha1.Duration(brief(o.KeepFor)), Deadline: v1alpha1.Duration(brief(o.Deadline)), Force: o.Force,
 		},
+	}
+	if o.PrepareDeadline > 0 {
+		sw.Spec.PrepareDeadline = v1alpha1.Duration(brief(o.PrepareDeadline))
 	}
 	if o.DisableEviction {
 		sw.Spec.Stop = v1alpha1.Delete
@@ -127,19 +133,45 @@ func (s *Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOpti
 		plan = nil
 		s.warn("could not check the swap from here, so the controller will, before it stops anything: " + err.Error())
 	}
-	// Somebody who may only read can still see what a swap would do.
-	if err := s.api.Create(ctx, sw.DeepCopy(), client.DryRunAll); err != nil && (!o.DryRun || !apierrors.IsForbidden(err)) {
+	stored := sw.DeepCopy()
+	err = s.api.Create(ctx, stored, client.DryRunAll, client.FieldValidation(metav1.FieldValidationIgnore))
+	switch {
+	case o.DryRun && apierrors.IsForbidden(err):
+		return plan, nil // somebody who may only read can still see what a swap would do
+	case err != nil:
 		return nil, fmt.Errorf("create a swap: %w", err)
 	}
-	return plan, nil
+	return plan, s.fitToCRD(sw, stored, o)
+}
+
+// fitToCRD is for an older CRD, which drops the fields that it does not know. stored is sw as the API server would store it.
+// A flag that the user gave is never dropped.
+func (s *Session) fitToCRD(sw, stored *v1alpha1.VolumeSwap, o SwapOptions) error {
+	const older = "the cluster's VolumeSwap CRD is older than this plugin"
+	const refusal = "nothing was changed: " + older + ", and does not know %s; leave that flag out, or upgrade csi-ordinal"
+	switch {
+	case sw.Spec.Force && !stored.Spec.Force:
+		return fmt.Errorf(refusal, "--force")
+	case sw.Spec.PrepareDeadline == stored.Spec.PrepareDeadline:
+		return nil
+	case o.PrepareDeadlineGiven:
+		return fmt.Errorf(refusal, "--prepare-deadline")
+	}
+	sw.Spec.PrepareDeadline = ""
+	s.warn(fmt.Sprintf("%s, so the deadline of %s also bounds Prepare. Raise --deadline if a first snapshot may take longer.", older, sw.Spec.Deadline))
+	return nil
 }
 
 // withWayOut makes an error of a refusal or a failure, with the command that gets past it if there is one.
 func (s *Session) withWayOut(reason, message string) error {
-	if reason != swap.ReasonBudget {
-		return errors.New(message)
+	again := func(flag string) string { return s.ordinal(append(slices.Clone(s.Words), flag)...) }
+	switch reason {
+	case swap.ReasonBudget:
+		return &advisedError{message + ". To ignore disruption budgets:", again("--disable-eviction")}
+	case swap.ReasonUnsure:
+		return &advisedError{message + ". If you know that the pod can run there:", again("--force")}
 	}
-	return &advisedError{message + ". To ignore disruption budgets:", s.ordinal(append(slices.Clone(s.Words), "--disable-eviction")...)}
+	return errors.New(message)
 }
 
 func (s *Session) print(sw *v1alpha1.VolumeSwap, o SwapOptions) error {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -50,21 +51,45 @@ func namedOf(shelf snapshots.Shelf, set string) []named {
 	return all
 }
 
-func (n named) ready() bool {
-	return !slices.ContainsFunc(n.parts, func(v *snapshotv1.VolumeSnapshot) bool { return !snapshots.Ready(v) })
-}
-
 // selector finds the named snapshot's parts.
 func selector(set, name string) string {
 	return fmt.Sprintf("%s=%s,%s=%s", v1alpha1.SetLabel, set, v1alpha1.SnapshotLabel, name)
 }
 
-func (s *Session) deleteParts(ctx context.Context, parts snapshots.Shelf) error {
-	var errs []error
-	for _, v := range parts {
-		if err := lookup.Delete(ctx, s.api, v); err != nil {
-			errs = append(errs, fmt.Errorf("delete VolumeSnapshot %q: %w", v.Name, err))
-		}
+// A stock is what is known when old snapshots are to be deleted.
+type stock struct {
+	shelf snapshots.Shelf
+	// contents are by name. A user who may not list them has none.
+	contents map[string]*snapshotv1.VolumeSnapshotContent
+	swaps    []v1alpha1.VolumeSwap
+}
+
+// stock leaves the swaps to its caller, since only --retain needs the right to list them.
+func (s *Session) stock(ctx context.Context) (stock, error) {
+	shelf, err := s.shelf(ctx)
+	if err != nil {
+		return stock{}, err
 	}
-	return errors.Join(errs...)
+	contents, err := s.contents(ctx)
+	return stock{shelf: shelf, contents: contents}, err
+}
+
+func (s *Session) contents(ctx context.Context) (map[string]*snapshotv1.VolumeSnapshotContent, error) {
+	var list snapshotv1.VolumeSnapshotContentList
+	if err := s.api.List(ctx, &list); err != nil && !apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("list VolumeSnapshotContents: %w", err)
+	}
+	byName := map[string]*snapshotv1.VolumeSnapshotContent{}
+	for _, content := range lookup.Pointers(list.Items) {
+		byName[content.Name] = content
+	}
+	return byName, nil
+}
+
+func (s *Session) swaps(ctx context.Context) ([]v1alpha1.VolumeSwap, error) {
+	var list v1alpha1.VolumeSwapList
+	if err := s.api.List(ctx, &list, client.InNamespace(s.Namespace)); err != nil && !lookup.KindMissing(err) {
+		return nil, fmt.Errorf("list the swaps that may need old snapshots: %w", err)
+	}
+	return list.Items, nil
 }

@@ -13,13 +13,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/health"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/swap"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
@@ -30,6 +30,8 @@ type SnapshotOptions struct {
 	// Retain is zero if nothing is to be deleted.
 	Retain    int
 	AllowSkew bool
+	// DriverErrorWait is how long a driver's refusal must last to count as final.
+	DriverErrorWait time.Duration
 }
 
 // Snapshot takes one VolumeSnapshot of each of target's claims, and returns when all are ready.
@@ -66,7 +68,11 @@ func (s *Session) Snapshot(ctx context.Context, target string, o SnapshotOptions
 			v.Annotations[v1alpha1.SeriesAnnotation] = target
 		}
 	}
-	if err := s.take(ctx, named{name, parts}); err != nil {
+	of := series{set: set, target: target, retain: o.Retain}
+	if err := s.makeRoom(ctx, of, parts); err != nil {
+		return err
+	}
+	if err := (attempt{Session: s, set: set.Name, name: name, parts: parts, patience: o.DriverErrorWait}).take(ctx); err != nil {
 		return err
 	}
 	s.say(fmt.Sprintf("Snapshot %s of %s is ready. To restore it:", name, target))
@@ -74,7 +80,7 @@ func (s *Session) Snapshot(ctx context.Context, target string, o SnapshotOptions
 	if o.Retain == 0 {
 		return nil
 	}
-	return s.retain(ctx, set, target, name, o.Retain)
+	return s.retain(ctx, of, name)
 }
 
 func validName(name string) error {
@@ -108,23 +114,21 @@ func (s *Session) freeName(ctx context.Context, set, wanted string) (string, err
 }
 
 // draftParts makes every check that can refuse the snapshot. The parts have no names yet.
-func (s *Session) draftParts(ctx context.Context, inv *inventory, members []member.Member, o SnapshotOptions) (snapshots.Shelf, error) {
+func (s *Session) draftParts(ctx context.Context, inv *inventory, members []member.Member, o SnapshotOptions) ([]*part, error) {
 	var ordinals []string
 	for _, m := range members {
 		ordinals = append(ordinals, strconv.Itoa(int(m.Ordinal)))
 	}
-	var parts snapshots.Shelf
+	var parts []*part
 	var unchecked error
 	for _, slot := range slotsOf(members...) {
 		claim, err := inv.claim(slot)
 		if err != nil {
 			return nil, err
 		}
-		class, err := s.classFor(ctx, claim, o.Class)
-		if apierrors.IsForbidden(err) {
-			class, unchecked = o.Class, err
-		} else if err != nil {
-			return nil, err
+		if claim.DeletionTimestamp != nil {
+			return nil, fmt.Errorf("claim %s is being deleted, so Kubernetes will not snapshot it; do not restart its pod, and see how to save its data with: %s",
+				claim.Name, s.ordinal("explain", slot.Name()))
 		}
 		v := &snapshotv1.VolumeSnapshot{ObjectMeta: metav1.ObjectMeta{
 			Namespace:   s.Namespace,
@@ -132,8 +136,14 @@ func (s *Session) draftParts(ctx context.Context, inv *inventory, members []memb
 			Annotations: map[string]string{v1alpha1.OrdinalsAnnotation: strings.Join(ordinals, ",")},
 		}}
 		v.Spec.Source.PersistentVolumeClaimName = &claim.Name
-		if class != "" {
-			v.Spec.VolumeSnapshotClassName = &class
+		if o.Class != "" {
+			v.Spec.VolumeSnapshotClassName = new(o.Class)
+		}
+		p := &part{VolumeSnapshot: v, claim: claim, driver: claim.Annotations[storagehelpers.AnnStorageProvisioner]}
+		if err := s.readSource(ctx, p, o.Class); apierrors.IsForbidden(err) {
+			unchecked = err
+		} else if err != nil {
+			return nil, err
 		}
 		switch skewed, err := s.skewed(ctx, slot.Member); {
 		case err != nil:
@@ -144,7 +154,7 @@ func (s *Session) draftParts(ctx context.Context, inv *inventory, members []memb
 		case skewed:
 			v.Annotations[v1alpha1.SkewAnnotation] = "true"
 		}
-		parts = append(parts, v)
+		parts = append(parts, p)
 	}
 	if unchecked != nil {
 		s.warn("could not check the snapshot class, so Kubernetes will: " + unchecked.Error())
@@ -152,19 +162,28 @@ func (s *Session) draftParts(ctx context.Context, inv *inventory, members []memb
 	return parts, nil
 }
 
-func (s *Session) classFor(ctx context.Context, claim *corev1.PersistentVolumeClaim, wanted string) (string, error) {
+// readSource fills in p's volume, its driver and its snapshot class, as far as the user may read them.
+func (s *Session) readSource(ctx context.Context, p *part, wantedClass string) error {
+	claim := p.claim
 	unbound := fmt.Errorf("claim %q is not bound, so it has nothing to snapshot; name only members whose claims are", claim.Name)
 	if claim.Spec.VolumeName == "" {
-		return "", unbound
+		return unbound
 	}
 	var pv corev1.PersistentVolume
 	if err := s.api.Get(ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, &pv); client.IgnoreNotFound(err) != nil {
-		return "", fmt.Errorf("read PV %q: %w", claim.Spec.VolumeName, err)
+		return fmt.Errorf("read PV %q: %w", claim.Spec.VolumeName, err)
 	}
 	if !volumes.Bound(claim, &pv) {
-		return "", unbound
+		return unbound
 	}
-	return swap.SnapshotClass(ctx, s.api, &pv, wanted)
+	if source := pv.Spec.CSI; source != nil {
+		p.driver, p.Annotations[v1alpha1.SourceVolumeAnnotation] = source.Driver, source.VolumeHandle
+	}
+	class, err := swap.SnapshotClass(ctx, s.api, &pv, wantedClass)
+	if err == nil {
+		p.Spec.VolumeSnapshotClassName = &class
+	}
+	return err
 }
 
 // skewed tells whether m may write to one claim between the snapshots of two.

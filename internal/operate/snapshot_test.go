@@ -33,7 +33,9 @@ func TestSnapshotReturnsOnceEveryClaimHasAReadyOne(t *testing.T) {
 	for i, ordinal := range []string{"0", "1"} {
 		same(t, "ready", snapshots.Ready(&parts[i]), true)
 		same(t, "source", *parts[i].Spec.Source.PersistentVolumeClaimName, "data-db-"+ordinal)
-		same(t, "annotations", parts[i].Annotations, map[string]string{v1alpha1.OrdinalsAnnotation: "0,1"})
+		same(t, "annotations", parts[i].Annotations, map[string]string{
+			v1alpha1.OrdinalsAnnotation: "0,1", v1alpha1.SourceVolumeAnnotation: s.Volume("data-db-" + ordinal).ID,
+		})
 		same(t, "labels", parts[i].Labels, map[string]string{
 			v1alpha1.SnapshotLabel: "safe", v1alpha1.SetLabel: "db", v1alpha1.TemplateLabel: "data", v1alpha1.OrdinalLabel: ordinal,
 		})

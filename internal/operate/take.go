@@ -7,95 +7,136 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"syscall"
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
-	"k8s.io/utils/ptr"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
-	"github.com/csi-ordinal/csi-ordinal/internal/swap"
+	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
-// A partError is about a VolumeSnapshot that will never be ready.
-type partError struct{ name, why string }
-
-func (e *partError) Error() string { return fmt.Sprintf("VolumeSnapshot %q %s", e.name, e.why) }
+// An attempt is one named snapshot, while it is being taken.
+type attempt struct {
+	*Session
+	set, name string
+	parts     []*part
+	// patience is how long a driver's refusal must last to count as final.
+	patience time.Duration
+}
 
 // take creates the parts and waits for them. Ctrl-C ends only the wait, so that it never leaves some parts unmade.
-func (s *Session) take(ctx context.Context, snapshot named) error {
-	waiting, stop := signal.NotifyContext(ctx, os.Interrupt)
+func (a attempt) take(ctx context.Context) error {
+	waiting, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	giveUp := func(made snapshots.Shelf, cause error) error {
-		if err := s.deleteParts(context.WithoutCancel(ctx), made); err != nil {
-			return errors.Join(cause, err)
-		}
-		return fmt.Errorf("%w; snapshot %s was not taken, and its parts are deleted", cause, snapshot.name)
-	}
-	for i, v := range snapshot.parts {
-		if err := s.api.Create(ctx, v); err != nil {
-			return giveUp(snapshot.parts[:i], fmt.Errorf("create VolumeSnapshot %q: %w", v.Name, err))
+	for i, p := range a.parts {
+		if err := a.api.Create(ctx, p.VolumeSnapshot); err != nil {
+			return a.giveUp(ctx, a.parts[:i], fmt.Errorf("create VolumeSnapshot %q: %w", p.Name, err))
 		}
 	}
-	parts := selector(snapshot.parts[0].Labels[v1alpha1.SetLabel], snapshot.name)
-	err := s.awaitParts(waiting, snapshot)
+	err := a.await(waiting)
+	if err == nil {
+		return nil
+	}
 	if _, failed := errors.AsType[*partError](err); failed {
-		return giveUp(snapshot.parts, err)
-	} else if err != nil {
-		return fmt.Errorf("stopped waiting (%w), and snapshot %s goes on; follow it with: %s", err, snapshot.name, s.kubectl("get", "volumesnapshots", "-l", parts))
+		return a.giveUp(ctx, a.parts, err)
+	}
+	// Nothing could show later that such a part has captured another claim of the same name.
+	if p := sift.First(a.parts, func(p *part) bool { return !p.settled && p.volumeID() == "" }); p != nil {
+		return a.giveUp(ctx, a.parts, fmt.Errorf("stopped waiting (%w) before Kubernetes had begun VolumeSnapshot %q", err, p.Name))
+	}
+	return fmt.Errorf("stopped waiting (%w), and snapshot %s goes on; follow it with: %s",
+		err, a.name, a.kubectl("get", "volumesnapshots", "-l", selector(a.set, a.name)))
+}
+
+// giveUp deletes the parts that were made.
+func (a attempt) giveUp(ctx context.Context, made []*part, cause error) error {
+	var errs []error
+	for _, p := range made {
+		if err := lookup.Delete(context.WithoutCancel(ctx), a.api, p.VolumeSnapshot); err != nil {
+			errs = append(errs, fmt.Errorf("delete VolumeSnapshot %q: %w", p.Name, err))
+		}
+	}
+	if len(errs) > 0 {
+		return errors.Join(cause, errors.Join(errs...))
+	}
+	return fmt.Errorf("%w; snapshot %s was not taken, and its parts are deleted", cause, a.name)
+}
+
+func (a attempt) await(ctx context.Context) error {
+	return a.poll(ctx, "Snapshot", func() (string, error) {
+		if err := a.refresh(ctx); err != nil {
+			return "", err
+		}
+		ready, first := 0, ""
+		for _, p := range slices.Backward(a.parts) {
+			switch waitingFor, err := p.waitingFor(time.Now(), a.patience); {
+			case err != nil:
+				return "", err
+			case waitingFor == "":
+				ready++
+			default:
+				first = waitingFor
+			}
+		}
+		if ready == len(a.parts) {
+			return "", nil
+		}
+		return fmt.Sprintf("%d of %d ready; waiting for %s", ready, len(a.parts), first), nil
+	})
+}
+
+// refresh reads the parts again, and checks the source of each that is not settled.
+func (a attempt) refresh(ctx context.Context) error {
+	var list snapshotv1.VolumeSnapshotList
+	labels := client.MatchingLabels{v1alpha1.SetLabel: a.set, v1alpha1.SnapshotLabel: a.name}
+	if err := a.api.List(ctx, &list, client.InNamespace(a.Namespace), labels); err != nil {
+		return err
+	}
+	for _, p := range a.parts {
+		now := sift.First(lookup.Pointers(list.Items), func(v *snapshotv1.VolumeSnapshot) bool { return v.UID == p.UID })
+		if now == nil || now.DeletionTimestamp != nil {
+			return &partError{p.Name, "was deleted"}
+		}
+		p.VolumeSnapshot = now
+	}
+	unsettled := sift.Only(a.parts, func(p *part) bool { return !p.settled })
+	if len(unsettled) == 0 {
+		return nil
+	}
+	var claims corev1.PersistentVolumeClaimList
+	if err := a.api.List(ctx, &claims, client.InNamespace(a.Namespace)); err != nil {
+		return err
+	}
+	for _, p := range unsettled {
+		claim := sift.First(lookup.Pointers(claims.Items), func(c *corev1.PersistentVolumeClaim) bool { return c.Name == p.claim.Name })
+		if err := a.checkSource(ctx, p, claim); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (s *Session) awaitParts(ctx context.Context, snapshot named) error {
+// poll shows what look waits for, until that is nothing. It waits through an outage of the API server.
+func (s *Session) poll(ctx context.Context, step string, look func() (waitingFor string, err error)) error {
 	progress := newProgress(s.prose)
 	defer progress.end()
-	labels := client.MatchingLabels{v1alpha1.SetLabel: snapshot.parts[0].Labels[v1alpha1.SetLabel], v1alpha1.SnapshotLabel: snapshot.name}
 	// A large disk can take an hour, so the looks grow further apart.
 	for pause := pollEvery / 2; ; pause = min(pause+pause/8, 5*time.Second) {
-		var list snapshotv1.VolumeSnapshotList
-		switch err := s.api.List(ctx, &list, client.InNamespace(s.Namespace), labels); {
+		waitingFor, err := look()
+		_, failed := errors.AsType[*partError](err)
+		switch {
+		case failed, denied(err), err == nil && waitingFor == "":
+			return err
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case denied(err):
-			return err
 		case err != nil:
-			progress.show("Snapshot", "waiting for the API server: "+err.Error())
-		default:
-			waitingFor, err := pending(snapshot.parts, list.Items)
-			if waitingFor == "" {
-				return err
-			}
-			progress.show("Snapshot", waitingFor)
+			waitingFor = "waiting for the API server: " + err.Error()
 		}
+		progress.show(step, waitingFor)
 		progress.pause(ctx, pause)
 	}
-}
-
-// pending says what the parts, as they are now, wait for. It is empty once all are ready or one has failed.
-func pending(parts snapshots.Shelf, now []snapshotv1.VolumeSnapshot) (string, error) {
-	ready, waitingFor := 0, ""
-	for _, part := range slices.Backward(parts) {
-		i := slices.IndexFunc(now, func(v snapshotv1.VolumeSnapshot) bool { return v.UID == part.UID && v.DeletionTimestamp == nil })
-		if i < 0 {
-			return "", &partError{part.Name, "was deleted"}
-		}
-		switch v := &now[i]; {
-		case snapshots.Ready(v):
-			ready++
-		case v.Status == nil:
-			waitingFor = "the snapshot controller to take up " + v.Name
-		case v.Status.Error == nil:
-			waitingFor = v.Name
-		case swap.FinalError(ptr.Deref(v.Status.Error.Message, "")):
-			return "", &partError{v.Name, "failed: " + *v.Status.Error.Message}
-		default:
-			waitingFor = v.Name + ", which is being tried again: " + ptr.Deref(v.Status.Error.Message, "")
-		}
-	}
-	if ready == len(parts) {
-		return "", nil
-	}
-	return fmt.Sprintf("%d of %d ready; waiting for %s", ready, len(parts), waitingFor), nil
 }

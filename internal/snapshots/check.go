@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
 )
 
@@ -29,6 +30,21 @@ func ContentName(v *snapshotv1.VolumeSnapshot) string {
 	return ptr.Deref(v.Status.BoundVolumeSnapshotContentName, "")
 }
 
+// Captured is the ID of the volume that content was taken from. It is empty for nil, and for an imported snapshot.
+func Captured(content *snapshotv1.VolumeSnapshotContent) string {
+	if content == nil {
+		return ""
+	}
+	return ptr.Deref(content.Spec.Source.VolumeHandle, "")
+}
+
+// OfAnotherVolume tells whether v has captured another volume than it was asked of. That happens when its
+// claim is replaced before Kubernetes takes the snapshot. content may be nil.
+func OfAnotherVolume(v *snapshotv1.VolumeSnapshot, content *snapshotv1.VolumeSnapshotContent) bool {
+	asked, captured := v.Annotations[v1alpha1.SourceVolumeAnnotation], Captured(content)
+	return asked != "" && captured != "" && asked != captured
+}
+
 // Handle makes the checks that the provisioner makes of a claim's own dataSource, and returns the
 // driver's ID for the snapshot. content is nil if it does not exist.
 func Handle(v *snapshotv1.VolumeSnapshot, content *snapshotv1.VolumeSnapshotContent, target Target) (string, error) {
@@ -42,6 +58,8 @@ func Handle(v *snapshotv1.VolumeSnapshot, content *snapshotv1.VolumeSnapshotCont
 		problem = "has no VolumeSnapshotContent; choose another"
 	case !pointsBack(content, v):
 		problem = fmt.Sprintf("names VolumeSnapshotContent %q, which belongs to another snapshot; choose another", content.Name)
+	case OfAnotherVolume(v, content):
+		problem = "has captured a later claim of the same name, and not the volume that it was asked of; delete it, and choose another"
 	case content.Spec.Driver != target.Driver:
 		problem = fmt.Sprintf("was made by driver %q, not %q; use a StorageClass of that driver", content.Spec.Driver, target.Driver)
 	case content.Status == nil || ptr.Deref(content.Status.SnapshotHandle, "") == "" || !ptr.Deref(content.Status.ReadyToUse, true):

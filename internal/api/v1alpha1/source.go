@@ -1,0 +1,5 @@
+package v1alpha1
+
+// SourceVolumeAnnotation is, on a VolumeSnapshot, the ID of the volume that the snapshot was asked of.
+// Kubernetes finds the source by the claim's name alone, and so can capture a later claim of that name.
+const SourceVolumeAnnotation = Group + "/source-volume"
