@@ -35,6 +35,7 @@ const (
 	holdKind       kind = "volumeholds"
 	swapKind       kind = "volumeswaps"
 	snapshotKind   kind = "volumesnapshots"
+	contentKind    kind = "volumesnapshotcontents"
 	nodeKind       kind = "nodes"
 	classKind      kind = "storageclasses"
 	attachmentKind kind = "volumeattachments"
@@ -45,7 +46,7 @@ const (
 var shows = map[kind]string{
 	setKind: "members", podKind: "pods", claimKind: "claims", pvKind: "volume IDs and zones", recordKind: "timelines and past disks",
 	holdKind: "holders", swapKind: "swaps", snapshotKind: "snapshots", nodeKind: "where a pod can run", classKind: "binding modes",
-	attachmentKind: "attachments", eventKind: "warnings",
+	attachmentKind: "attachments", eventKind: "warnings", contentKind: "which volume a snapshot has captured",
 }
 
 const (
@@ -70,6 +71,7 @@ type cluster struct {
 	holds       []*v1alpha1.VolumeHold
 	swaps       []*v1alpha1.VolumeSwap
 	snapshots   []*snapshotv1.VolumeSnapshot
+	contents    []*snapshotv1.VolumeSnapshotContent
 	nodes       []*corev1.Node
 	classes     []*storagev1.StorageClass
 	attachments []*storagev1.VolumeAttachment
@@ -93,6 +95,7 @@ func (s Session) read(ctx context.Context, namespace string, more ...kind) (*clu
 		holds       v1alpha1.VolumeHoldList
 		swaps       v1alpha1.VolumeSwapList
 		snapshots   snapshotv1.VolumeSnapshotList
+		contents    snapshotv1.VolumeSnapshotContentList
 		nodes       corev1.NodeList
 		classes     storagev1.StorageClassList
 		attachments storagev1.VolumeAttachmentList
@@ -101,6 +104,7 @@ func (s Session) read(ctx context.Context, namespace string, more ...kind) (*clu
 	lists := map[kind]client.ObjectList{
 		setKind: &sets, podKind: &pods, claimKind: &claims, pvKind: &pvs, recordKind: &records, holdKind: &holds, swapKind: &swaps,
 		snapshotKind: &snapshots, nodeKind: &nodes, classKind: &classes, attachmentKind: &attachments, eventKind: &events,
+		contentKind: &contents,
 	}
 	missed, err := s.listAll(ctx, namespace, lists, append([]kind{setKind, claimKind, pvKind, recordKind, holdKind}, more...))
 	if err != nil {
@@ -111,7 +115,7 @@ func (s Session) read(ctx context.Context, namespace string, more ...kind) (*clu
 		sets: lookup.Pointers(sets.Items), pods: lookup.Pointers(pods.Items), claims: lookup.Pointers(claims.Items), pvs: lookup.Pointers(pvs.Items),
 		records: lookup.Pointers(records.Items), holds: lookup.Pointers(holds.Items), swaps: lookup.Pointers(swaps.Items),
 		snapshots: lookup.Pointers(snapshots.Items), nodes: lookup.Pointers(nodes.Items), classes: lookup.Pointers(classes.Items),
-		attachments: lookup.Pointers(attachments.Items), events: lookup.Pointers(events.Items),
+		attachments: lookup.Pointers(attachments.Items), events: lookup.Pointers(events.Items), contents: lookup.Pointers(contents.Items),
 	}
 	if !c.sees(claimKind) && !c.sees(pvKind) && !c.sees(recordKind) {
 		return nil, fmt.Errorf("you may list neither PVs nor the claims of %s; name a namespace that you can read with -n", c.scope())

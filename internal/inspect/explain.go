@@ -127,19 +127,20 @@ func (c *cluster) waitingUsers(t target) (names []string) {
 
 // repeats tells whether f is an earlier finding about a claim, as another of its pods sees it.
 func (f finding) repeats(earlier finding) bool {
-	return (f.Cause == twoWriters || f.Cause == twoFolders) && f.Summary == earlier.Summary
+	return slices.Contains([]string{twoWriters, twoFolders, pvTerminating, claimTerminating, notCovered}, f.Cause) && f.Summary == earlier.Summary
 }
 
 // examine returns at least one finding.
 func (s subject) examine() []finding {
 	swap := s.swapFinding()
-	found := []*finding{swap, s.badAnnotation(), s.silentNode()}
+	found := []*finding{swap, s.swapRemoved(), s.badAnnotation(), s.silentNode()}
 	for _, v := range s.present {
 		found = append(found, s.twoNodes(v), s.held(v), s.stillAttached(v))
 	}
 	waits := false
 	// A running swap unbinds claims and stops the pod on purpose.
 	if swap == nil || swap.Cause != swapRunning {
+		found = append(found, s.session.deletions(s.cluster, s.present)...)
 		for _, v := range s.present {
 			unbound := s.unbound(v)
 			found, waits = append(found, unbound), waits || unbound != nil
@@ -147,12 +148,19 @@ func (s subject) examine() []finding {
 		found = append(found, cmp.Or(s.claimsApart(), s.wrongZone()))
 	}
 	found = sift.Only(found, func(f *finding) bool { return f != nil })
-	// A failed swap and a bad annotation do not stop a pod, so they leave its state to be told.
-	if !waits && !slices.ContainsFunc(found, func(f *finding) bool { return f.Cause != swapFailed && f.Cause != annotationRefused }) {
+	// These causes do not stop a pod, so they leave its state to be told.
+	harmless := []string{swapFailed, annotationRefused, claimTerminating, pvTerminating}
+	if !waits && !slices.ContainsFunc(found, func(f *finding) bool { return !slices.Contains(harmless, f.Cause) }) {
 		if rest := s.podState(); len(found) == 0 || rest.Cause != healthy {
 			found = append(found, rest)
 		}
 	}
+	for _, v := range s.present {
+		if f := s.notCovered(v); f != nil {
+			found = append(found, f)
+		}
+	}
+	found[0].Evidence = append(found[0].Evidence, s.remarks()...)
 	var findings []finding
 	for _, f := range found {
 		f.Namespace, f.Name = s.namespace, s.name

@@ -119,7 +119,7 @@ func (s subject) offerToFree(f *finding, twin *corev1.PersistentVolume) {
 		return
 	}
 	f.offer(option, fmt.Sprintf("To take the volume from claim %s/%s, first keep its PV from deleting the data. Then run explain again.", ref.Namespace, ref.Name),
-		s.session.kubectl("patch", "pv", twin.Name, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`))
+		s.session.kubectl("patch", "pv", twin.Name, "-p", retainPatch))
 }
 
 // refused goes by the record, and by the claim's Event for a user who cannot see that.
@@ -157,9 +157,10 @@ func (s Session) unclaimedFinding(c *cluster, v *volume) finding {
 	if v.Claim != "" {
 		f.saw("Its last claim is %s/%s.", v.Namespace, v.Claim)
 	}
-	if v.KeptUntil != nil {
+	if v.KeptUntil != nil && !v.Pinned && v.KeptFrom == nil {
 		f.saw("It is kept until %s.", page.Moment(v.KeptUntil.Time))
 	}
+	f.Evidence = append(f.Evidence, v.remarks()...)
 	switch {
 	case !v.unclaimed():
 	case v.PV == "":
@@ -167,6 +168,13 @@ func (s Session) unclaimedFinding(c *cluster, v *volume) finding {
 	default:
 		if m := c.member(v.Member); m != nil && len(m.Set.Spec.VolumeClaimTemplates) == 1 {
 			f.offer(option, "Put it behind its member again.", s.kubectl("ordinal", "restore", v.Member, "--from-volume", v.PV, "-n", v.Namespace))
+		}
+		if v.Pinned {
+			f.offer(option, "Unpin it. If its time is up, it is then DELETED.", s.kubectl("annotate", "pv", v.PV, v1alpha1.PinAnnotation+"-"))
+			break
+		}
+		if v.State == stateKept {
+			f.offer(option, "Keep it for good.", s.kubectl("annotate", "--overwrite", "pv", v.PV, v1alpha1.PinAnnotation+"=true"))
 		}
 		f.offer(option, "Delete it for good.", s.kubectl("ordinal", "purge", "pv/"+v.PV))
 	}

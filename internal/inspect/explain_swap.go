@@ -50,9 +50,12 @@ func (s subject) swapFinding() *finding {
 	default:
 		f.Summary = fmt.Sprintf("swap/%s failed, and left it on its original volumes.", sw.Name)
 		f.saw("%s: %s", outcome.Reason, outcome.Message)
+		if sw.Spec.From.Current {
+			f.saw("Any snapshot that the move took is kept until the member is Ready on its original volume.")
+		}
 		f.offer(repair, "Delete the swap, which changes no volume. Once the cause is mended, run its command again.", s.kubectl("delete", "volumeswap", sw.Name))
 		if sw.Spec.From.Current && (outcome.Reason == swap.ReasonNoSnapshots || outcome.Reason == swap.ReasonDriver) {
-			f.offer(option, "Move it WITHOUT its data. The old volumes are kept for a week.", s.kubectl("ordinal", "move", s.name, "--empty"))
+			f.offer(option, "Move it WITHOUT its data. The old volumes are kept for at least a week.", s.kubectl("ordinal", "move", s.name, "--empty"))
 		}
 	}
 	return f

@@ -21,7 +21,7 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 	}
 	var more []kind
 	if o.Snapshots {
-		more = append(more, snapshotKind)
+		more = append(more, snapshotKind, contentKind)
 	}
 	var c *cluster
 	var t target
@@ -39,9 +39,9 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 	case o.Holds:
 		return s.listHolds(c, t)
 	}
-	items := sift.Only(t.volumes, func(v *volume) bool {
+	items := sift.Only(slices.Concat(t.volumes, c.related(t)), func(v *volume) bool {
 		if o.Kept {
-			return v.unclaimed()
+			return v.unclaimed() || v.KeptFrom != nil
 		}
 		return v.State != stateDeleted || v.claim != nil || t.isVolume()
 	})
@@ -56,13 +56,25 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 	for _, v := range items {
 		row := []string{v.Namespace, v.Member, v.Claim, v.ID, v.Zone, size(v.Bytes), v.Holder, string(v.State), v.PV, v.Driver, v.ReclaimPolicy, string(v.KeepFor)}
 		if o.Kept {
-			if row[6] = ""; v.KeptUntil != nil {
-				row[6] = v.KeptUntil.UTC().Format("2006-01-02T15:04Z")
-			}
+			row[6] = v.until()
 		}
 		rows = append(rows, row[:len(header)])
 	}
-	return show(s, c, items, s.table(c, "volumes", header, rows))
+	if err := show(s, c, items, s.table(c, "volumes", header, rows)); err != nil {
+		return err
+	}
+	return s.writeNotes(c, items)
+}
+
+// until is the end of a kept volume's time, for the table.
+func (v *volume) until() string {
+	switch {
+	case v.Pinned:
+		return "pinned"
+	case v.KeptUntil == nil:
+		return ""
+	}
+	return v.KeptUntil.UTC().Format("2006-01-02T15:04Z")
 }
 
 // table leaves out the first column, the namespace, if that is the one that the user is in.

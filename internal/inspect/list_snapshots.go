@@ -25,13 +25,22 @@ type snapshotItem struct {
 	Ready          bool        `json:"ready"`
 	Bytes          int64       `json:"restoreBytes,omitempty"`
 	Taken          metav1.Time `json:"taken"`
+	// WrongVolume is set if the snapshot has captured a later claim than it was asked of. It is then not ready.
+	WrongVolume bool `json:"wrongVolume,omitempty"`
 }
 
 // snapshotsOf lists the VolumeSnapshots of t, oldest first. A target of no kind has them all.
 func (c *cluster) snapshotsOf(t target) []snapshotItem {
+	contents := map[string]*snapshotv1.VolumeSnapshotContent{}
+	for _, content := range c.contents {
+		contents[content.Name] = content
+	}
 	var items []snapshotItem
 	for _, snapshot := range c.snapshots {
 		item := describeSnapshot(snapshot)
+		if snapshots.OfAnotherVolume(snapshot, contents[snapshots.ContentName(snapshot)]) {
+			item.Ready, item.WrongVolume = false, true
+		}
 		same := func(v *volume) bool { return v.Namespace == item.Namespace && v.Claim == item.Claim && v.Claim != "" }
 		if v := sift.First(c.volumes, same); v != nil && item.Member == "" {
 			item.Set, item.Member = v.Set, v.Member
@@ -65,6 +74,10 @@ func (s Session) listSnapshots(c *cluster, t target) error {
 	items := c.snapshotsOf(t)
 	var rows [][]string
 	for _, i := range items {
+		if i.WrongVolume {
+			tell(s.ErrOut, "Warning: VolumeSnapshot %s has captured a later claim named %s, and not the volume that it was asked of. "+
+				"It will not be restored, so delete it.", i.VolumeSnapshot, i.Claim)
+		}
 		rows = append(rows, []string{i.Namespace, i.Member, i.Claim, i.Snapshot, i.VolumeSnapshot, strconv.FormatBool(i.Ready), size(i.Bytes), page.Age(i.Taken.Time)})
 	}
 	return show(s, c, items, s.table(c, "snapshots", []string{"NAMESPACE", "MEMBER", "CLAIM", "SNAPSHOT", "VOLUMESNAPSHOT", "READY", "SIZE", "AGE"}, rows))

@@ -59,7 +59,9 @@ func (s Session) Purge(ctx context.Context, typed string, o PurgeOptions) error 
 	} else if len(doomed) == 0 {
 		return problems
 	}
-	if err := s.Confirm("This deletes the above at the backend, with all data. It cannot be undone. Snapshots stay.", o.Yes); err != nil {
+	const question = "This deletes the above at the backend, with all data. It cannot be undone. " +
+		"The controller refuses a volume that one of your snapshots may depend on."
+	if err := s.Confirm(question, o.Yes); err != nil {
 		return err
 	}
 	for _, v := range doomed {

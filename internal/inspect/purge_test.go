@@ -30,7 +30,7 @@ func TestPurgeAsksAndThenDeletesOrSaysWhyNot(t *testing.T) {
 	s.ordinal("list", "--kept", "-o", "wide").says(id, "!72h") // the swap keeps it for its own week
 	admin.await("list --kept", id, "Kept")
 	admin.ordinal("explain", "pv/"+old.Name).says("It is kept until", "restore db-0 --from-volume "+old.Name)
-	admin.ordinal("purge", "db-0").fails(id, "cannot be undone", "Snapshots stay", "add --yes")
+	admin.ordinal("purge", "db-0").fails(id, "cannot be undone", "snapshots may depend on", "add --yes")
 
 	admin.ordinal("purge", id, "-n", "default", "--yes").fails("no member in", "name it as pv/"+old.Name)
 

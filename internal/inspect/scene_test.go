@@ -194,7 +194,7 @@ func (s scene) paste(script string, env ...string) outcome {
 	cmd := exec.CommandContext(s.t.Context(), "bash", "-euo", "pipefail", "-c", agreeing+script)
 	cmd.Env = slices.Concat(os.Environ(), env, []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "KUBECONFIG=" + s.kubeconfig, "KUBECACHEDIR=" + filepath.Dir(s.kubeconfig)})
 	var stdout, stderr strings.Builder
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Dir, cmd.Stdout, cmd.Stderr = bin, &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		s.t.Fatal(err)
 	}

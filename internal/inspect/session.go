@@ -24,6 +24,11 @@ func (c command) MarshalText() ([]byte, error) { return []byte(strings.Join(c, "
 
 func (c command) pipe(next command) command { return slices.Concat(c, command{"|"}, next) }
 
+// then runs next only if c has succeeded.
+func (c command) then(next command) command { return slices.Concat(c, command{"&&"}, next) }
+
+func (c command) into(file string) command { return slices.Concat(c, command{">", text.Quote(file)}) }
+
 // kubectl is a command that reaches the cluster as this one did.
 func (s Session) kubectl(args ...string) command {
 	return text.Kubectl(slices.Concat(args, s.ClusterFlags))

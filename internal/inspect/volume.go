@@ -20,12 +20,13 @@ import (
 type state string
 
 const (
-	stateProtected  state = "Protected"
-	stateSwapping   state = "Swapping"
-	stateKept             = state(v1alpha1.Kept)
-	stateLeftBehind       = state(v1alpha1.LeftBehind)
-	stateDeleted          = state(v1alpha1.Deleted)
-	stateRefused          = state(v1alpha1.Refused)
+	stateProtected   state = "Protected"
+	stateSwapping    state = "Swapping"
+	stateTerminating state = "Terminating"
+	stateKept              = state(v1alpha1.Kept)
+	stateLeftBehind        = state(v1alpha1.LeftBehind)
+	stateDeleted           = state(v1alpha1.Deleted)
+	stateRefused           = state(v1alpha1.Refused)
 )
 
 // A volume is one disk as its claim, its PV and its record show it, or a claim that waits for one.
@@ -45,6 +46,14 @@ type volume struct {
 	KeepFor       v1alpha1.Duration `json:"keepFor,omitempty"`
 	KeptUntil     *metav1.Time      `json:"keptUntil,omitempty"`
 	Source        *v1alpha1.Source  `json:"source,omitempty"`
+
+	ClaimTerminating bool            `json:"claimTerminating,omitempty"`
+	PVTerminating    bool            `json:"pvTerminating,omitempty"`
+	Pinned           bool            `json:"pinned,omitempty"`
+	HeldUp           *kept.HeldUp    `json:"heldUp,omitempty"`
+	Probation        *kept.Probation `json:"probation,omitempty"`
+	// KeptFrom is the claim that the volume is kept for, while another claim has bound it.
+	KeptFrom *v1alpha1.Claim `json:"keptFrom,omitempty"`
 
 	ordinal int32
 	// Each of these may be nil. claim is set only while it has the volume, or waits for one.
@@ -92,6 +101,7 @@ func (c *cluster) join() {
 		v.takeRecord(c.sees(pvKind))
 		v.takePV()
 		v.takeClaim()
+		v.takeProtection()
 		v.takeMember(c)
 		v.holds = holds.on(v)
 		if hold := cmp.Or(v.hold(v1alpha1.MountHold), v.hold(v1alpha1.AttachHold)); hold != nil {
@@ -148,7 +158,7 @@ func (v *volume) takePV() {
 		v.Namespace, v.Claim = v.note.Claim.Namespace, v.note.Claim.Name
 	}
 	switch {
-	case v.claim != nil:
+	case v.claim != nil, lent(pv, v.note):
 	case v.note.Swap != nil:
 		v.State = stateSwapping
 	case v.note.Kept():
@@ -164,8 +174,12 @@ func (v *volume) takeClaim() {
 		return
 	}
 	v.Namespace, v.Claim = claim.Namespace, claim.Name
+	v.ClaimTerminating, v.PVTerminating = claim.DeletionTimestamp != nil, v.pv != nil && v.pv.DeletionTimestamp != nil
+	swapping := v.note != nil && v.note.Swap != nil // a swap deletes claims on purpose
 	switch {
 	case v.State == stateRefused, v.State == stateLeftBehind && v.pv == nil:
+	case claim.Status.Phase == corev1.ClaimBound && (v.ClaimTerminating || v.PVTerminating) && !swapping:
+		v.State = stateTerminating
 	case claim.Status.Phase == corev1.ClaimBound && v.KeepFor != "":
 		v.State = stateProtected
 	default:
