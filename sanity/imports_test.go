@@ -32,7 +32,7 @@ const (
 	apiClients    = `k8s\.io/client-go/.*|sigs\.k8s\.io/controller-runtime(/.*)?`
 	plugin        = `internal/(cli|check|inject|inspect|operate|page)(/.*)?`
 	theController = `internal/(controller|keep)`
-	decisions     = `internal/(api/v1alpha1|health|kept|member|placement|policy|profile|sift|snapshots|text|volumes)`
+	decisions     = `internal/(api/v1alpha1|gate|health|kept|member|placement|policy|profile|sift|snapshots|text|volumes)`
 )
 
 var importRules = []importRule{

@@ -302,6 +302,20 @@ spec:
                       - name
                       - uid
                       type: object
+                    probe:
+                      description: Probe is the claim of an empty volume that shows
+                        whether the class makes separate storage.
+                      properties:
+                        name:
+                          description: Name is the scratch claim's name.
+                          type: string
+                        uid:
+                          description: UID tells the scratch claim from another of
+                            its name.
+                          type: string
+                      required:
+                      - name
+                      type: object
                     scratch:
                       description: Scratch is the claim through which a new volume
                         is made.

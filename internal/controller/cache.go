@@ -56,7 +56,7 @@ func cacheOptions() cache.Options {
 			})},
 			&corev1.PersistentVolume{}: {Transform: kube.Trimmed(func(pv *corev1.PersistentVolume) {
 				if pv.Spec.CSI != nil {
-					pv.Spec.CSI.VolumeAttributes = nil
+					pv.Spec.CSI.VolumeAttributes = volumes.PlaceAttributes(pv.Spec.CSI.VolumeAttributes)
 				}
 			})},
 		},

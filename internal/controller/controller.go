@@ -49,6 +49,9 @@ type Options struct {
 	nodeGoneWait              time.Duration
 	retention, settle, repeat time.Duration
 	swapPoll, autoMoveAfter   time.Duration
+
+	probation, driverErrorWait, unstageWait time.Duration
+	maxStopped                              int
 }
 
 // Register adds the controller's flags to flags.
@@ -66,6 +69,10 @@ func (o *Options) Register(flags *flag.FlagSet) {
 	flags.DurationVar(&o.retention, "record-retention", 30*24*time.Hour, "How long a member's record outlives its volume.")
 	flags.DurationVar(&o.settle, "settle-time", 10*time.Minute, "How long a new record may have neither a PV nor a claim.")
 	flags.DurationVar(&o.swapPoll, "swap-poll", 100*time.Millisecond, "The shortest pause while a swap waits; it grows to twenty times this.")
+	flags.DurationVar(&o.probation, "probation", 10*time.Minute, "How long after a swap a member's volume is kept, should it lose its claim.")
+	flags.DurationVar(&o.driverErrorWait, "driver-error-wait", time.Minute, "How long a driver's refusal has to last before a swap gives up.")
+	flags.DurationVar(&o.unstageWait, "unstage-wait", 10*time.Second, "The pause before a move's final snapshot, where nothing shows when the driver has unstaged.")
+	flags.IntVar(&o.maxStopped, "max-stopped", 4, "How many members all swaps together stop at once.")
 	flags.DurationVar(&o.autoMoveAfter, "auto-move-after", 5*time.Minute, "How long a pod has to be stranded by its volume's zone before auto-move acts.")
 	flags.DurationVar(&o.repeat, "recheck-interval", 30*time.Minute, "How often to look again at what no watch reports, and to repeat warnings.")
 }
@@ -75,7 +82,7 @@ type env struct {
 	*Options
 	// cache may lag. Whatever ends a hold or a record is confirmed with live.
 	cache    client.Reader
-	live     client.Client
+	live     client.WithWatch
 	ledger   *ledger.Ledger
 	cluster  string
 	events   record.EventRecorder
@@ -86,6 +93,9 @@ type env struct {
 func (o *Options) Run(ctx context.Context) error {
 	if o.repeat == 0 || o.retry == 0 || o.swapPoll == 0 || o.autoMoveAfter == 0 {
 		return errors.New("--recheck-interval, --swap-poll, --auto-move-after and --leader-election-retry-period must be more than zero")
+	}
+	if o.maxStopped < 1 {
+		return errors.New("--max-stopped must be at least 1")
 	}
 	restConfig, err := o.RESTConfig(Name)
 	if err != nil {
@@ -118,7 +128,7 @@ func (o *Options) Run(ctx context.Context) error {
 		return err
 	}
 	e.cache = mgr.GetCache()
-	if e.live, err = client.New(restConfig, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(), FieldOwner: Name}); err != nil {
+	if e.live, err = client.NewWithWatch(restConfig, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(), FieldOwner: Name}); err != nil {
 		return err
 	}
 	for _, add := range []func(context.Context, manager.Manager) error{addIndexes, e.addRecords, e.addHolds, e.addSets, e.addSwapAndKeep} {
@@ -133,7 +143,8 @@ func (o *Options) Run(ctx context.Context) error {
 func (e *env) addSwapAndKeep(ctx context.Context, mgr manager.Manager) error {
 	return errors.Join(
 		swap.Add(ctx, mgr, swap.Config{
-			Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Registry: e.registry, Namespace: e.namespace, Poll: e.swapPoll, Recheck: e.repeat,
+			Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Registry: e.registry, Cluster: e.cluster, Namespace: e.namespace,
+			Poll: e.swapPoll, Recheck: e.repeat, Probation: e.probation, DriverErrorWait: e.driverErrorWait, UnstageWait: e.unstageWait, MaxStopped: e.maxStopped,
 		}),
 		swap.AddAutoMove(mgr, swap.AutoMoveConfig{Client: e.live, Cache: e.cache, Events: e.events, After: e.autoMoveAfter}),
 		keep.Add(ctx, mgr, keep.Config{Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Namespace: e.namespace, Recheck: e.repeat}),

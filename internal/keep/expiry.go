@@ -6,11 +6,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/destroy"
+	"github.com/csi-ordinal/csi-ordinal/internal/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/report"
 )
 
@@ -22,30 +23,72 @@ func (v *volume) whileKept(ctx context.Context) (time.Duration, error) {
 	if given || err != nil {
 		return 0, err
 	}
-	if left := time.Until(v.note.Until.Time); left > 0 {
-		next, err := v.beforeExpiry(ctx, left)
-		return min(next, cmp.Or(again, next)), err
+	left := time.Until(v.note.Until.Time)
+	if left <= 0 {
+		next, err := v.expire(ctx)
+		return sooner(next, again), err
 	}
-	switch waits, err := v.whoWaits(ctx); {
-	case err != nil:
-		return 0, err
-	case (waits != "") != v.note.Wanted:
-		return 0, v.setWanted(ctx, waits != "")
-	case waits != "":
-		return cmp.Or(again, v.holdUp(waits)), nil
-	}
-	if v.note.Policy != corev1.PersistentVolumeReclaimDelete {
-		v.note.LeftBehind = true
-		return 0, v.change(ctx, func() { v.note.Write(v.pv) })
-	}
-	shared, err := v.sharesData(ctx)
+	poll, err := v.noteReadiness(ctx)
 	if err != nil {
 		return 0, err
 	}
-	if shared != "" {
-		return v.holdUp(shared), nil
+	next, err := v.beforeExpiry(ctx, left)
+	return sooner(next, sooner(poll, again)), err
+}
+
+// sooner is the shorter of two waits, of which zero is for ever.
+func sooner(a, b time.Duration) time.Duration { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
+// expire is for a volume whose time is up. It returns when to look again.
+func (v *volume) expire(ctx context.Context) (time.Duration, error) {
+	waiter, err := v.whoWaits(ctx)
+	if err != nil {
+		return 0, err
 	}
-	return 0, v.destroy(ctx)
+	if (waiter != "") != v.note.Wanted {
+		return 0, v.setWanted(ctx, waiter != "")
+	}
+	if waiter != "" {
+		return v.Recheck, v.holdUp(ctx, &gate.Refusal{Reason: gate.InUse, Message: waiter})
+	}
+	if extended, err := v.extend(ctx); extended || err != nil {
+		return 0, err
+	}
+	if v.note.Policy != corev1.PersistentVolumeReclaimDelete {
+		v.note.LeftBehind, v.note.HeldUp = true, nil
+		return 0, v.change(ctx, func() { v.note.Write(v.pv) })
+	}
+	request := gate.Expiry{Now: time.Now()}
+	if request.Unready, err = v.unreadyMember(ctx); err != nil {
+		return 0, err
+	}
+	if request.Unclaimed, err = v.unclaimed(ctx, waiter); err != nil {
+		return 0, err
+	}
+	refusal := gate.Decide(request)
+	if refusal == nil {
+		if request.All, err = allVolumes(ctx, v.Client); err != nil {
+			return 0, err
+		}
+		if refusal, err = v.destroy(ctx, request); refusal == nil {
+			return 0, err
+		}
+	}
+	return v.backOff(v.note.Until.Time), v.holdUp(ctx, refusal)
+}
+
+// extend gives the volume the rest of a keep-for that has been made longer since it lost its claim.
+func (v *volume) extend(ctx context.Context) (extended bool, err error) {
+	last := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: v.note.Claim.Namespace, Name: v.note.Claim.Name}}
+	if last.Namespace == "" || v.note.Since == nil {
+		return false, nil
+	}
+	w, err := v.wish(ctx, v.Client, last)
+	left := time.Until(v.note.Since.Add(w.keepFor.Value()))
+	if err != nil || w.namespaceUID != v.note.NamespaceUID || left < time.Second {
+		return false, err
+	}
+	return true, v.change(ctx, func() { v.note.Renew(v.pv, left) })
 }
 
 // beforeExpiry looks for a waiting member once half of the time has gone, and returns when to look again.
@@ -75,9 +118,11 @@ func (v *volume) setWanted(ctx context.Context, wanted bool) error {
 	})
 }
 
-func (v *volume) holdUp(cause string) time.Duration {
-	v.Events.Event(v.pv, corev1.EventTypeWarning, string(report.ExpiryBlocked), "its time is up, but it is not deleted: "+cause)
-	return v.Recheck
+// holdUp says why a volume whose time is up stays, in an Event and in the note that list and explain read.
+func (v *volume) holdUp(ctx context.Context, refusal *gate.Refusal) error {
+	v.Events.Event(v.pv, corev1.EventTypeWarning, string(report.ExpiryBlocked), "its time is up, but it is not deleted: "+refusal.Message)
+	v.note.HeldUp = &kept.HeldUp{Reason: string(refusal.Reason), Message: refusal.Message}
+	return v.change(ctx, func() { v.note.Write(v.pv) })
 }
 
 // takeBack returns a kept volume to its tombstone, unless a claim may yet bind it.
@@ -103,29 +148,10 @@ func (v *volume) takeBack(ctx context.Context) error {
 	return v.change(ctx, func() { v.note.Withdraw(v.pv, v.Namespace) })
 }
 
-// sharesData says why deleting the volume could take another's data with it. It is empty if not.
-func (v *volume) sharesData(ctx context.Context) (string, error) {
-	class, err := lookup.Find[storagev1.StorageClass](ctx, v.Client, "", v.pv.Spec.StorageClassName)
-	if err != nil {
-		return "", err
+func (v *volume) destroy(ctx context.Context, request gate.VolumeDeletion) (*gate.Refusal, error) {
+	refusal, err := destroy.Volume(ctx, v.Client, request)
+	if refusal == nil && err == nil {
+		klog.FromContext(ctx).Info("Deleting a kept volume", "pv", v.pv.Name)
 	}
-	var all corev1.PersistentVolumeList
-	if err := v.Client.List(ctx, &all); err != nil {
-		return "", err
-	}
-	if cause := kept.SharesData(v.pv, kept.LastClaim(v.pv, v.note).Name, class, all.Items); cause != nil {
-		return cause.Error(), nil //nolint:nilerr // a cause, not a failure
-	}
-	return "", nil
-}
-
-// destroy hands the volume to the provisioner, whose secrets may be named after the claim that it had.
-func (v *volume) destroy(ctx context.Context) error {
-	klog.FromContext(ctx).Info("Deleting a kept volume", "pv", v.pv.Name)
-	return v.change(ctx, func() {
-		last := kept.LastClaim(v.pv, v.note)
-		last.UID = v.pv.UID
-		kept.Point(v.pv, last)
-		kept.Erase(v.pv, corev1.PersistentVolumeReclaimDelete)
-	})
+	return refusal, err
 }

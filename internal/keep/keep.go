@@ -13,6 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/destroy"
+	"github.com/csi-ordinal/csi-ordinal/internal/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
@@ -85,7 +87,7 @@ func (v *volume) follow(ctx context.Context) (time.Duration, error) {
 	}
 	switch {
 	case bound:
-		return 0, v.whileBound(ctx, claim)
+		return v.whileBound(ctx, claim)
 	case v.note == nil || v.pv.DeletionTimestamp != nil || v.pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain:
 		return 0, nil // not ours, or an admin has decided its fate
 	case v.note.LeftBehind:
@@ -127,8 +129,24 @@ func (v *volume) withoutClaim(ctx context.Context) error {
 	switch {
 	case released != (phase == corev1.VolumeReleased):
 		return nil // Kubernetes has not caught up with its claimRef
-	case !released, v.note.For == "" && v.note.Policy == corev1.PersistentVolumeReclaimRetain:
-		return v.change(ctx, func() { kept.Erase(v.pv, v.note.Policy) }) // that destroys nothing
+	case v.note.For != "" || v.note.Probation != nil || v.note.Promised != nil || kept.Pinned(v.pv):
+	case !released:
+		_, err := destroy.Unprotect(ctx, v.Client, gate.Unprotect{PV: v.pv, Note: v.note, Now: time.Now()})
+		return err
+	case v.note.Policy == corev1.PersistentVolumeReclaimRetain:
+		return v.change(ctx, func() { delete(v.pv.Annotations, v1alpha1.KeepAnnotation) }) // the note has nothing left to say
 	}
-	return v.change(ctx, func() { v.note.Keep(v.pv, v.Namespace, v.note.Period()) })
+	return v.change(ctx, func() {
+		v.note.StartClock(time.Now(), v.note.Period())
+		if released {
+			v.note.Withdraw(v.pv, v.Namespace)
+		} else {
+			v.note.Write(v.pv) // an admin is giving it away by hand
+		}
+	})
+}
+
+// backOff is how long to wait before another look at something that has been so since a moment.
+func (v *volume) backOff(since time.Time) time.Duration {
+	return min(time.Second+max(0, time.Since(since))/4, v.Recheck)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -11,6 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/destroy"
+	"github.com/csi-ordinal/csi-ordinal/internal/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
@@ -21,9 +24,11 @@ import (
 type wish struct {
 	keepFor v1alpha1.Duration
 	from    string
-	// there has the kinds whose object exists and is not being deleted. Only such a one can take its keep-for back.
-	there        map[string]bool
+	// there has, by kind, the UID of each object that exists and is not being deleted. Only such an object can take its keep-for back.
+	there        map[string]types.UID
 	namespaceUID types.UID
+	// member is true if the claim is a StatefulSet's.
+	member bool
 }
 
 func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.PersistentVolumeClaim) (wish, error) {
@@ -33,9 +38,11 @@ func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.P
 	if err := cmp.Or(setErr, namespaceErr, classErr); err != nil {
 		return wish{}, err
 	}
-	w := wish{there: map[string]bool{}}
+	w := wish{there: map[string]types.UID{}, member: slot != nil}
 	consider := func(from string, object client.Object) {
-		w.there[from] = object.GetDeletionTimestamp() == nil
+		if object.GetDeletionTimestamp() == nil {
+			w.there[from] = object.GetUID()
+		}
 		keepFor, err := policy.KeepFor(object.GetAnnotations())
 		if err != nil {
 			keepFor = kept.Fallback // whoever wrote it wants the volume kept
@@ -59,46 +66,88 @@ func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.P
 }
 
 // whileBound acts on keep-for now, since the set and its annotations may be deleted before the claim.
-// With nothing to protect the volume, it gives it its own policy back.
-func (v *volume) whileBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+// With nothing to protect the volume, it gives the PV its own policy back. It returns when to look again.
+func (v *volume) whileBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) (time.Duration, error) {
 	w, err := v.wish(ctx, v.Cache, claim)
 	switch {
-	case err != nil || (v.note == nil && w.keepFor == ""):
-		return err
+	case err != nil || (v.note == nil && w.keepFor == "" && !kept.Pinned(v.pv)):
+		return 0, err
+	case w.namespaceUID == "":
+		return 0, errNamespaceUnknown
 	case v.note == nil:
-		v.note = &kept.Note{Policy: v.pv.Spec.PersistentVolumeReclaimPolicy, For: w.keepFor, From: w.from}
-	case w.keepFor == "" || w.keepFor != v.note.For || w.from != v.note.From:
-		if w, err = v.wish(ctx, v.Client, claim); err != nil {
-			return err
+		v.note = &kept.Note{Policy: v.pv.Spec.PersistentVolumeReclaimPolicy}
+	case v.lentTo(claim, w):
+		return v.whileLent(ctx, w)
+	}
+	v.note.Bind(v1alpha1.ClaimFor(claim), w.namespaceUID)
+	if err := v.followWish(ctx, claim, w); err != nil {
+		return 0, err
+	}
+	request := gate.Unprotect{PV: v.pv, Note: v.note, Binding: gate.Binding{Claim: claim}, Now: time.Now()}
+	if gate.Decide(request) == nil { // the cache is enough for a no
+		if request.Binding, err = v.binding(ctx); err != nil {
+			return 0, err
 		}
-		switch free, err := v.mayChange(ctx, w); {
-		case err != nil:
-			return err
-		case free && w.keepFor == "":
-			return v.change(ctx, func() { kept.Erase(v.pv, v.note.Policy) })
-		case free:
-			v.note.For, v.note.From = w.keepFor, w.from
-		case w.keepFor.Value() > v.note.For.Value():
-			v.note.For = w.keepFor // longer is always safe
+		if refusal, err := destroy.Unprotect(ctx, v.Client, request); refusal == nil {
+			return 0, err
 		}
 	}
-	if w.namespaceUID == "" {
-		return errNamespaceUnknown
+	again := v.note.EndProbation(request.Now)
+	if again == 0 && v.note.For == "" {
+		again = v.Recheck // no watch reports on a claim's owners
 	}
-	if v.note.Until != nil || v.note.LeftBehind {
-		v.note.Revive()
-	}
-	v.note.Claim, v.note.NamespaceUID = v1alpha1.ClaimFor(claim), w.namespaceUID
-	return v.change(ctx, func() { v.note.Write(v.pv) })
+	return again, v.change(ctx, func() { v.note.Write(v.pv) })
 }
 
 var errNamespaceUnknown = errors.New("the claim's namespace is not in the cache yet")
 
-// mayChange is false while the claim may be on its way out: then the policy Delete would destroy the volume at once.
-func (v *volume) mayChange(ctx context.Context, w wish) (bool, error) {
-	if v.note.For == "" && w.keepFor != "" {
-		return true, nil
+// lentTo tells whether claim is only borrowing a volume that is kept for another, as when somebody looks inside it.
+func (v *volume) lentTo(claim *corev1.PersistentVolumeClaim, w wish) bool {
+	neverExpires := v.note.LeftBehind && v.note.Policy != corev1.PersistentVolumeReclaimRetain
+	return (v.note.Kept() || neverExpires) && !w.member && !v.note.KeptFor(v1alpha1.ClaimFor(claim), w.namespaceUID)
+}
+
+// whileLent leaves a kept volume its time and its member. If that time runs out, or the borrower
+// has a keep-for of its own, the time starts again once the borrower has gone.
+func (v *volume) whileLent(ctx context.Context, w wish) (time.Duration, error) {
+	if !v.note.Kept() {
+		return 0, nil
 	}
-	claim, err := v.claim(ctx, v.Client)
-	return claim != nil && claim.DeletionTimestamp == nil && w.there[kept.FromNamespace] && (v.note.For == "" || w.there[v.note.From]), err
+	left := time.Until(v.note.Until.Time)
+	if left > 0 && w.keepFor == "" {
+		return left, nil
+	}
+	if w.keepFor.Value() > v.note.Period() {
+		v.note.For = w.keepFor
+	}
+	return 0, v.setWanted(ctx, true)
+}
+
+// followWish brings the note's keep-for up to date.
+func (v *volume) followWish(ctx context.Context, claim *corev1.PersistentVolumeClaim, w wish) error {
+	note := v.note
+	unchanged := w.keepFor == note.For && w.from == note.From && (note.FromUID == "" || note.FromUID == w.there[w.from])
+	if note.For == "" || unchanged {
+		note.For, note.From, note.FromUID = w.keepFor, w.from, w.there[w.from]
+		return nil
+	}
+	w, wishErr := v.wish(ctx, v.Client, claim)
+	binding, bindingErr := v.binding(ctx)
+	if err := cmp.Or(wishErr, bindingErr); err != nil {
+		return err
+	}
+	// An operator that replaces a set drops the annotations that it does not know. That is nobody's decision.
+	asker := w.there[note.From]
+	replaced := asker != "" && note.FromUID != "" && asker != note.FromUID && w.from != note.From
+	if replaced {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.BadAnnotation),
+			"its %s was replaced by one without %s, and the volume stays protected; add the annotation again, and remove it from there if you no longer want it",
+			note.From, v1alpha1.KeepForAnnotation)
+	}
+	if asker != "" && !replaced && !binding.Leaving() {
+		note.For, note.From, note.FromUID = w.keepFor, w.from, w.there[w.from]
+	} else if w.keepFor.Value() > note.For.Value() {
+		note.For = w.keepFor // longer is always safe
+	}
+	return nil
 }

@@ -3,14 +3,13 @@ package keep
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	storage "k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 )
@@ -27,7 +26,7 @@ func (v *volume) purge(ctx context.Context) (purged bool, err error) {
 		return false, err
 	}
 	v.pv = live
-	refusal, err := v.whyNotPurge(ctx)
+	request, refusal, err := v.judgePurge(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -45,7 +44,7 @@ func (v *volume) purge(ctx context.Context) (purged bool, err error) {
 	if err != nil || !purged {
 		return false, err
 	}
-	if err := v.destroy(ctx); err != nil {
+	if _, err := v.destroy(ctx, request); err != nil {
 		return true, err
 	}
 	_, err = v.Ledger.EditRecord(ctx, v.pv.Name, func(record *v1alpha1.VolumeRecord) error {
@@ -55,26 +54,23 @@ func (v *volume) purge(ctx context.Context) (purged bool, err error) {
 	return true, err
 }
 
-func (v *volume) whyNotPurge(ctx context.Context) (string, error) {
-	var unreadable error
-	v.note, unreadable = kept.Read(v.pv)
-	claim, err := v.claim(ctx, v.Client)
-	switch {
-	case err != nil:
-		return "", err
-	case unreadable != nil:
-		return unreadable.Error(), nil //nolint:nilerr // a cause, not a failure
-	case v.note != nil && v.note.Swap != nil:
-		return fmt.Sprintf("swap %s/%s is working on it", v.note.Swap.Namespace, v.note.Swap.Name), nil
-	case claim != nil:
-		return fmt.Sprintf("it belongs to claim %s/%s", claim.Namespace, claim.Name), nil
-	case v.pv.Status.Phase != corev1.VolumeReleased || v.pv.Spec.ClaimRef == nil || v.pv.Spec.ClaimRef.UID == "":
-		return "its PV is not Released, so a claim may be about to bind it", nil
-	case v.pv.Annotations[storage.AnnDynamicallyProvisioned] == "":
-		return "its PV was made by hand, so no provisioner would delete the volume; delete that at the backend, and then the PV", nil
+// judgePurge gathers the evidence, and says why the volume cannot be purged, if it cannot.
+func (v *volume) judgePurge(ctx context.Context) (request gate.Purge, why string, err error) {
+	if v.note, err = kept.Read(v.pv); err != nil {
+		return request, err.Error(), nil //nolint:nilerr // a cause, not a failure
 	}
-	if waits, err := v.whoWaits(ctx); waits != "" || err != nil {
-		return waits, err
+	waiter, err := v.whoWaits(ctx)
+	if err != nil {
+		return request, "", err
 	}
-	return v.sharesData(ctx)
+	if request.Unclaimed, err = v.unclaimed(ctx, waiter); err != nil {
+		return request, "", err
+	}
+	if request.All, err = allVolumes(ctx, v.Client); err != nil {
+		return request, "", err
+	}
+	if refusal := gate.Decide(request); refusal != nil {
+		why = refusal.Message
+	}
+	return request, why, nil
 }

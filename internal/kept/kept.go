@@ -55,6 +55,8 @@ type Note struct {
 
 	// Probation is set on a bound volume that is kept should it lose its claim soon.
 	Probation *Probation `json:"probation,omitempty"`
+	// Promised is the end of the time for which the volume was kept when another member took it over.
+	Promised *metav1.Time `json:"promised,omitempty"`
 
 	// Swap is set while a swap works on the PV, and nothing else may.
 	Swap *SwapRef `json:"swap,omitempty"`
@@ -119,7 +121,9 @@ func (n *Note) sound() bool {
 		corev1.PersistentVolumeReclaimDelete, corev1.PersistentVolumeReclaimRetain, corev1.PersistentVolumeReclaimRecycle,
 	}
 	return slices.Contains(policies, n.Policy) && (n.For == "" || n.For.Value() > 0) &&
-		(n.Since == nil || plausible(n.Since.Time)) && (n.Until == nil || plausible(n.Until.Time))
+		(n.Since == nil || plausible(n.Since.Time)) && (n.Until == nil || plausible(n.Until.Time)) &&
+		(n.Promised == nil || plausible(n.Promised.Time)) &&
+		(n.Probation == nil || (plausible(n.Probation.Until.Time) && n.Probation.KeepFor.Value() > 0))
 }
 
 // Begin is [Read], but gives a PV with no note one that has its present policy.
@@ -139,12 +143,6 @@ func (n *Note) Write(pv *corev1.PersistentVolume) {
 	pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
 }
 
-// Erase takes the note off pv and gives it policy. On a Released PV, Delete destroys the volume.
-func Erase(pv *corev1.PersistentVolume, policy corev1.PersistentVolumeReclaimPolicy) {
-	delete(pv.Annotations, v1alpha1.KeepAnnotation)
-	pv.Spec.PersistentVolumeReclaimPolicy = policy
-}
-
 // Kept tells whether the volume has lost its claim and waits for its expiry. A nil note says no.
 func (n *Note) Kept() bool { return n != nil && n.Until != nil && !n.LeftBehind }
 
@@ -155,14 +153,27 @@ func (n *Note) Reusable() bool {
 
 // Keep starts the wait for expiry. It points pv at a tombstone in the controller's namespace, so that nothing binds it by name.
 func (n *Note) Keep(pv *corev1.PersistentVolume, controllerNamespace string, keepFor time.Duration) {
-	now := time.Now()
-	n.Since, n.Until, n.LeftBehind, n.Swap = new(metav1.NewMicroTime(now)), new(metav1.NewTime(now.Add(keepFor))), false, nil
-	n.Wanted = false
+	n.StartClock(time.Now(), keepFor)
 	n.Withdraw(pv, controllerNamespace)
 }
 
+// StartClock keeps the volume for keepFor from now, or for longer if keep-for or an earlier promise says so.
+func (n *Note) StartClock(now time.Time, keepFor time.Duration) {
+	until := metav1.NewTime(now.Add(max(keepFor, n.For.Value())))
+	if until.Before(n.Promised) {
+		until = *n.Promised
+	}
+	n.Since, n.Until = new(metav1.NewMicroTime(now)), &until
+	n.LeftBehind, n.Wanted, n.Swap, n.Probation, n.Promised, n.HeldUp = false, false, nil, nil, nil, nil
+}
+
 // Period is how long the volume is kept, unless a swap says.
-func (n *Note) Period() time.Duration { return cmp.Or(n.For, Fallback).Value() }
+func (n *Note) Period() time.Duration {
+	if n.Probation != nil {
+		return max(n.For.Value(), n.Probation.KeepFor.Value())
+	}
+	return cmp.Or(n.For, Fallback).Value()
+}
 
 // Margin is the least time that a volume has left when its member stops waiting for it.
 func (n *Note) Margin() time.Duration { return n.Period() / 2 }
@@ -172,7 +183,7 @@ func (n *Note) Renew(pv *corev1.PersistentVolume, keepFor time.Duration) {
 	if until := metav1.NewTime(time.Now().Add(keepFor)); n.Until.Before(&until) {
 		n.Until = &until
 	}
-	n.Wanted = false
+	n.Wanted, n.HeldUp = false, nil
 	n.Write(pv)
 }
 
@@ -190,9 +201,46 @@ func (n *Note) Withdraw(pv *corev1.PersistentVolume, controllerNamespace string)
 	Point(pv, Tombstone(pv, controllerNamespace))
 }
 
-// Revive ends the wait for expiry, for a volume that has a claim again.
-func (n *Note) Revive() {
-	n.Since, n.Until, n.ReplacedBy, n.Offered, n.Wanted, n.LeftBehind = nil, nil, "", false, false, false
+// KeptFor tells whether the volume was last claim's, or an earlier claim's of the same name in the same namespace.
+func (n *Note) KeptFor(claim v1alpha1.Claim, namespace types.UID) bool {
+	return n.Claim.Name == claim.Name && (n.NamespaceUID == namespace || n.Offered)
+}
+
+// Bind notes the claim that the volume has now, and ends the wait for expiry.
+// A volume that was kept for another member keeps its time as a promise.
+func (n *Note) Bind(claim v1alpha1.Claim, namespace types.UID) {
+	if n.Kept() && !n.KeptFor(claim, namespace) {
+		n.Promised = n.Until
+	}
+	n.Claim, n.NamespaceUID = claim, namespace
+	n.Since, n.Until, n.HeldUp = nil, nil, nil
+	n.ReplacedBy, n.AwaitsReady = "", ""
+	n.Offered, n.Wanted, n.LeftBehind = false, false, false
+}
+
+// EndProbation forgets a probation and a promise that have passed, and returns the time until the next one does, or zero.
+// Without keep-for a probation stays in the note, since it also says how long to keep a volume whose claim is just going.
+func (n *Note) EndProbation(now time.Time) time.Duration {
+	if n.Probation != nil && now.Before(n.Probation.Until.Time) {
+		return n.Probation.Until.Sub(now)
+	}
+	if n.For != "" {
+		n.Probation = nil
+	}
+	if n.Promised != nil && now.Before(n.Promised.Time) {
+		return n.Promised.Sub(now)
+	}
+	n.Promised = nil
+	return 0
+}
+
+// Inherit gives a volume what protected the one that it replaces: the stricter reclaim policy, and keep-for.
+// old is the note on oldPV.
+func (n *Note) Inherit(oldPV *corev1.PersistentVolume, old *Note) {
+	if old.Policy == corev1.PersistentVolumeReclaimRetain || Pinned(oldPV) {
+		n.Policy = corev1.PersistentVolumeReclaimRetain
+	}
+	n.For, n.From, n.FromUID = old.For, old.From, old.FromUID
 }
 
 // Tombstone is a claim that can never exist, since it has the PV's own UID.

@@ -1,15 +1,12 @@
 package kept
 
 import (
-	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -64,47 +61,13 @@ func Fits(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) erro
 	return Serves(pv, claim)
 }
 
-// claimNameTemplate matches ${pvc.metadata.name}, ${pvc.name} and ${.PVC.name}.
-var claimNameTemplate = regexp.MustCompile(`(?i)pvc(\.metadata)?\.name\b`)
-
-// SharesData tells why deleting pv's volume could take another's data with it. class is nil if it is gone.
-func SharesData(pv *corev1.PersistentVolume, claimName string, class *storagev1.StorageClass, all []corev1.PersistentVolume) error {
-	identity := volumes.Identity(pv)
-	for i := range all {
-		switch other := &all[i]; {
-		case other.UID == pv.UID:
-		case volumes.Identity(other) == identity, sameDisk(pv, other):
-			return fmt.Errorf("PV %q has the same volume", other.Name)
-		case hasFolderOf(pv, other):
-			return fmt.Errorf("PV %q lies within its folder", other.Name)
-		}
-	}
-	if class == nil {
-		if claimName != "" && strings.Contains(identity.ID, claimName) {
-			return errors.New("its ID has the claim's name in it, so a later claim of that name may share its folder")
-		}
-		return nil
-	}
-	for key, value := range class.Parameters {
-		// Keys with this prefix name secrets, not folders.
-		if !strings.HasPrefix(key, "csi.storage.k8s.io/") && claimNameTemplate.MatchString(value) {
-			return fmt.Errorf("the parameters of StorageClass %q use the claim's name, so a later claim of that name shares its folder", class.Name)
-		}
-	}
-	return nil
+// SameVolume tells whether a and b may be two PVs of one disk.
+func SameVolume(a, b *corev1.PersistentVolume) bool {
+	return volumes.Identity(a) == volumes.Identity(b) || sameDisk(a, b)
 }
 
 // sameDisk sees through the ways to write one in-tree disk's ID, such as aws://us-east-1a/vol-1 and a CSI driver's vol-1.
 func sameDisk(a, b *corev1.PersistentVolume) bool {
 	lastPart := func(pv *corev1.PersistentVolume) string { return path.Base(volumes.Identity(pv).ID) }
-	return (a.Spec.CSI == nil || b.Spec.CSI == nil) && !isFolder(a) && !isFolder(b) && strings.EqualFold(lastPart(a), lastPart(b))
-}
-
-func isFolder(pv *corev1.PersistentVolume) bool {
-	return pv.Spec.NFS != nil || pv.Spec.HostPath != nil || pv.Spec.Local != nil
-}
-
-func hasFolderOf(pv, other *corev1.PersistentVolume) bool {
-	folder := func(pv *corev1.PersistentVolume) string { return path.Clean(volumes.Identity(pv).ID) + "/" }
-	return isFolder(pv) && isFolder(other) && strings.HasPrefix(folder(other), folder(pv))
+	return (a.Spec.CSI == nil || b.Spec.CSI == nil) && !volumes.IsPath(a) && !volumes.IsPath(b) && strings.EqualFold(lastPart(a), lastPart(b))
 }

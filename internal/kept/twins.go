@@ -13,7 +13,7 @@ import (
 // A wrong yes keeps a member from its data, so it leaves out folders, whose path may be each node's own, and
 // takes IDs that only end alike for one disk only between an in-tree PV and a CSI one.
 func Twins(a, b *corev1.PersistentVolume) bool {
-	if a.UID == b.UID || volumes.ManyNodes(a.Spec.AccessModes) || volumes.ManyNodes(b.Spec.AccessModes) || isFolder(a) {
+	if a.UID == b.UID || volumes.ManyNodes(a.Spec.AccessModes) || volumes.ManyNodes(b.Spec.AccessModes) || volumes.IsPath(a) {
 		return false
 	}
 	migrated := (a.Spec.CSI == nil) != (b.Spec.CSI == nil) && a.Spec.ISCSI == nil && b.Spec.ISCSI == nil

@@ -17,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
@@ -55,6 +56,8 @@ type survey struct {
 	world *world
 	// warnings go into the plan.
 	warnings []string
+	// noRehearsal is set if the driver's limits leave a move only its final snapshot.
+	noRehearsal bool
 }
 
 // seat is one member.
@@ -72,7 +75,10 @@ type slot struct {
 	claim   *corev1.PersistentVolumeClaim
 	pv      *corev1.PersistentVolume
 	// class makes the new volume. It is nil if that exists already.
-	class *storagev1.StorageClass
+	class   *storagev1.StorageClass
+	profile profile.Profile
+	// given is the new volume, if that exists already.
+	given *corev1.PersistentVolume
 	// reach, if set, is the only nodes from which the source can be had.
 	reach placement.NodeTest
 }
@@ -155,7 +161,10 @@ func (s *survey) checkSet(claim *corev1.PersistentVolumeClaim) error {
 
 func (s *survey) plan(ctx context.Context) (*Plan, error) {
 	// What a user may have mistyped comes before what the cluster has against it.
-	for _, check := range []func(context.Context) error{s.checkOtherSwaps, s.chooseSources, s.chooseNodes, s.checkClaims, s.checkOrder, s.checkEviction, s.checkQuotas, s.checkAdmission} {
+	for _, check := range []func(context.Context) error{
+		s.checkOtherSwaps, s.chooseSources, s.chooseNodes, s.checkClaims, s.checkOrder, s.checkNodesUp,
+		s.checkSnapshotRoom, s.checkEviction, s.checkRecreation, s.checkScratch,
+	} {
 		if err := check(ctx); err != nil {
 			return nil, err
 		}

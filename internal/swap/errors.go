@@ -3,6 +3,11 @@ package swap
 import (
 	"fmt"
 	"regexp"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 )
 
 // The reasons for which a swap fails.
@@ -21,6 +26,10 @@ const (
 	ReasonNoSnapshots = "NoSnapshots"
 	// ReasonNoNode means that no node can take the pod with its new volumes.
 	ReasonNoNode = "NoNode"
+	// ReasonNodeDown means that a member's node is not Ready, so that its pod cannot be stopped.
+	ReasonNodeDown = "NodeDown"
+	// ReasonSharedStorage means that a new volume would share, or may share, its disk or folder with another.
+	ReasonSharedStorage = "SharedStorage"
 	// ReasonBudget means that a pod cannot be evicted.
 	ReasonBudget = "DisruptionBudget"
 	// ReasonQuota means that the namespace has no room for a scratch claim or a snapshot.
@@ -44,16 +53,21 @@ func refuse(reason, format string, args ...any) error {
 	return &RefusedError{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// waitingError says what a step is waiting for.
-type waitingError string
-
-func (e waitingError) Error() string { return string(e) }
-
-func waiting(format string, args ...any) error {
-	return waitingError("waiting for " + fmt.Sprintf(format, args...))
-}
-
 var finalCode = regexp.MustCompile(`rpc error: code = (InvalidArgument|NotFound|AlreadyExists|PermissionDenied|FailedPrecondition|OutOfRange|Unimplemented|Unauthenticated) `)
 
-// FinalError tells whether a sidecar's message quotes an answer of the driver that retrying will not mend.
+// FinalError tells whether a sidecar's message quotes a code that means that retrying will not help.
+// Drivers also use such codes for what passes, so it counts only once it has lasted.
 func FinalError(message string) bool { return finalCode.MatchString(message) }
+
+// hasLasted tells whether the driver's answer about a claim is final. GCE reports a rate limit as PermissionDenied.
+func (r *run) hasLasted(planned *v1alpha1.SwapClaim, message string) bool {
+	code := finalCode.FindStringSubmatch(message)
+	if code == nil {
+		planned.FailingSince = nil
+		return false
+	}
+	if planned.FailingSince == nil {
+		planned.FailingSince = new(metav1.NowMicro())
+	}
+	return code[1] == "Unimplemented" || time.Since(planned.FailingSince.Time) >= r.DriverErrorWait
+}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/storage/volume"
 
@@ -22,7 +22,7 @@ const (
 )
 
 // manifest is claim as its user made it, on its present volume: with none of what binding,
-// provisioning and the set have added since.
+// provisioning and the set have added since. selected-node stays, since a driver that retires a node finds its claims by that.
 func manifest(claim *corev1.PersistentVolumeClaim) string {
 	plain := corev1.PersistentVolumeClaim{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "PersistentVolumeClaim"},
@@ -30,7 +30,8 @@ func manifest(claim *corev1.PersistentVolumeClaim) string {
 		Spec:       claim.Spec,
 	}
 	maps.DeleteFunc(plain.Annotations, func(key, _ string) bool {
-		return strings.HasPrefix(key, "pv.kubernetes.io/") || strings.HasPrefix(key, "volume.kubernetes.io/") || key == volume.AnnBetaStorageProvisioner || key == nudgeAnnotation
+		added := strings.HasPrefix(key, "pv.kubernetes.io/") || strings.HasPrefix(key, "volume.kubernetes.io/") || key == volume.AnnBetaStorageProvisioner
+		return (added && key != volume.AnnSelectedNode) || key == nudgeAnnotation
 	})
 	plain.OwnerReferences = slices.DeleteFunc(slices.Clone(claim.OwnerReferences), func(owner metav1.OwnerReference) bool {
 		return owner.Kind == "StatefulSet" || owner.Kind == "Pod"
@@ -53,13 +54,25 @@ func original(planned v1alpha1.SwapClaim) (*corev1.PersistentVolumeClaim, error)
 	return claim, nil
 }
 
-// claimOn is the claim to create in front of pv.
-func claimOn(planned v1alpha1.SwapClaim, pv *corev1.PersistentVolume) (*corev1.PersistentVolumeClaim, error) {
+// claimOn is the claim to create in front of pv, which node can reach. pv is nil if it has not been made yet.
+func claimOn(planned v1alpha1.SwapClaim, pv *corev1.PersistentVolume, node string) (*corev1.PersistentVolumeClaim, error) {
 	claim, err := original(planned)
-	if err != nil || pv.UID == planned.OldVolume.UID {
+	if err != nil || (pv != nil && pv.UID == planned.OldVolume.UID) {
 		return claim, err
 	}
-	claim.Spec.VolumeName, claim.Spec.DataSource, claim.Spec.DataSourceRef = pv.Name, nil, nil
+	if planned.StorageClass != "" {
+		claim.Spec.StorageClassName = new(planned.StorageClass)
+		delete(claim.Annotations, corev1.BetaStorageClassAnnotation) // it would win over the field
+	}
+	claim.Spec.DataSource, claim.Spec.DataSourceRef = nil, nil
+	if pv == nil {
+		return claim, nil
+	}
+	claim.Spec.VolumeName = pv.Name
+	delete(claim.Annotations, volume.AnnSelectedNode)
+	if node != "" && pv.Spec.NodeAffinity != nil && pv.Annotations[volume.AnnDynamicallyProvisioned] != "" {
+		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volume.AnnSelectedNode, node)
+	}
 	if capacity := pv.Spec.Capacity.Storage(); capacity.Cmp(*claim.Spec.Resources.Requests.Storage()) < 0 {
 		claim.Spec.Resources.Requests[corev1.ResourceStorage] = *capacity // a kept volume from before an expansion
 	}
@@ -67,16 +80,13 @@ func claimOn(planned v1alpha1.SwapClaim, pv *corev1.PersistentVolume) (*corev1.P
 }
 
 // scratchClaim has none of the real claim's labels or annotations, so no tool takes it for one of its own.
-func scratchClaim(swap *v1alpha1.VolumeSwap, planned v1alpha1.SwapClaim, name, node string, atLeast *resource.Quantity) (*corev1.PersistentVolumeClaim, error) {
-	model, err := original(planned)
+func scratchClaim(swap *v1alpha1.VolumeSwap, planned v1alpha1.SwapClaim, name, node string) (*corev1.PersistentVolumeClaim, error) {
+	model, err := claimOn(planned, nil, "")
 	if err != nil {
 		return nil, err
 	}
 	size := model.Spec.Resources.Requests.Storage()
-	if atLeast != nil && atLeast.Cmp(*size) > 0 {
-		size = atLeast
-	}
-	scratch := &corev1.PersistentVolumeClaim{
+	return &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: swap.Namespace, Name: name,
 			Labels:      map[string]string{v1alpha1.SwapLabel: string(swap.UID)},
@@ -87,11 +97,15 @@ func scratchClaim(swap *v1alpha1.VolumeSwap, planned v1alpha1.SwapClaim, name, n
 			StorageClassName: model.Spec.StorageClassName, VolumeAttributesClassName: model.Spec.VolumeAttributesClassName,
 			Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: *size}},
 		},
+	}, nil
+}
+
+// fillFrom makes a scratch claim ask for a ready snapshot's data, and for room for that.
+func fillFrom(scratch *corev1.PersistentVolumeClaim, snapshot *snapshotv1.VolumeSnapshot) {
+	scratch.Spec.DataSource = &corev1.TypedLocalObjectReference{APIGroup: new(snapshotv1.GroupName), Kind: "VolumeSnapshot", Name: snapshot.Name}
+	if size := snapshot.Status.RestoreSize; size != nil && size.Cmp(*scratch.Spec.Resources.Requests.Storage()) > 0 {
+		scratch.Spec.Resources.Requests[corev1.ResourceStorage] = *size
 	}
-	if planned.VolumeSnapshot != "" {
-		scratch.Spec.DataSource = &corev1.TypedLocalObjectReference{APIGroup: new("snapshot.storage.k8s.io"), Kind: "VolumeSnapshot", Name: planned.VolumeSnapshot}
-	}
-	return scratch, nil
 }
 
 // scratchName has never been used, and does not end in a number, as a member's claim does.

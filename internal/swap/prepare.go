@@ -32,10 +32,13 @@ func (r *run) prepare(ctx context.Context) error {
 	if err == nil {
 		err = r.each(ctx, r.checkDeletable)
 	}
+	if err == nil {
+		err = r.awaitSnapshotInterval(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	r.status.Deadline = r.newDeadline()
+	r.status.Deadline = deadlineIn(r.swap.Spec.Deadline)
 	r.goTo(v1alpha1.StepStop)
 	return nil
 }
@@ -43,8 +46,8 @@ func (r *run) prepare(ctx context.Context) error {
 // rehearse copies running members once and throws the copy away. That proves the driver before
 // anything stops, and makes the final snapshot incremental.
 func (r *run) rehearse(ctx context.Context) error {
-	if r.status.Rehearsed {
-		return nil
+	if err := r.probe(ctx); err != nil || r.status.Rehearsed {
+		return err
 	}
 	needed := slices.ContainsFunc(r.status.Claims, func(c v1alpha1.SwapClaim) bool { return c.VolumeSnapshot != "" })
 	for _, m := range r.status.Members {
@@ -96,5 +99,6 @@ func (r *run) forgetCopies() {
 		r.discard(claim)
 		claim.VolumeSnapshot = ""
 	}
+	r.status.Unmounted = nil
 	r.status.Round++
 }

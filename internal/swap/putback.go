@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -44,15 +43,16 @@ func (r *run) putBack(ctx context.Context) error {
 	if err := r.each(ctx, r.releaseNew); err != nil {
 		return err
 	}
-	if err := r.tidy(ctx); err != nil {
+	originals := map[string]string{}
+	for _, planned := range r.claims() {
+		if len(lost) == 0 {
+			originals[planned.Name] = planned.OldVolume.Name
+		}
+	}
+	if err := r.keepSnapshots(ctx, originals); err != nil {
 		return err
 	}
-	if len(lost) > 0 {
-		err = r.keepSnapshots(ctx)
-	} else {
-		err = r.eachOwnSnapshot(ctx, func(snapshot *snapshotv1.VolumeSnapshot) error { return lookup.Delete(ctx, r.Client, snapshot) })
-	}
-	if err != nil {
+	if err := r.tidy(ctx); err != nil {
 		return err
 	}
 	r.end(metav1.ConditionFalse, failure.Reason, failure.Message)
@@ -166,14 +166,19 @@ func (r *run) releaseOld(ctx context.Context, planned *v1alpha1.SwapClaim) error
 	}
 	return r.unlock(ctx, &planned.OldVolume, func(pv *corev1.PersistentVolume, note *kept.Note) {
 		if !volumes.Bound(claim, pv) {
-			note.Keep(pv, r.Namespace, max(r.swap.Spec.KeepFor.Value(), note.For.Value()))
-		} else if note.For == "" && (r.set == nil || r.namespace.DeletionTimestamp != nil || claim.DeletionTimestamp != nil) {
-			note.For, note.From = r.swap.Spec.KeepFor, kept.FromSet // its claim may be about to go
+			note.AwaitsReady = planned.Member
+			note.Keep(pv, r.Namespace, r.swap.Spec.KeepFor.Value())
+			return
+		}
+		r.onProbation(pv, note)
+		if note.For == "" && (r.set == nil || r.namespace.DeletionTimestamp != nil || claim.DeletionTimestamp != nil) {
+			note.For, note.From = r.swap.Spec.KeepFor, kept.FromSet // its claim may be about to go, or go later
 		}
 	})
 }
 
 func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	r.discardProbe(planned)
 	given, keep := r.swap.Spec.From.Volumes != nil, r.status.Failure.KeepNew
 	if planned.NewVolume == nil || (!given && !keep) {
 		r.discard(planned)
@@ -185,7 +190,7 @@ func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error
 	}
 	// The failure may have come between storing the volume's name and locking it.
 	if !given && pv.Annotations[v1alpha1.KeepAnnotation] == "" && planned.Scratch != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == planned.Scratch.UID {
-		if err := r.lock(ctx, pv, r.meantFor(planned)); err != nil {
+		if err := r.lockMade(ctx, planned, pv); err != nil {
 			return err
 		}
 	}
@@ -199,9 +204,10 @@ func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error
 	return r.unlock(ctx, planned.NewVolume, func(pv *corev1.PersistentVolume, note *kept.Note) {
 		switch {
 		case used && r.namespace.DeletionTimestamp == nil:
+			r.onProbation(pv, note)
 		case !given || r.status.Exposed:
 			note.Claim.Namespace, note.Claim.Name, note.NamespaceUID = r.swap.Namespace, planned.Name, r.namespace.UID
-			r.setAside(pv, note)
+			r.setAside(planned)(pv, note)
 		default:
 			pv.Spec.ClaimRef = planned.NewVolumeRef
 			// Its time may have run out during the swap, or be about to. Whoever wanted it gets another try.

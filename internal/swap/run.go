@@ -26,16 +26,22 @@ import (
 // run takes one swap as far as it can go now.
 type run struct {
 	*reconciler
+	Client *stepClient
+	lane   *lane
 	swap   *v1alpha1.VolumeSwap
 	status *v1alpha1.SwapStatus
 	stored *v1alpha1.SwapStatus
 	// set and namespace are read anew before each step. set is nil once the swap's own has gone.
 	set       *appsv1.StatefulSet
 	namespace *corev1.Namespace
+	// readSet is whichever set has the name.
+	readSet *appsv1.StatefulSet
+	// sleep is set if the run ended in a wait that needs no polling.
+	sleep *sleep
 }
 
-func newRun(r *reconciler, swap *v1alpha1.VolumeSwap) *run {
-	return &run{reconciler: r, swap: swap, status: &swap.Status, stored: swap.Status.DeepCopy()}
+func newRun(r *reconciler, own *lane, swap *v1alpha1.VolumeSwap) *run {
+	return &run{reconciler: r, Client: newStepClient(r.Client), lane: own, swap: swap, status: &swap.Status, stored: swap.Status.DeepCopy()}
 }
 
 // advance runs steps until one has to wait. A step returns nil once it has named the next.
@@ -45,7 +51,7 @@ func (r *run) advance(ctx context.Context) error {
 		v1alpha1.StepSwitch: r.switchOver, v1alpha1.StepStart: r.start, v1alpha1.StepPutBack: r.putBack,
 	}
 	if r.status.Step == "" {
-		r.status.SwapUID, r.status.Deadline = r.swap.UID, r.newDeadline()
+		r.status.SwapUID, r.status.Deadline = r.swap.UID, deadlineIn(r.swap.Spec.Deadline)
 		r.goTo(v1alpha1.StepCheck)
 	} else if r.status.SwapUID != r.swap.UID && r.status.Step != v1alpha1.StepDone {
 		r.end(metav1.ConditionFalse, ReasonMismatch, "this swap was restored from a backup, so nothing was done")
@@ -97,24 +103,34 @@ func (r *run) attempt(ctx context.Context, step func(context.Context) error) err
 		}
 		waitedFor = err.Error()
 	}
-	return refuse(ReasonDeadline, "the deadline of %s passed at step %s: %s", r.swap.Spec.Deadline, r.status.Step, waitedFor)
+	allowed := r.swap.Spec.Deadline
+	if r.status.Step == v1alpha1.StepPrepare {
+		allowed = r.prepareDeadline()
+	}
+	return refuse(ReasonDeadline, "the deadline of %s passed at step %s: %s", allowed, r.status.Step, waitedFor)
 }
 
 func (r *run) look(ctx context.Context) (err error) {
+	r.Client.forget()
 	r.namespace = &corev1.Namespace{}
 	if err := r.Client.Get(ctx, types.NamespacedName{Name: r.swap.Namespace}, r.namespace); err != nil {
 		return err
 	}
-	r.set, err = lookup.Find[appsv1.StatefulSet](ctx, r.Client, r.swap.Namespace, r.swap.Spec.StatefulSet)
+	r.readSet, err = lookup.Find[appsv1.StatefulSet](ctx, r.Client, r.swap.Namespace, r.swap.Spec.StatefulSet)
+	r.set = r.readSet
 	if r.set != nil && (r.set.DeletionTimestamp != nil || (r.status.SetUID != "" && r.set.UID != r.status.SetUID)) {
 		r.set = nil
 	}
 	return err
 }
 
-func (r *run) newDeadline() *metav1.Time {
+func deadlineIn(allowed v1alpha1.Duration) *metav1.Time {
 	// Times are stored in whole seconds; rounding up never cuts a step short.
-	return new(metav1.NewTime(time.Now().Add(r.swap.Spec.Deadline.Value() + time.Second).Truncate(time.Second)))
+	return new(metav1.NewTime(time.Now().Add(allowed.Value() + time.Second).Truncate(time.Second)))
+}
+
+func (r *run) prepareDeadline() v1alpha1.Duration {
+	return cmp.Or(r.swap.Spec.PrepareDeadline, r.swap.Spec.Deadline)
 }
 
 func (r *run) late() bool {
@@ -142,7 +158,7 @@ func (r *run) fail(cause *RefusedError) {
 }
 
 func (r *run) end(status metav1.ConditionStatus, reason, message string) {
-	r.status.Step = v1alpha1.StepDone
+	r.status.Step, r.status.Ended = v1alpha1.StepDone, new(metav1.Now())
 	r.say(status, reason, message)
 }
 
@@ -151,11 +167,16 @@ func (r *run) pause(ctx context.Context, err error) error {
 	if apierrors.IsConflict(err) {
 		return nil // the next poll reads everything again
 	}
-	if _, ordinary := errors.AsType[waitingError](err); !ordinary {
+	wait, ordinary := errors.AsType[*waitingError](err)
+	if !ordinary {
 		klog.FromContext(ctx).Error(err, "A step will be tried again", "step", r.status.Step)
 	}
 	r.say(metav1.ConditionUnknown, "Running", err.Error())
-	return r.save(ctx)
+	if err := r.save(ctx); err != nil {
+		return err
+	}
+	r.sleep = r.sleepOn(wait)
+	return nil
 }
 
 // save is the one place that writes the status. It is conditional on the version that was read.
@@ -191,8 +212,8 @@ func (r *run) announce(ctx context.Context) {
 }
 
 func (r *run) check(ctx context.Context) error {
-	r.checking.Lock()
-	defer r.checking.Unlock()
+	r.lane.checking.Lock()
+	defer r.lane.checking.Unlock()
 	s, err := read(ctx, r.Client, r.swap)
 	if err != nil {
 		return err
@@ -201,7 +222,8 @@ func (r *run) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.status.Members, r.status.Claims, r.status.SetUID, r.status.Deadline = plan.Members, plan.Claims, s.set.UID, r.newDeadline()
+	r.status.Members, r.status.Claims, r.status.SetUID = plan.Members, plan.Claims, s.set.UID
+	r.status.Rehearsed, r.status.Deadline = s.noRehearsal, deadlineIn(r.prepareDeadline())
 	r.goTo(v1alpha1.StepPrepare)
 	return r.save(ctx)
 }
@@ -225,7 +247,7 @@ func (r *run) each(ctx context.Context, do func(context.Context, *v1alpha1.SwapC
 	var first error
 	for _, claim := range r.claims() {
 		err := do(ctx, claim)
-		if _, ordinary := errors.AsType[waitingError](err); err != nil && !ordinary {
+		if _, ordinary := errors.AsType[*waitingError](err); err != nil && !ordinary {
 			return err
 		}
 		first = cmp.Or(first, err)

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,6 +22,9 @@ import (
 
 // makeVolumes returns nil once every claim has a new volume, set to Retain, where its pod can run.
 func (r *run) makeVolumes(ctx context.Context) error {
+	if err := r.probe(ctx); err != nil {
+		return err
+	}
 	if err := r.tidy(ctx); err != nil { // they may be using up the quota
 		return err
 	}
@@ -32,43 +35,55 @@ func (r *run) makeVolumes(ctx context.Context) error {
 }
 
 func (r *run) makeVolume(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-	if planned.NewVolume != nil {
-		return r.lockVolumes(ctx, planned)
-	}
-	if planned.Scratch == nil {
-		planned.Scratch = &v1alpha1.Scratch{Name: scratchName(r.swap, planned.Name)}
+	if planned.NewVolume == nil {
+		if planned.Scratch == nil {
+			planned.Scratch = &v1alpha1.Scratch{Name: scratchName(r.swap, planned.Name)}
+		}
+		pv, err := r.provision(ctx, planned, planned.Scratch, planned.VolumeSnapshot)
+		if err != nil {
+			return err
+		}
+		if err := r.checkSeparate(ctx, planned, pv); err != nil {
+			return err
+		}
+		planned.NewVolume = &v1alpha1.Volume{Name: pv.Name, UID: pv.UID}
 		if err := r.save(ctx); err != nil {
 			return err
 		}
 	}
-	scratch, err := r.scratch(ctx, planned.Scratch)
+	return r.lockVolumes(ctx, planned)
+}
+
+// provision returns the volume that was made for a scratch claim, which it creates. With no snapshot, the volume is empty.
+func (r *run) provision(ctx context.Context, planned *v1alpha1.SwapClaim, named *v1alpha1.Scratch, snapshot string) (*corev1.PersistentVolume, error) {
+	if err := r.save(ctx); err != nil {
+		return nil, err
+	}
+	scratch, err := r.scratch(ctx, named)
 	switch {
 	case err != nil:
-		return err
-	case scratch == nil && planned.Scratch.UID == "":
-		if scratch, err = r.createScratch(ctx, planned); err != nil {
-			return err
+		return nil, err
+	case scratch == nil && named.UID == "":
+		planned.FailingSince = nil
+		if scratch, err = r.createScratch(ctx, planned, named.Name, snapshot); err != nil {
+			return nil, err
 		}
 	case scratch == nil || scratch.DeletionTimestamp != nil:
-		return refuse(ReasonClaim, "scratch claim %s was deleted during the swap", planned.Scratch.Name)
+		return nil, refuse(ReasonClaim, "scratch claim %s was deleted during the swap", named.Name)
 	}
-	planned.Scratch.UID = scratch.UID
+	named.UID = scratch.UID
 	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", scratch.Spec.VolumeName)
 	_, selected := scratch.Annotations[volume.AnnSelectedNode]
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case !volumes.Bound(scratch, pv), !selected: // without its node, an Immediate claim gets a volume anywhere
-		return r.whyPending(ctx, planned, scratch)
+		return nil, r.whyPending(ctx, planned, scratch)
 	case !r.provisioned(pv):
-		return refuse(ReasonDriver, "Kubernetes gave scratch claim %s the existing PV %q in place of a new volume; "+
+		return nil, refuse(ReasonDriver, "Kubernetes gave scratch claim %s the existing PV %q in place of a new volume; "+
 			"that PV is left as it was; reserve it with a claimRef, or delete it, and try again", scratch.Name, pv.Name)
 	}
-	planned.NewVolume = &v1alpha1.Volume{Name: pv.Name, UID: pv.UID}
-	if err := r.save(ctx); err != nil {
-		return err
-	}
-	return r.lock(ctx, pv, r.meantFor(planned))
+	return pv, nil
 }
 
 // scratch returns nil if the claim does not exist, or is not this swap's.
@@ -87,21 +102,20 @@ func (r *run) provisioned(pv *corev1.PersistentVolume) bool {
 	return !matched && pv.Annotations[volume.AnnDynamicallyProvisioned] != "" && !pv.CreationTimestamp.Before(&r.swap.CreationTimestamp)
 }
 
-func (r *run) createScratch(ctx context.Context, planned *v1alpha1.SwapClaim) (*corev1.PersistentVolumeClaim, error) {
-	var restoreSize *resource.Quantity
-	if planned.VolumeSnapshot != "" {
-		snapshot, err := lookup.Find[snapshotv1.VolumeSnapshot](ctx, r.Client, r.swap.Namespace, planned.VolumeSnapshot)
+func (r *run) createScratch(ctx context.Context, planned *v1alpha1.SwapClaim, name, source string) (*corev1.PersistentVolumeClaim, error) {
+	node := r.member(planned.Member).Node
+	scratch, err := scratchClaim(r.swap, *planned, name, node)
+	if err != nil {
+		return nil, err
+	}
+	if source != "" {
+		snapshot, err := lookup.Find[snapshotv1.VolumeSnapshot](ctx, r.Client, r.swap.Namespace, source)
 		if err != nil {
 			return nil, err
 		} else if snapshot == nil || !snapshots.Ready(snapshot) {
-			return nil, refuse(ReasonSource, "VolumeSnapshot %q was deleted during the swap", planned.VolumeSnapshot)
+			return nil, refuse(ReasonSource, "VolumeSnapshot %q was deleted during the swap", source)
 		}
-		restoreSize = snapshot.Status.RestoreSize
-	}
-	node := r.member(planned.Member).Node
-	scratch, err := scratchClaim(r.swap, *planned, planned.Scratch.Name, node, restoreSize)
-	if err != nil {
-		return nil, err
+		fillFrom(scratch, snapshot)
 	}
 	// selected-node only puts a zone first. A proxy makes it the only one, if the driver has zones at all.
 	class, classErr := lookup.Find[storagev1.StorageClass](ctx, r.Client, "", volume.GetPersistentVolumeClaimClass(scratch))
@@ -114,7 +128,10 @@ func (r *run) createScratch(ctx context.Context, planned *v1alpha1.SwapClaim) (*
 	}) {
 		scratch.Annotations[v1alpha1.TargetNodeAnnotation] = node
 	}
-	return scratch, creationError("a new volume for claim "+planned.Name, r.Client.Create(ctx, scratch))
+	if err := r.Client.Create(ctx, scratch); err != nil {
+		return nil, scratchError(ctx, r.Client, scratch, planned.Name, err)
+	}
+	return scratch, nil
 }
 
 // whyPending waits, picks another node, or gives up.
@@ -127,18 +144,32 @@ func (r *run) whyPending(ctx context.Context, planned *v1alpha1.SwapClaim, scrat
 	if _, selected := scratch.Annotations[volume.AnnSelectedNode]; node == nil || !selected {
 		return r.pickAgain(ctx, m, node != nil) // the provisioner takes the annotation off when the driver has no room
 	}
-	var events corev1.EventList
-	if err := r.Client.List(ctx, &events, client.InNamespace(scratch.Namespace), client.MatchingFields{"involvedObject.uid": string(scratch.UID), "reason": "ProvisioningFailed"}); err != nil {
+	failure, retrying, err := r.lastFailure(ctx, scratch)
+	switch {
+	case err != nil:
 		return err
-	}
-	if len(events.Items) == 0 {
+	case failure == "":
 		return waiting("a new volume for claim %s", planned.Name)
+	case r.hasLasted(planned, failure) && !retrying:
+		return refuse(ReasonDriver, "the driver refused a new volume for claim %s: %s", planned.Name, failure)
 	}
-	last := slices.MaxFunc(events.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
-	if FinalError(last.Message) {
-		return refuse(ReasonDriver, "the driver refused a new volume for claim %s: %s", planned.Name, last.Message)
+	return waiting("a new volume for claim %s, which last failed with: %s", planned.Name, failure)
+}
+
+// lastFailure is the provisioner's last error for a scratch claim, if it has had one. retrying is true if it has begun another try since.
+func (r *run) lastFailure(ctx context.Context, scratch *corev1.PersistentVolumeClaim) (message string, retrying bool, err error) {
+	var events corev1.EventList
+	err = r.Client.List(ctx, &events, client.InNamespace(scratch.Namespace), client.MatchingFields{"involvedObject.uid": string(scratch.UID)})
+	var failed, begun time.Time
+	for _, event := range events.Items {
+		switch at := event.LastTimestamp.Time; {
+		case event.Reason == "ProvisioningFailed" && !at.Before(failed):
+			failed, message = at, event.Message
+		case event.Reason == "Provisioning" && at.After(begun):
+			begun = at
+		}
 	}
-	return waiting("a new volume for claim %s, which last failed with: %s", planned.Name, last.Message)
+	return message, begun.After(failed), err
 }
 
 // pickAgain starts a member's new volumes over on another node.

@@ -27,6 +27,7 @@ func (r *run) snapshot(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	case err != nil:
 		return snapshotsMissing(err)
 	case snapshot == nil:
+		planned.FailingSince = nil
 		snapshot = &snapshotv1.VolumeSnapshot{
 			ObjectMeta: metav1.ObjectMeta{Namespace: r.swap.Namespace, Name: planned.VolumeSnapshot, Labels: r.ownLabel()},
 			Spec: snapshotv1.VolumeSnapshotSpec{
@@ -42,7 +43,8 @@ func (r *run) snapshot(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 		return nil
 	case snapshot.Status != nil && snapshot.Status.Error != nil:
 		message := ptr.Deref(snapshot.Status.Error.Message, "")
-		if FinalError(message) {
+		// An error stays in the status until the snapshot is ready, also once a later try has cut it.
+		if snapshot.Status.CreationTime == nil && r.hasLasted(planned, message) {
 			return refuse(ReasonNoSnapshots, "the driver cannot snapshot claim %s: %s; %s", planned.Name, message, withoutData)
 		}
 		return waiting("snapshot %s, which last failed with: %s", snapshot.Name, message)
@@ -54,8 +56,9 @@ func (r *run) ownLabel() client.MatchingLabels {
 	return client.MatchingLabels{v1alpha1.SwapLabel: string(r.swap.UID)}
 }
 
-// eachOwnSnapshot runs do on those that this swap took.
-func (r *run) eachOwnSnapshot(ctx context.Context, do func(*snapshotv1.VolumeSnapshot) error) error {
+// keepSnapshots hands the snapshots that this swap took over to expiry. They stay until their member has been Ready.
+// originals has, by claim, the PV that the claim was put back on: once the member is Ready on that, they are not needed.
+func (r *run) keepSnapshots(ctx context.Context, originals map[string]string) error {
 	if !r.swap.Spec.From.Current {
 		return nil
 	}
@@ -63,20 +66,24 @@ func (r *run) eachOwnSnapshot(ctx context.Context, do func(*snapshotv1.VolumeSna
 	if err := r.Client.List(ctx, &own, client.InNamespace(r.swap.Namespace), r.ownLabel()); err != nil && !lookup.KindMissing(err) {
 		return err
 	}
-	for _, snapshot := range lookup.Pointers(own.Items) {
-		if err := do(snapshot); err != nil {
-			return err
+	until := time.Now().Add(r.swap.Spec.KeepFor.Value()).UTC().Format(time.RFC3339)
+	for _, planned := range r.claims() {
+		for _, snapshot := range lookup.Pointers(own.Items) {
+			// One that has the annotation has it from an earlier try.
+			if ptr.Deref(snapshot.Spec.Source.PersistentVolumeClaimName, "") != planned.Name || metav1.HasAnnotation(snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation) {
+				continue
+			}
+			err := lookup.Patch(ctx, r.Client, snapshot, func() {
+				metav1.SetMetaDataAnnotation(&snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation, until)
+				snapshot.Annotations[v1alpha1.AwaitsReadyAnnotation] = planned.Member
+				if pv, putBack := originals[planned.Name]; putBack {
+					snapshot.Annotations[v1alpha1.OriginalVolumeAnnotation] = pv
+				}
+			})
+			if client.IgnoreNotFound(err) != nil {
+				return err
+			}
 		}
 	}
 	return nil
-}
-
-func (r *run) keepSnapshots(ctx context.Context) error {
-	until := time.Now().Add(r.swap.Spec.KeepFor.Value()).UTC().Format(time.RFC3339)
-	return r.eachOwnSnapshot(ctx, func(snapshot *snapshotv1.VolumeSnapshot) error {
-		if metav1.HasAnnotation(snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation) {
-			return nil // an earlier try has set it
-		}
-		return lookup.Patch(ctx, r.Client, snapshot, func() { metav1.SetMetaDataAnnotation(&snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation, until) })
-	})
 }

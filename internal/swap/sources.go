@@ -10,7 +10,6 @@ import (
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
@@ -50,23 +49,6 @@ func (s *survey) chooseSources(ctx context.Context) error {
 				return err
 			}
 		}
-	}
-	return nil
-}
-
-func (s *survey) chooseClass(ctx context.Context, one *slot) (err error) {
-	const instead = "make a PV by hand, and restore with --from-volume"
-	name := volume.GetPersistentVolumeClaimClass(one.claim)
-	one.class, err = lookup.Find[storagev1.StorageClass](ctx, s.c, "", name)
-	switch {
-	case err != nil:
-		return err
-	case name == "":
-		return refuse(ReasonClaim, "claim %s has no StorageClass, so nothing can make it a new volume; %s", one.claim.Name, instead)
-	case one.class == nil:
-		return refuse(ReasonClaim, "StorageClass %q of claim %s does not exist; create it again, or %s", name, one.claim.Name, instead)
-	case one.class.Provisioner == volume.NotSupportedProvisioner:
-		return refuse(ReasonClaim, "StorageClass %q of claim %s makes no volumes; %s", name, one.claim.Name, instead)
 	}
 	return nil
 }
@@ -217,6 +199,7 @@ func (s *survey) chooseVolume(ctx context.Context, one *slot) error {
 		}
 	}
 	one.planned.NewVolume, one.planned.NewVolumeRef, one.reach = &v1alpha1.Volume{Name: pv.Name, UID: pv.UID}, pv.Spec.ClaimRef, placement.Reaches(pv)
+	one.given, one.planned.StorageClass = pv, volume.GetPersistentVolumeClass(pv)
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package swap
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,9 +11,9 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/health"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 // start never rolls back: from here on the new volumes may hold new writes.
@@ -23,50 +22,65 @@ func (r *run) start(ctx context.Context) error {
 		if err := r.commit(ctx); err != nil {
 			return err
 		}
-		r.status.Switched, r.status.Deadline = new(metav1.NowMicro()), r.newDeadline()
+		r.status.Switched, r.status.Deadline = new(metav1.NowMicro()), deadlineIn(r.swap.Spec.Deadline)
 		if err := r.save(ctx); err != nil {
 			return err
 		}
 	}
 	const switched = "the volumes were switched, and the old ones are kept"
-	absent, err := r.absentMember(ctx)
-	switch {
-	case err != nil:
+	absent, pod, err := r.absentMember(ctx)
+	if err != nil {
 		return err
-	case absent == "":
-		r.status.Ready = new(metav1.NowMicro())
-		r.end(metav1.ConditionTrue, "Swapped", switched)
-	case r.swap.DeletionTimestamp != nil || r.late():
-		r.end(metav1.ConditionFalse, ReasonNotReady, fmt.Sprintf("%s, but pod %s has not become Ready; see why with kubectl describe, or go back with: kubectl ordinal undo -n %s swap/%s",
-			switched, absent, r.swap.Namespace, r.swap.Name))
-	default:
-		superseded, err := r.inTheWay(ctx, newSide)
-		if err != nil || len(superseded) == 0 {
-			return cmp.Or(err, waiting("pod %s to be Ready", absent))
-		}
-		r.end(metav1.ConditionFalse, ReasonNotReady, fmt.Sprintf("%s, but claim %s was replaced again before pod %s was Ready", switched, superseded[0].Name, absent))
 	}
-	return nil
+	if absent == "" {
+		if slices.ContainsFunc(r.status.Members, r.present) {
+			r.status.Ready = new(metav1.NowMicro())
+		}
+		r.end(metav1.ConditionTrue, "Swapped", switched)
+		return nil
+	}
+	why, back := cannotStart(pod), fmt.Sprintf("kubectl ordinal undo -n %s swap/%s", r.swap.Namespace, r.swap.Name)
+	if r.swap.DeletionTimestamp != nil || r.late() {
+		if why != "" {
+			why = " (" + why + ")"
+		}
+		r.end(metav1.ConditionFalse, ReasonNotReady, fmt.Sprintf("%s, but pod %s has not become Ready%s; see why with kubectl describe, or go back with: %s", switched, absent, why, back))
+		return nil
+	}
+	superseded, err := r.inTheWay(ctx, newSide)
+	if err != nil {
+		return err
+	}
+	if len(superseded) > 0 {
+		r.end(metav1.ConditionFalse, ReasonNotReady, fmt.Sprintf("%s, but claim %s was replaced again before pod %s was Ready", switched, superseded[0].Name, absent))
+		return nil
+	}
+	wait := waiting("pod %s to be Ready", absent)
+	if why != "" {
+		wait.message += fmt.Sprintf(", but %s; the way back is: %s", why, back)
+	}
+	return wait.until(r.watchedPod(ctx, absent, health.PodReady))
 }
 
 func (r *run) commit(ctx context.Context) error {
 	if err := r.freePods(ctx); err != nil {
 		return err
 	}
-	if err := r.keepSnapshots(ctx); err != nil {
+	if err := r.keepSnapshots(ctx, nil); err != nil {
 		return err
 	}
 	return r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 		if err := r.noteInRecord(ctx, planned); err != nil {
 			return err
 		}
-		if err := r.unlock(ctx, &planned.OldVolume, r.setAside); err != nil {
+		behindClaim, err := r.behindClaim(ctx, planned)
+		if err != nil {
 			return err
 		}
-		return r.unlock(ctx, planned.NewVolume, func(_ *corev1.PersistentVolume, note *kept.Note) {
-			note.Revive()
-			note.Claim.Namespace, note.Claim.Name, note.NamespaceUID = r.swap.Namespace, planned.Name, r.namespace.UID
-		})
+		if err := r.unlock(ctx, planned.NewVolume, behindClaim); err != nil {
+			return err
+		}
+		return r.unlock(ctx, &planned.OldVolume, r.setAside(planned))
 	})
 }
 
@@ -98,16 +112,18 @@ func (r *run) noteInRecord(ctx context.Context, planned *v1alpha1.SwapClaim) err
 	return err
 }
 
-// absentMember names a member that the set should have, and that is not Ready on its new volumes.
-func (r *run) absentMember(ctx context.Context) (string, error) {
-	for _, m := range r.status.Members {
-		if r.set == nil || !(member.Member{Set: r.set, Ordinal: m.Ordinal}).InRange() {
-			continue
-		}
+// present tells whether the set should have a pod for m.
+func (r *run) present(m v1alpha1.SwapMember) bool {
+	return r.set != nil && member.Member{Set: r.set, Ordinal: m.Ordinal}.InRange()
+}
+
+// absentMember names a member that the set should have, and that is not Ready on its new volumes. Its pod may be nil.
+func (r *run) absentMember(ctx context.Context) (string, *corev1.Pod, error) {
+	for _, m := range sift.Only(r.status.Members, r.present) {
 		pod, err := lookup.Find[corev1.Pod](ctx, r.Client, r.swap.Namespace, m.Name)
 		if err != nil || !health.PodReady(pod) {
-			return m.Name, err
+			return m.Name, pod, err
 		}
 	}
-	return "", nil
+	return "", nil, nil
 }

@@ -1,12 +1,11 @@
 package swap
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,9 +13,8 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/health"
-	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 )
 
 func (r *run) stop(ctx context.Context) error {
@@ -26,25 +24,45 @@ func (r *run) stop(ctx context.Context) error {
 		}
 	}
 	if r.status.Stopped == nil && !r.status.Switching {
-		// Prepare may have taken long, and nobody is down yet.
-		s, err := read(ctx, r.Client, r.swap)
-		if err == nil {
-			err = cmp.Or(s.checkClaims(ctx), s.checkOrder(ctx))
-		}
-		if err != nil {
+		if err := r.beforeStop(ctx); err != nil {
 			return err
 		}
 	}
 	if err := r.stopMembers(ctx); err != nil {
 		return err
 	}
-	r.status.SetGeneration = r.set.Generation
+	next := v1alpha1.StepSwitch
 	if r.swap.Spec.From.Current {
-		r.goTo(v1alpha1.StepCopy)
-	} else {
-		r.goTo(v1alpha1.StepSwitch)
+		if err := r.awaitUnstage(ctx); err != nil {
+			return err
+		}
+		next = v1alpha1.StepCopy
 	}
+	r.status.SetGeneration = r.set.Generation
+	r.goTo(next)
 	return nil
+}
+
+// beforeStop returns nil once it is the swap's turn, and all checks have passed again.
+func (r *run) beforeStop(ctx context.Context) error {
+	pods, err := r.memberPods(ctx)
+	if err != nil {
+		return err
+	}
+	// A member that is down already comes first: stopping it costs nothing.
+	name, serving := client.ObjectKeyFromObject(r.swap), len(sift.Only(pods, health.PodReady))
+	if serving > 0 && !r.turns.take(name, serving, time.Now()) {
+		r.status.Deadline = nil
+		return waiting("its turn, since other swaps have stopped as many members as the controller's --max-stopped allows").
+			until(func(context.Context) bool { return r.turns.due(name, time.Now()) })
+	}
+	if r.status.Deadline == nil {
+		r.status.Deadline = deadlineIn(r.swap.Spec.Deadline)
+	}
+	if err := r.checkAgain(ctx); err != nil {
+		return err
+	}
+	return r.each(ctx, r.noteTracked)
 }
 
 // stopMembers returns nil once nothing can write to the members' volumes. A finalizer keeps each
@@ -60,7 +78,7 @@ func (r *run) stopMembers(ctx context.Context) error {
 		case pod == nil:
 			m.PodUID = ""
 		case pod.DeletionTimestamp != nil && !pinned(pod):
-			return waiting("pod %s, which was terminating already, to go", pod.Name)
+			return r.awaitPod(ctx, pod, "pod %s, which was terminating already, to go", func(*corev1.Pod) bool { return false })
 		default:
 			r.status.Exposed = r.status.Exposed || (r.status.Switching && pod.UID != m.PodUID)
 			if m.PodUID = pod.UID; pod.DeletionTimestamp == nil {
@@ -73,10 +91,24 @@ func (r *run) stopMembers(ctx context.Context) error {
 	}
 	for _, pod := range pods {
 		if pod != nil && !down(pod) {
-			return waiting("pod %s to stop", pod.Name)
+			return r.awaitPod(ctx, pod, "pod %s to stop", down)
 		}
 	}
 	return r.each(ctx, r.checkReleased)
+}
+
+// awaitPod waits until pod has gone or passes test, and says if its node keeps that from happening.
+func (r *run) awaitPod(ctx context.Context, pod *corev1.Pod, format string, test func(*corev1.Pod) bool) error {
+	r.status.Unmounted = nil
+	node, err := lookup.Find[corev1.Node](ctx, r.Cache, "", pod.Spec.NodeName)
+	if err != nil {
+		return err
+	}
+	wait := waiting(format, pod.Name)
+	if why := cannotStop(pod, node); why != "" {
+		wait.message += "; " + why
+	}
+	return wait.until(r.watchedPod(ctx, pod.Name, func(now *corev1.Pod) bool { return now == nil || now.UID != pod.UID || test(now) }))
 }
 
 func (r *run) tellToStop(ctx context.Context, pods []*corev1.Pod) error {
@@ -97,14 +129,14 @@ func (r *run) tellToStop(ctx context.Context, pods []*corev1.Pod) error {
 		return err
 	}
 	for _, pod := range pods {
-		if err := setFinalizer(ctx, r.Client, pod, true); err != nil {
+		if err := r.holdPod(ctx, pod); err != nil {
 			return err
 		}
 	}
 	for _, pod := range pods {
 		var err error
 		if r.swap.Spec.Stop == v1alpha1.Delete {
-			err = lookup.Delete(ctx, r.Client, pod)
+			err = deletePod(ctx, r.Client, pod)
 		} else {
 			err = evict(ctx, r.Client, pod)
 		}
@@ -140,33 +172,6 @@ func down(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp != nil && (pod.Spec.NodeName == "" || (health.PodEnded(pod) && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0))
 }
 
-// checkReleased waits until no node holds, or has attached, the volume that is behind the claim now.
-func (r *run) checkReleased(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-	claim, err := r.claim(ctx, planned.Name)
-	if claim == nil {
-		return err
-	}
-	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", claim.Spec.VolumeName)
-	if pv == nil {
-		return err
-	}
-	for _, kind := range []v1alpha1.HoldKind{v1alpha1.MountHold, v1alpha1.AttachHold} {
-		if hold, err := r.Ledger.Hold(ctx, ledger.HoldKey{Volume: volumes.Identity(pv), Kind: kind}); err == nil {
-			return waiting("node %q to let go of PV %s", hold.Spec.Node, pv.Name)
-		} else if !errors.Is(err, ledger.ErrNotFound) {
-			return err
-		}
-	}
-	var attachments storagev1.VolumeAttachmentList
-	err = r.Cache.List(ctx, &attachments, client.UnsafeDisableDeepCopy)
-	for _, attachment := range attachments.Items {
-		if ptr.Deref(attachment.Spec.Source.PersistentVolumeName, "") == pv.Name {
-			return waiting("PV %s to be detached from node %s", pv.Name, attachment.Spec.NodeName)
-		}
-	}
-	return err
-}
-
 // stillStopped tells whether no member can have run since Stop. It refuses if another pod has come to use a claim.
 func (r *run) stillStopped(ctx context.Context) (bool, error) {
 	pods, err := listPods(ctx, r.Client, r.swap.Namespace)
@@ -195,7 +200,7 @@ func (r *run) freePods(ctx context.Context) error {
 	for _, m := range r.status.Members {
 		pod, err := lookup.Find[corev1.Pod](ctx, r.Client, r.swap.Namespace, m.Name)
 		if pod != nil && pod.UID == m.PodUID {
-			err = client.IgnoreNotFound(setFinalizer(ctx, r.Client, pod, false))
+			err = freePod(ctx, r.Client, pod)
 		}
 		if err != nil {
 			return err

@@ -6,13 +6,17 @@ import (
 	"errors"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/destroy"
+	"github.com/csi-ordinal/csi-ordinal/internal/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
@@ -39,6 +43,9 @@ func (r *run) switchOver(ctx context.Context) error {
 			return err
 		}
 		if err := r.each(ctx, r.checkNoTwin); err != nil {
+			return err
+		}
+		if err := r.checkRecreation(ctx); err != nil {
 			return err
 		}
 		r.status.Switching = true
@@ -110,7 +117,7 @@ func (r *run) point(ctx context.Context, want side, inTheWay []*corev1.Persisten
 		if left, err := r.inTheWay(ctx, want); err != nil {
 			return err
 		} else if len(left) > 0 {
-			return waiting("claim %s to go", left[0].Name)
+			return waiting("claim %s to go", left[0].Name).until(r.claimGone(left[0]))
 		}
 	}
 	return r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error { return r.bind(ctx, c, want(c)) })
@@ -145,15 +152,15 @@ func (r *run) deleteClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 	if err != nil {
 		return err
 	}
+	request := gate.DeleteClaim{Claim: claim}
 	if volumes.Bound(claim, pv) {
 		if err := r.protect(ctx, pv, claim); err != nil {
 			return err
 		}
+		request.PV = pv
 	}
-	if claim.DeletionTimestamp == nil {
-		if err := lookup.Delete(ctx, r.Client, claim); err != nil {
-			return err
-		}
+	if err := r.removeClaim(ctx, request); err != nil {
+		return err
 	}
 	// The stopped pod keeps Kubernetes from taking its finalizer off. With no such pod, that
 	// finalizer is what guards against one that has just appeared.
@@ -163,6 +170,22 @@ func (r *run) deleteClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 		return err
 	}
 	return client.IgnoreNotFound(lookup.Patch(ctx, r.Client, going, func() { controllerutil.RemoveFinalizer(going, claimProtection) }))
+}
+
+// removeClaim deletes a claim, or waits until the gate allows that.
+func (r *run) removeClaim(ctx context.Context, request gate.DeleteClaim) error {
+	if request.Claim.DeletionTimestamp != nil {
+		return nil
+	}
+	refusal, err := destroy.Claim(ctx, r.Client, request)
+	if refusal != nil {
+		return waiting("claim %s to be safe to delete: %s", request.Claim.Name, refusal.Message)
+	}
+	return err
+}
+
+func (r *run) claimGone(claim *corev1.PersistentVolumeClaim) func(context.Context) bool {
+	return r.cachedClaim(claim.Name, func(now *corev1.PersistentVolumeClaim) bool { return now == nil || now.UID != claim.UID })
 }
 
 // protect makes sure that deleting claim destroys nothing, even if its volume is neither the old nor the new one.
@@ -192,33 +215,55 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 	case err != nil:
 		return err
 	case claim == nil:
-		if claim, err = claimOn(*planned, pv); err == nil {
+		if claim, err = claimOn(*planned, pv, r.member(planned.Member).Node); err == nil {
 			err = client.IgnoreAlreadyExists(r.Client.Create(ctx, claim))
 		}
 	case claim.DeletionTimestamp != nil:
 	case claim.Spec.VolumeName == "":
 		err = lookup.Patch(ctx, r.Client, claim, func() { claim.Spec.VolumeName = pv.Name })
 	case volumes.Bound(claim, pv) && claim.Status.Phase == corev1.ClaimBound && pv.Status.Phase == corev1.VolumeBound:
-		return r.finishClaim(ctx, planned, claim)
+		return r.finishClaim(ctx, planned, claim, pv)
 	case claim.Spec.VolumeName == pv.Name && claim.Status.Phase != corev1.ClaimBound:
 		// If Kubernetes met the claim before the reservation, only a change spares it the wait for a resync.
 		err = lookup.Patch(ctx, r.Client, claim, func() {
 			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, nudgeAnnotation, time.Now().UTC().Format(time.RFC3339))
 		})
 	}
-	return cmp.Or(err, waiting("claim %s to be bound to PV %s", planned.Name, pv.Name))
+	if err != nil {
+		return err
+	}
+	nudge := time.Now().Add(10 * r.Poll)
+	return waiting("claim %s to be bound to PV %s", planned.Name, pv.Name).until(r.cachedClaim(planned.Name, func(now *corev1.PersistentVolumeClaim) bool {
+		return time.Now().After(nudge) || (now != nil && now.Spec.VolumeName == pv.Name && now.Status.Phase == corev1.ClaimBound)
+	}))
 }
 
-// finishClaim gives a claim that somebody else created the labels and annotations that it lacks.
-func (r *run) finishClaim(ctx context.Context, planned *v1alpha1.SwapClaim, claim *corev1.PersistentVolumeClaim) error {
-	model, err := original(*planned)
+// finishClaim gives a claim that was created again what it lacks, also if somebody else created it.
+func (r *run) finishClaim(ctx context.Context, planned *v1alpha1.SwapClaim, claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) error {
+	model, err := claimOn(*planned, pv, r.member(planned.Member).Node)
 	if err != nil {
 		return err
 	}
 	return lookup.Patch(ctx, r.Client, claim, func() {
-		if !r.intact(claim) {
-			claim.Labels, claim.Annotations = labels.Merge(model.Labels, claim.Labels), labels.Merge(model.Annotations, claim.Annotations)
-		}
 		delete(claim.Annotations, nudgeAnnotation)
+		if r.intact(claim) {
+			return
+		}
+		delete(claim.Annotations, volume.AnnSelectedNode) // the scheduler may have chosen a node that does not have the volume
+		claim.Labels, claim.Annotations = labels.Merge(model.Labels, claim.Labels), labels.Merge(model.Annotations, claim.Annotations)
+		if r.needsOwner(planned) && metav1.GetControllerOf(claim) == nil {
+			owner := metav1.NewControllerRef(r.set, appsv1.SchemeGroupVersion.WithKind("StatefulSet"))
+			owner.BlockOwnerDeletion = nil // setting it needs a right on the owner
+			claim.OwnerReferences = append(claim.OwnerReferences, *owner)
+		}
 	})
+}
+
+// needsOwner tells whether the claim must go with its set, and the set will not see to that. A set owns only the claims of its pods.
+func (r *run) needsOwner(planned *v1alpha1.SwapClaim) bool {
+	if r.set == nil || r.present(*r.member(planned.Member)) {
+		return false
+	}
+	retention := r.set.Spec.PersistentVolumeClaimRetentionPolicy
+	return retention != nil && retention.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
 }

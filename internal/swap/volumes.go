@@ -3,8 +3,10 @@ package swap
 import (
 	"cmp"
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -94,9 +96,41 @@ func (r *run) meantFor(planned *v1alpha1.SwapClaim) edit {
 }
 
 // setAside keeps a volume that this swap has taken from its claim, or never gave to it.
-func (r *run) setAside(pv *corev1.PersistentVolume, note *kept.Note) {
-	note.ReplacedBy = r.swap.Name
-	note.Keep(pv, r.Namespace, r.swap.Spec.KeepFor.Value())
+func (r *run) setAside(planned *v1alpha1.SwapClaim) edit {
+	return func(pv *corev1.PersistentVolume, note *kept.Note) {
+		note.ReplacedBy, note.AwaitsReady = r.swap.Name, planned.Member
+		note.Keep(pv, r.Namespace, r.swap.Spec.KeepFor.Value())
+	}
+}
+
+// inheriting gives a new volume what protects the claim's old one, if that is still there.
+func (r *run) inheriting(ctx context.Context, planned *v1alpha1.SwapClaim) (edit, error) {
+	old, err := r.volume(ctx, &planned.OldVolume)
+	oldNote := r.locked(old)
+	return func(_ *corev1.PersistentVolume, note *kept.Note) {
+		if oldNote != nil {
+			note.Inherit(old, oldNote)
+		}
+	}, err
+}
+
+// behindClaim is for a new volume that stays behind the member's claim.
+func (r *run) behindClaim(ctx context.Context, planned *v1alpha1.SwapClaim) (edit, error) {
+	inherit, err := r.inheriting(ctx, planned)
+	return func(pv *corev1.PersistentVolume, note *kept.Note) {
+		claim := v1alpha1.Claim{Namespace: r.swap.Namespace, Name: planned.Name}
+		if ref := pv.Spec.ClaimRef; ref != nil && ref.Name == planned.Name {
+			claim.UID = ref.UID
+		}
+		note.Bind(claim, r.namespace.UID)
+		inherit(pv, note)
+		r.onProbation(pv, note)
+	}, err
+}
+
+// onProbation keeps a volume should it lose its claim soon. What a user did during the swap can take minutes to delete that claim.
+func (r *run) onProbation(_ *corev1.PersistentVolume, note *kept.Note) {
+	note.Probation = &kept.Probation{Until: metav1.NewTime(time.Now().Add(r.Probation)), KeepFor: r.swap.Spec.KeepFor}
 }
 
 // lockVolumes comes first, so that nothing that happens to the claims from here on can destroy a volume.
@@ -119,7 +153,7 @@ func (r *run) lockVolumes(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 	case err != nil:
 		return err
 	case r.swap.Spec.From.Volumes == nil:
-		return r.lock(ctx, pv, r.meantFor(planned))
+		return r.lockMade(ctx, planned, pv)
 	case r.locked(pv) != nil:
 		return nil
 	}
@@ -128,6 +162,21 @@ func (r *run) lockVolumes(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 		return err
 	}
 	return r.lock(ctx, pv, func(pv *corev1.PersistentVolume, _ *kept.Note) { kept.Point(pv, kept.Tombstone(pv, r.Namespace)) })
+}
+
+// lockMade locks a volume that the swap has made. It inherits at once, since the old PV may be deleted before Start.
+func (r *run) lockMade(ctx context.Context, planned *v1alpha1.SwapClaim, pv *corev1.PersistentVolume) error {
+	if r.locked(pv) != nil && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain {
+		return nil
+	}
+	inherit, err := r.inheriting(ctx, planned)
+	if err != nil {
+		return err
+	}
+	return r.lock(ctx, pv, func(pv *corev1.PersistentVolume, note *kept.Note) {
+		r.meantFor(planned)(pv, note)
+		inherit(pv, note)
+	})
 }
 
 // checkNoTwin refuses a given volume that has been bound under another PV since Check.

@@ -31,7 +31,8 @@ func TestKeep(t *testing.T) {
 	t.Cleanup(cluster.Stop)
 	rig.OK(t, cluster.ApplyKustomize("../../deploy"))
 	account := rig.Must(cluster.Account("csi-ordinal", controller.Name))(t)
-	running := rig.Run(t, &controller.Options{}, "--kubeconfig="+account.Kubeconfig, "--recheck-interval=3s", "--auto-move-after=1s")
+	running := rig.Run(t, &controller.Options{}, "--kubeconfig="+account.Kubeconfig, "--recheck-interval=3s", "--auto-move-after=1s",
+		"--probation=1s", "--driver-error-wait=1s")
 	running.Await(func() error { _, err := running.Get("/readyz"); return err })
 
 	var cases sync.WaitGroup

@@ -151,6 +151,9 @@ type SwapClaim struct {
 	StorageClass string `json:"storageClass,omitempty"`
 	// +optional
 	Scratch *Scratch `json:"scratch,omitempty"`
+	// Probe is the claim of an empty volume that shows whether the class makes separate storage.
+	// +optional
+	Probe *Scratch `json:"probe,omitempty"`
 	// Separate is set once the class is known to make volumes that share no storage with the old one.
 	// +optional
 	Separate bool `json:"separate,omitempty"`

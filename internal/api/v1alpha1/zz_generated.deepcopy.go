@@ -6,7 +6,7 @@ package v1alpha1
 
 import (
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1"
+	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -379,6 +379,11 @@ func (in *SwapClaim) DeepCopyInto(out *SwapClaim) {
 	}
 	if in.Scratch != nil {
 		in, out := &in.Scratch, &out.Scratch
+		*out = new(Scratch)
+		**out = **in
+	}
+	if in.Probe != nil {
+		in, out := &in.Probe, &out.Probe
 		*out = new(Scratch)
 		**out = **in
 	}

@@ -45,7 +45,8 @@ func (c *controller) start() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.shared, c.running = 0, rig.Must(process.Launch(c.program,
-		"--kubeconfig="+cluster.ControllerKubeconfig(), "--http-endpoint=127.0.0.1:0", "--swap-poll=200ms", "--recheck-interval=1s"))(c.t)
+		"--kubeconfig="+cluster.ControllerKubeconfig(), "--http-endpoint=127.0.0.1:0", "--swap-poll=200ms", "--recheck-interval=1s",
+		"--probation=0", "--driver-error-wait=2s", "--max-stopped=100"))(c.t)
 }
 
 // kill is kill -9.

@@ -1,0 +1,100 @@
+//go:build api && full
+
+package swap
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
+)
+
+// eachMaker runs test for each kind of swap that makes a volume.
+func eachMaker(t *testing.T, driver fakenode.Driver, test func(*scene, *v1alpha1.VolumeSwap)) {
+	t.Helper()
+	for name, from := range map[string]v1alpha1.SwapSource{"move": fromCurrent, "empty": fromEmpty, "restore": fromSafe} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, driver, 1).run()
+			s.Snapshot(0)
+			test(s, s.NewSwap(from, 0))
+		})
+	}
+}
+
+func TestClassWithSharedFolderIsRefusedBeforeAnythingIsMade(t *testing.T) {
+	t.Parallel()
+	for name, driver := range map[string]fakenode.Driver{
+		"fixed":     {Folder: "myapp", Retain: true},
+		"namespace": {Folder: "${pvc.metadata.namespace}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			eachMaker(t, driver, func(s *scene, swap *v1alpha1.VolumeSwap) {
+				before := s.State()
+				s.Fails(swap, "SharedStorage", "subDir", "--from-volume")
+				rig.OK(s.t, rig.Is("the step that failed", swap.Status.Failure.Step, v1alpha1.StepCheck))
+				s.WantUntouched(before)
+				s.WantEveryWrite("data-db-0")
+			})
+		})
+	}
+}
+
+// The class names a folder for each claim, but the driver is not told the claim's name.
+var unsubstituted = fakenode.Driver{Folder: "${pvc.metadata.name}", NoMetadata: true}
+
+// wantLeftBehind checks that the scene has one PV besides its member's, which nothing will delete.
+func (s *scene) wantLeftBehind(before stage.State) {
+	s.t.Helper()
+	eventually(s.t, func() error {
+		var all corev1.PersistentVolumeList
+		rig.OK(s.t, s.API.List(s.t.Context(), &all))
+		left := 0
+		for _, pv := range all.Items {
+			note := rig.Must(kept.Read(&pv))(s.t)
+			if pv.Spec.StorageClassName == s.Namespace && note != nil && note.LeftBehind && note.Policy == corev1.PersistentVolumeReclaimRetain {
+				left++
+			}
+		}
+		return rig.Is("PVs that are left behind", left, 1)
+	})
+	s.WantStopped(before)
+	s.WantEveryWrite("data-db-0")
+}
+
+func TestNewVolumeInTheOldFolderIsNeitherFilledNorDeleted(t *testing.T) {
+	t.Parallel()
+	eachMaker(t, unsubstituted, func(s *scene, swap *v1alpha1.VolumeSwap) {
+		before := s.State()
+		s.Fails(swap, "SharedStorage", "left behind", "--extra-create-metadata")
+		s.wantLeftBehind(before)
+	})
+}
+
+func TestCancelWaitsForVolumeThatMayShareAFolder(t *testing.T) {
+	s := newScene(t, unsubstituted, 1).run()
+	before, finish := s.State(), s.Hold(fakenode.Provisioning)
+	swap := s.NewSwap(fromEmpty, 0)
+	s.Create(swap)
+	s.Await(swap, "a new volume", func() bool { return len(s.Volumes()) == 2 })
+	s.Delete(swap)
+	s.awaitMessage(swap, "may share a folder")
+	finish()
+	s.AwaitGone(swap.Name, swap)
+	s.wantLeftBehind(before)
+}
+
+func TestFolderForEachVolumeWorksAndLeaksNothing(t *testing.T) {
+	t.Parallel()
+	eachMaker(t, fakenode.Driver{Folder: "${pv.metadata.name}"}, func(s *scene, swap *v1alpha1.VolumeSwap) {
+		before := s.State()
+		s.Succeeds(swap)
+		s.WantSwapped(before, 0)
+		eventually(s.t, func() error { return rig.Is("volumes", len(s.Volumes()), 2) })
+	})
+}

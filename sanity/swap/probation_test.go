@@ -1,0 +1,110 @@
+//go:build api && full
+
+package swap
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+)
+
+func TestVolumeGetsNoDeleteWhileItsClaimsOwnerIsGoing(t *testing.T) {
+	s := newScene(t, fakenode.Driver{}, 2)
+	s.DB.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenDeleted: "Retain", WhenScaled: "Delete"}
+	// This finalizer stands for a garbage collector that is busy.
+	s.DB.Spec.Template.Finalizers = []string{"example.com/slow"}
+	claim, pv := s.run().Bound("data-db-0")
+	pod := s.AwaitReady("db-0")
+	move, _ := s.NewMove(0)
+	s.Freeze(move, s.at(place{v1alpha1.StepCopy, 0}))
+	// The set does this when it is scaled down, and does not undo it for a pod that is terminating.
+	s.Change(claim, func() {
+		claim.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}}
+	})
+	s.Delete(move)
+	s.Thaw()
+	s.AwaitGone(move.Name, move)
+	s.outlastProbation()
+	s.wantPolicy(pv, corev1.PersistentVolumeReclaimRetain)
+
+	s.Delete(claim)
+	s.Change(pod, func() { pod.Finalizers = nil })
+	s.AwaitGone(claim.Name, claim)
+	s.awaitKept(pv)
+}
+
+// TestStockController has the probation of ten minutes, and lets one member be stopped at a time.
+func TestStockController(t *testing.T) {
+	own := rig.Must(startCluster(fakenode.Options{}, "--probation=10m", "--max-stopped=1"))(t)
+	t.Cleanup(own.stop)
+	for name, test := range map[string]func(*scene){
+		"a new volume that loses its claim is kept":               newVolumeIsOnProbation,
+		"a replaced set's volume is kept after a put-back":        putBackVolumeIsOnProbation,
+		"swaps take turns, and a member that is down comes first": swapsTakeTurns,
+	} {
+		t.Run(name, func(t *testing.T) { test(own.newScene(t, fakenode.Driver{}, 3).run()) })
+	}
+	t.Run("a pod is freed of a swap that was removed while no controller ran", func(t *testing.T) {
+		s := own.newScene(t, fakenode.Driver{}, 1).run()
+		stop := s.Hold(fakenode.Stopping)
+		swap := s.NewSwap(fromEmpty, 0)
+		s.Create(swap)
+		s.awaitTerminating("db-0")
+		own.stopController()
+		s.Change(swap, func() { swap.Finalizers = nil })
+		s.Delete(swap)
+		stop()
+		rig.OK(t, own.startController())
+		s.WantEveryWrite("data-db-0")
+	})
+}
+
+func newVolumeIsOnProbation(s *scene) {
+	s.Succeeds(s.NewSwap(fromEmpty, 0))
+	_, pv := s.Bound("data-db-0")
+	s.outlastProbation()
+	s.dropClaim()
+	s.awaitKept(pv)
+}
+
+func putBackVolumeIsOnProbation(s *scene) {
+	_, pv := s.Bound("data-db-0")
+	move, _ := s.NewMove(0)
+	s.Freeze(move, s.at(place{v1alpha1.StepCopy, 0}))
+	s.replaceSet(nil)
+	s.Thaw()
+	s.AwaitFailure(move, "was deleted")
+	s.outlastProbation()
+	s.dropClaim() // as a slow garbage collector would, for the old set's retention policy
+	s.awaitKept(pv)
+}
+
+func swapsTakeTurns(s *scene) {
+	s.Corrupt("data-db-2")
+	eventually(s.t, func() error {
+		return errors.Join(s.Get("db", s.DB), rig.Is("ready members", s.DB.Status.ReadyReplicas, 2))
+	})
+	before, stop := s.State(), s.Hold(fakenode.Stopping)
+	first, second, down := s.NewSwap(fromEmpty, 0), s.NewSwap(fromEmpty, 1), s.NewSwap(fromEmpty, 2)
+	s.Create(first)
+	s.awaitTerminating("db-0")
+	s.Create(second)
+	s.Await(second, "it to wait for its turn", func() bool {
+		return second.Status.Stopped != nil || strings.Contains(second.Outcome().Message, "--max-stopped")
+	})
+	s.Create(down)
+	s.awaitTerminating("db-2")
+	s.WantStopped(before, "db-0", "db-2")
+	stop()
+	for _, swap := range []*v1alpha1.VolumeSwap{first, second, down} {
+		s.AwaitSuccess(swap)
+	}
+}
