@@ -3,7 +3,9 @@ package mounts
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"regexp"
@@ -42,13 +44,50 @@ func Inline(volumeID, target string) bool {
 
 // Sees tells whether a mount at file would show in table. Only then does its absence prove anything.
 func (k Kubelet) Sees(table Table, file string) bool {
-	for _, dir := range []string{path.Join(string(k), "pods"), path.Join(string(k), pluginDir)} {
-		if within(file, dir) {
-			_, err := os.Stat(dir)
-			return err == nil && table.receives(path.Dir(file))
-		}
+	if !table.receives(path.Dir(file)) {
+		return false
+	}
+	switch {
+	case within(file, k.join("pods")):
+		return exists(k.join("pods"))
+	case within(file, k.join(pluginDir)):
+		return exists(k.join(pluginDir)) || k.neverStaged(table)
 	}
 	return false
+}
+
+// neverStaged tells whether pluginDir is missing because kubelet has not made it yet, as on a re-imaged node.
+// It is also missing where the wrong folder is mounted. So its place must be beside the folders of running pods,
+// on the node as well as in this container.
+func (k Kubelet) neverStaged(table Table) bool {
+	pods, err := os.ReadDir(k.join("pods"))
+	if err != nil || len(pods) == 0 || !isFolder(k.join("plugins")) {
+		return false
+	}
+	parent := k.join(path.Dir(pluginDir))
+	missing := isMissing(parent) || (isFolder(parent) && isMissing(k.join(pluginDir)))
+
+	beside := table.origin(k.join("pods"))
+	beside.path = path.Join(path.Dir(beside.path), pluginDir)
+	return missing && table.origin(k.join(pluginDir)) == beside
+}
+
+func (k Kubelet) join(below string) string { return path.Join(string(k), below) }
+
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
+}
+
+// isFolder and isMissing follow no link, since its target may be out of this container's sight.
+func isFolder(file string) bool {
+	info, err := os.Lstat(file)
+	return err == nil && info.IsDir()
+}
+
+func isMissing(file string) bool {
+	_, err := os.Lstat(file)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // SeesPods tells whether pods' mounts would show in table, and the files beside them could be read.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
@@ -67,6 +68,51 @@ func TestBlockMountsAreFoundAtThePathsThatKubeletSends(t *testing.T) {
 		}
 		if got := mounts.Kubelet(root+"-other").Mounts(table, "ours.example"); len(got) > 0 {
 			t.Errorf("%s: another kubelet found %v", name, got)
+		}
+	}
+}
+
+func TestMissingStagingFolderProvesSomethingOnlyInKubeletsOwnFolder(t *testing.T) {
+	const pods, whole = "8:1 /kubelet/pods ROOT/pods rw master:1", "8:1 /kubelet ROOT rw master:1"
+	fresh := []string{"pods/uid", "plugins"}
+	for name, c := range map[string]struct {
+		folders, mounts []string
+		dangling        string
+		want            bool
+	}{
+		"the whole folder is mounted":  {folders: fresh, mounts: []string{whole}, want: true},
+		"pods and plugins are mounted": {folders: fresh, mounts: []string{pods, "8:1 /kubelet/plugins ROOT/plugins rw master:1"}, want: true},
+		"an in-tree plugin has run":    {folders: []string{"pods/uid", "plugins/kubernetes.io/nfs"}, mounts: []string{whole}, want: true},
+
+		"only pods is mounted":           {folders: fresh, mounts: []string{pods}},
+		"plugins is another folder":      {folders: fresh, mounts: []string{pods, "8:1 /other/plugins ROOT/plugins rw master:1"}},
+		"plugins is on another disk":     {folders: fresh, mounts: []string{pods, "8:2 /kubelet/plugins ROOT/plugins rw master:1"}},
+		"plugins gets no mounts":         {folders: fresh, mounts: []string{pods, "8:1 /kubelet/plugins ROOT/plugins rw"}},
+		"another folder hides the place": {folders: fresh, mounts: []string{whole, "8:1 /other ROOT/plugins/kubernetes.io rw master:1"}},
+		"no kubelet runs in the folder":  {folders: []string{"pods", "plugins"}, mounts: []string{whole}},
+		"there is no plugins":            {folders: []string{"pods/uid"}, mounts: []string{whole}},
+		"plugins leads out of sight":     {folders: []string{"pods/uid"}, dangling: "plugins", mounts: []string{whole}},
+		"the place leads out of sight":   {folders: fresh, dangling: "plugins/kubernetes.io", mounts: []string{whole}},
+	} {
+		root := t.TempDir()
+		for _, folder := range c.folders {
+			rig.OK(t, os.MkdirAll(filepath.Join(root, folder), 0o700))
+		}
+		if c.dangling != "" {
+			rig.OK(t, os.Symlink(filepath.Join(root, "unmounted"), filepath.Join(root, c.dangling)))
+		}
+		// A container's root gets mounts too, once any of its volumes does.
+		text := []byte("1 0 0:9 / / rw master:9 - overlay overlay rw\n")
+		for i, mount := range c.mounts {
+			text = fmt.Appendf(text, "%d 1 %s - ext4 /dev/sda rw\n", i+2, strings.Replace(mount, "ROOT", root, 1))
+		}
+		file := filepath.Join(t.TempDir(), "mountinfo")
+		rig.OK(t, os.WriteFile(file, text, 0o600))
+		table := rig.Must(mounts.Read(file))(t)
+		for _, path := range []string{"/plugins/kubernetes.io/csi/driver/hash/globalmount", devices + "/publish/pv/uid"} {
+			if got := mounts.Kubelet(root).Sees(table, root+path); got != c.want {
+				t.Errorf("%s: Sees(%q) = %v, want %v", name, path, got, c.want)
+			}
 		}
 	}
 }

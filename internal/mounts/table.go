@@ -58,13 +58,33 @@ func (t Table) Mounted(dir string) bool {
 
 // receives tells whether mounts that another container makes at dir would show in this table.
 func (t Table) receives(dir string) bool {
+	m := t.covering(dir)
+	return m != nil && (strings.Contains(m.Optional, "master:") || strings.Contains(m.Optional, "shared:"))
+}
+
+// origin is a file's device and its path on that device, which are the same in every container.
+type origin struct {
+	major, minor int
+	path         string
+}
+
+func (t Table) origin(file string) origin {
+	m := t.covering(file)
+	if m == nil {
+		return origin{}
+	}
+	return origin{m.Major, m.Minor, path.Join(m.Root, strings.TrimPrefix(file, m.Mountpoint))}
+}
+
+// covering is the mount that dir lies in, or nil if the table has none.
+func (t Table) covering(dir string) *mountinfo.Info {
 	var nearest *mountinfo.Info
 	for _, m := range t.mounts {
 		if within(dir, m.Mountpoint) && (nearest == nil || len(m.Mountpoint) >= len(nearest.Mountpoint)) {
 			nearest = m
 		}
 	}
-	return nearest != nil && (strings.Contains(nearest.Optional, "master:") || strings.Contains(nearest.Optional, "shared:"))
+	return nearest
 }
 
 func within(file, dir string) bool {

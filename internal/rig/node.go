@@ -2,6 +2,7 @@ package rig
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,10 +27,18 @@ func newNode(t testing.TB, dir, driver string) *Node {
 		KubeletDir: filepath.Join(dir, "kubelet"), MountTable: filepath.Join(dir, "mountinfo"),
 		driver: driver, mounts: map[string]bool{}, propagation: "master:1 ",
 	}
-	OK(t, os.MkdirAll(filepath.Join(n.KubeletDir, "pods"), 0o750))
-	OK(t, os.MkdirAll(filepath.Join(n.KubeletDir, "plugins/kubernetes.io/csi"), 0o750))
-	OK(t, n.change(func() {}))
+	OK(t, n.Reimage())
 	return n
+}
+
+// Reimage leaves the node as a new one is when its driver starts: nothing is mounted, and kubelet has staged nothing yet.
+func (n *Node) Reimage() error {
+	return errors.Join(
+		n.change(func() { clear(n.mounts) }),
+		os.RemoveAll(n.KubeletDir),
+		os.MkdirAll(filepath.Join(n.KubeletDir, "pods", "of-the-driver"), 0o750),
+		os.MkdirAll(filepath.Join(n.KubeletDir, "plugins"), 0o750),
+	)
 }
 
 // Target is where kubelet publishes a PV for a pod.

@@ -47,6 +47,17 @@ func TestSweepEndsHoldWhoseUndoNeverCame(t *testing.T) {
 	rig.OK(t, rig.Is("swept holds", a.Metric("csi_ordinal_swept_holds_total"), 1))
 }
 
+func TestReimagedNodeFreesWhatItHadStaged(t *testing.T) {
+	_, a, b := twoNodes(t)
+	node := a.Driver.Node
+	rig.OK(t, node.Mount(volume, node.Staging(volume)))
+	rig.OK(t, a.Stage(volume, node.Staging(volume)))
+	rig.OK(t, a.Publish(volume, node.Target("pod", "pv")))
+	rig.OK(t, node.Reimage())
+	sweeping(a, "--call-grace=0")
+	rig.OK(t, b.Publish(volume, "/target"))
+}
+
 func TestSweepKeepsHoldWhileStagingIsMounted(t *testing.T) {
 	_, a, b := twoNodes(t)
 	sweeping(a, "--call-grace=0") // so that only the mount keeps the hold
