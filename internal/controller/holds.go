@@ -13,10 +13,8 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -32,6 +30,7 @@ type holds struct {
 	ended *prometheus.CounterVec
 	// gone has, by hold, when its Node was first missed; tainted has, by Node, when its taint was seen to come.
 	gone, tainted firstSeen
+	taints        seenTaints
 }
 
 // ending is why a hold ends. The zero value keeps it.
@@ -55,13 +54,13 @@ func (e *env) addHolds(ctx context.Context, mgr manager.Manager) error {
 	h := &holds{env: e, ended: promauto.With(e.registry).NewCounterVec(prometheus.CounterOpts{
 		Subsystem: report.Subsystem, Name: "holds_ended_total", Help: "Holds that the controller took away from their holder.",
 	}, []string{"driver_name", "reason"})}
+	nodes, err := h.followNodes(ctx, mgr)
+	if err != nil {
+		return err
+	}
 	return builder.ControllerManagedBy(mgr).Named("holds").For(&v1alpha1.VolumeHold{}).
-		Watches(&storagev1.CSIDriver{}, h.holdsNaming(byDriver), builder.WithPredicates(watches.Later)).
-		Watches(&corev1.Node{}, h.holdsNaming(byNode), builder.WithPredicates(predicate.Funcs{
-			CreateFunc: func(c event.CreateEvent) bool { return h.nodeChanged(nil, c.Object) },
-			UpdateFunc: func(u event.UpdateEvent) bool { return h.nodeChanged(u.ObjectOld, u.ObjectNew) },
-			DeleteFunc: func(d event.DeleteEvent) bool { return h.nodeChanged(d.Object, nil) },
-		})).
+		Watches(&storagev1.CSIDriver{}, handler.EnqueueRequestsFromMapFunc(h.ofDriver), builder.WithPredicates(watches.Later)).
+		WatchesRawSource(nodes).
 		Watches(&storagev1.VolumeAttachment{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
 			requests := watches.Requests(ctx, e.cache, &v1alpha1.VolumeHoldList{}, byAttachment, o.GetName())
 			if attachment, ok := o.(*storagev1.VolumeAttachment); ok {
@@ -72,11 +71,8 @@ func (e *env) addHolds(ctx context.Context, mgr manager.Manager) error {
 		Complete(h)
 }
 
-// holdsNaming takes a change of an object as one of each hold that has the object's name in index.
-func (h *holds) holdsNaming(index string) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
-		return watches.Requests(ctx, h.cache, &v1alpha1.VolumeHoldList{}, index, o.GetName())
-	})
+func (h *holds) ofDriver(ctx context.Context, driver client.Object) []reconcile.Request {
+	return watches.Requests(ctx, h.cache, &v1alpha1.VolumeHoldList{}, byDriver, driver.GetName())
 }
 
 func (h *holds) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -85,7 +81,7 @@ func (h *holds) Reconcile(ctx context.Context, request reconcile.Request) (recon
 		h.gone.forget(request.Name)
 		return reconcile.Result{}, err
 	}
-	rules := []func(context.Context, *v1alpha1.VolumeHold) (ending, error){h.nodeIsDead, h.volumeIsDetached}
+	rules := []func(context.Context, *v1alpha1.VolumeHold) (ending, error){h.nodeWasOutOfService, h.nodeIsDead, h.volumeIsDetached}
 	if hold.Spec.Kind == v1alpha1.AttachHold {
 		rules = []func(context.Context, *v1alpha1.VolumeHold) (ending, error){h.noAttachmentIsLeft}
 	}

@@ -43,11 +43,16 @@ func (h *holds) judgeNode(hold *v1alpha1.VolumeHold, node *corev1.Node) ending {
 	if !outOfService(node) {
 		return ending{}
 	}
+	return judgeTaint(hold, node, h.taintedSince(node))
+}
+
+// judgeTaint is for a node that has had the out-of-service taint from the time since.
+func judgeTaint(hold *v1alpha1.VolumeHold, node *corev1.Node, since time.Time) ending {
 	// A node that is Ready, and took this hold after it was tainted, is plainly running.
-	if health.NodeReady(node) && hold.CreationTimestamp.After(h.taintedSince(node)) {
+	if health.NodeReady(node) && hold.CreationTimestamp.After(since) {
 		return ending{}
 	}
-	return ending{reason: "OutOfService", cause: "its Node has the taint " + corev1.TaintNodeOutOfService}
+	return ending{reason: "OutOfService", cause: "its Node was given the taint " + corev1.TaintNodeOutOfService}
 }
 
 // taintedSince is when this controller saw the taint come, unless the taint says when it did.
@@ -61,17 +66,19 @@ func (h *holds) taintedSince(node *corev1.Node) time.Time {
 	return h.tainted.noted(node.Name, string(node.UID))
 }
 
-// nodeChanged notes when a taint came, and tells whether the node's holds need another look.
-func (h *holds) nodeChanged(before, after client.Object) bool {
-	old, _ := before.(*corev1.Node)
-	node, _ := after.(*corev1.Node)
+// nodeChanged notes a taint and when it came, and tells whether the node's holds need another look.
+// old is nil for a new Node, and node for a deleted one.
+func (h *holds) nodeChanged(old, node *corev1.Node) bool {
 	switch {
 	case node == nil:
-		h.tainted.forget(before.GetName())
+		h.tainted.forget(old.Name)
 	case !outOfService(node):
 		h.tainted.forget(node.Name)
 	case old != nil && !outOfService(old):
 		h.tainted.since(node.Name, string(node.UID))
+	}
+	if node != nil && outOfService(node) {
+		h.taints.note(node, h.taintedSince(node))
 	}
 	return old == nil || node == nil || outOfService(old) != outOfService(node) || (outOfService(node) && health.NodeReady(old) != health.NodeReady(node))
 }
