@@ -56,7 +56,11 @@ func (f *file) prepare(ctx context.Context) error {
 		return err
 	case err == nil && !info.Mode().IsRegular():
 		return errors.New("not a regular file; name a file, which is made if it does not exist")
-	case err == nil && info.Size() > 0:
+	}
+	if err := f.discardUnfinished(ctx); err != nil {
+		return err
+	}
+	if info, err := os.Stat(f.path); err == nil && info.Size() > 0 {
 		if err := f.open(ctx, reading, func(tx *bbolt.Tx) error { return verify(tx, f.path) }); err != nil {
 			return err
 		}

@@ -55,6 +55,7 @@ func TestBadFileIsRefusedAndLeftUntouched(t *testing.T) {
 	}{
 		"text":             {rewrite(func([]byte) []byte { return []byte("holds: none\n") }), "damaged"},
 		"cut short":        {rewrite(func(b []byte) []byte { return b[:4*page] }), "damaged"},
+		"cut to one page":  {rewrite(func(b []byte) []byte { return b[:page] }), "damaged"},
 		"first root page":  {overwrite(0, page), "damaged"},
 		"second root page": {overwrite(page, 2*page), "damaged"},
 		"data pages":       {overwrite(2*page, 1<<30), "damaged"},
@@ -83,6 +84,22 @@ func TestBadFileIsRefusedAndLeftUntouched(t *testing.T) {
 			}
 			rig.OK(t, rig.Is("untouched", bytes.Equal(before, rig.Must(os.ReadFile(path))(t)), true))
 		})
+	}
+}
+
+// A nearly full disk takes only the first blocks of a new file.
+func TestFirstStartThatRanOutOfSpaceBlocksNoLaterOne(t *testing.T) {
+	page := os.Getpagesize()
+	for _, size := range []int{512, page, 2 * page, 3 * page, 4*page - 1, 4 * page} {
+		path := filepath.Join(t.TempDir(), "ledger")
+		rig.OK(t, rig.Must(bbolt.Open(path, 0o600, nil))(t).Close())
+		rig.OK(t, os.Truncate(path, int64(size)))
+		l, err := ledger.InFile(t.Context(), path)
+		if err != nil {
+			t.Errorf("after %d bytes: %v", size, err)
+			continue
+		}
+		rig.Must(l.Take(t.Context(), key(t), "node", admission("/p", "t")))(t)
 	}
 }
 

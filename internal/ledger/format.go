@@ -101,8 +101,7 @@ func verify(tx *bbolt.Tx, path string) error {
 
 // verifyPages wants both of bbolt's root pages whole. With only one, bbolt silently opens an older state.
 func verifyPages(tx *bbolt.Tx, path string) error {
-	const start, length = 16, 56 // the checksummed part of a root page; its FNV-1a sum follows
-	file, err := os.Open(path)   //nolint:gosec // the user names this file
+	file, err := os.Open(path) //nolint:gosec // the user names this file
 	if err != nil {
 		return err
 	}
@@ -111,17 +110,31 @@ func verifyPages(tx *bbolt.Tx, path string) error {
 		return damaged("it is cut short")
 	}
 	for page := range 2 {
-		root := make([]byte, length+8)
-		if _, err := file.ReadAt(root, int64(page*tx.DB().Info().PageSize+start)); err != nil {
+		if _, err := readRoot(file, int64(page*tx.DB().Info().PageSize)); err != nil {
 			return err
-		}
-		sum := fnv.New64a()
-		_, _ = sum.Write(root[:length])
-		if sum.Sum64() != binary.NativeEndian.Uint64(root[length:]) {
-			return damaged("a root page has a wrong checksum")
 		}
 	}
 	return nil
+}
+
+// The checksummed part of a root page, which its FNV-1a sum follows, and two fields' places within that part.
+const (
+	rootStart, rootLength         = 16, 56
+	rootPageSize, rootTransaction = 8, 48
+)
+
+// readRoot returns the checksummed part of the root page at offset.
+func readRoot(file *os.File, offset int64) ([]byte, error) {
+	root := make([]byte, rootLength+8)
+	if _, err := file.ReadAt(root, offset+rootStart); err != nil {
+		return nil, err
+	}
+	sum := fnv.New64a()
+	_, _ = sum.Write(root[:rootLength])
+	if sum.Sum64() != binary.NativeEndian.Uint64(root[rootLength:]) {
+		return nil, damaged("a root page has a wrong checksum")
+	}
+	return root[:rootLength], nil
 }
 
 func checksum(key, body []byte) uint32 {

@@ -1,0 +1,11 @@
+//go:build !unix
+
+package ledger
+
+import (
+	"errors"
+	"os"
+)
+
+// tryLock fails: only the proxy opens a ledger file, and it does not run here.
+func tryLock(*os.File) (bool, error) { return false, errors.ErrUnsupported }
