@@ -15,6 +15,7 @@ RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -tags grpcnotrace \
 FROM scratch AS base
 COPY LICENSE /LICENSE
 ENV PATH=/usr/local/bin
+# A number, so that kubelet can check the controller's runAsNonRoot. Its Deployment names no user.
 USER 65532:65532
 
 # --target plugin is for jobs, such as scheduled snapshots. Every node pulls the default image, so that stays small.

@@ -30,10 +30,9 @@ spec:
                 labelSelector:
                   matchLabels:
                     app.kubernetes.io/name: ordinal-controller
+      # The image names the user. OpenShift assigns one of its own, and rejects a pod that picks one.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:

@@ -4,6 +4,8 @@ package api
 
 import (
 	"fmt"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -66,6 +68,10 @@ func TestControllersPodIsRestricted(t *testing.T) {
 		return err
 	}
 	rig.OK(t, create(spec))
+	// OpenShift's restricted-v2 rejects a pod that picks its own user, so the image has to name one, by number.
+	rig.OK(t, rig.Is("the pod picks a user or group", regexp.MustCompile(`runAsUser|runAsGroup|fsGroup`).MatchString(spec), false))
+	dockerfile := rig.Must(os.ReadFile("../../Dockerfile"))(t)
+	rig.OK(t, rig.Is("the image's user is not root", regexp.MustCompile(`(?m)^USER [1-9]\d*:[1-9]\d*$`).Match(dockerfile), true))
 	if err := create(strings.Replace(spec, `"runAsNonRoot":true`, `"runAsNonRoot":false`, 1)); err == nil || !strings.Contains(err.Error(), "restricted") {
 		t.Errorf("a pod that may be root = %v, want the namespace to refuse it", err)
 	}

@@ -22,6 +22,8 @@ build_image() {
     done
     chroot "$root" /bin/busybox --install -s /bin
     lab_buildah config --env PATH=/bin --entrypoint '["sh", "-c", "trap exit TERM; sleep 2147483647 & wait"]' "$work" 2>/dev/null
+    # As in the Dockerfile. The controller's pod must not be root, and names no user.
+    [ "$name" != csi-ordinal ] || lab_buildah config --user 65532:65532 "$work"
     lab_buildah commit --quiet --rm "$work" "docker-archive:$IMAGES/$name.tar:localhost/$name:lab" >/dev/null
     echo "$sum" >"$IMAGES/$name.sum"
   fi
