@@ -14,7 +14,7 @@ func (c *Cluster) Check() *Report {
 	for _, name := range c.driverNames() {
 		d := c.driver(name)
 		s := &section{title: "Driver " + name}
-		for _, examine := range []func(*section){d.coverage, d.modes, d.features, d.health, d.traces, d.refusals} {
+		for _, examine := range []func(*section){d.coverage, d.modes, d.features, d.profile, d.health, d.traces, d.refusals} {
 			examine(s)
 		}
 		r.sections = append(r.sections, s)
@@ -31,6 +31,7 @@ func (c *Cluster) Check() *Report {
 			"Inject them again with --driver-name NAME, which sets the annotation "+v1alpha1.DriverAnnotation+".")
 	}
 	c.strayGrants(own)
+	c.fencing.report(own)
 	r.sections = slices.Concat(r.sections, c.gaps())
 	return r
 }

@@ -41,6 +41,7 @@ type Cluster struct {
 	workloads  []workload
 	parts      []part
 	grants     []grant
+	fencing    fencing
 
 	claimByName map[types.NamespacedName]*corev1.PersistentVolumeClaim
 	driverPods  []*driverPod
@@ -79,6 +80,7 @@ func Read(ctx context.Context, config *rest.Config) (*Cluster, error) {
 		c.events = append(c.events, all[corev1.Event](ctx, r, "events", fields.Set{"reason": string(reason)})...)
 	}
 	r.readWorkloads(ctx)
+	c.fencing = readFencing(ctx, config)
 	if err := c.readInstallation(ctx, config); err != nil {
 		return nil, err
 	}

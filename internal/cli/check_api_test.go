@@ -33,6 +33,8 @@ func TestCheck(t *testing.T) {
 		"one unwrapped node or controller fails":              scene.testPartlyWrapped,
 		"a proxy that does not run fails":                     scene.testProxyStopped,
 		"annotations override the mode":                       scene.testModes,
+		"the profile that applies is shown":                   scene.testProfile,
+		"fencing that sets no taint gets a warning":           scene.testFencing,
 		"pods that share a single-node volume are named":      scene.testSharing,
 		"Events are shown, and stay text":                     scene.testEvents,
 		"a wrapper that an upgrade removed is noticed":        scene.testRemoved,
@@ -102,6 +104,38 @@ func (s scene) testModes() {
 	s.do("annotate", "--overwrite", "pvc", "data", "-n", "db", "csi-ordinal.io/mode=off\x1b[2J\n")
 	s.follow(s.want(1, `on pvc db/data is "off\x1b[2J\n"`))
 	s.want(0)
+}
+
+func (s scene) testProfile() {
+	s.register("n3", "linux", "csi.vsphere.vmware.com")
+	s.want(0, "Profile: the safe values, since the driver is not known: separate-volumes=false, detach-fences=false, "+
+		"snapshots-outlive-volume=false, never-stages=false", "Profile: built in: separate-volumes=true,", "max-snapshots=3")
+	annotate := func(facts string) {
+		s.do("annotate", "--overwrite", "csidriver", diskDriver, "csi-ordinal.io/profile="+facts)
+	}
+	annotate("detach-fences=true,snapshot-interval=10m")
+	s.want(0, "Profile: by the CSIDriver's annotation: separate-volumes=false, detach-fences=true,", "snapshot-interval=10m0s")
+	annotate("detach-fences=true,never-stages=yes\x1b[2J")
+	s.want(1, "since the annotation cannot be read: separate-volumes=false, detach-fences=false,", `never-stages is "yes\x1b[2J"`)
+}
+
+func (s scene) testFencing() {
+	const group = "fence-agents-remediation.medik8s.io"
+	s.ok(s.Apply(`---
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: fenceagentsremediationtemplates.` + group + `},
+ spec: {group: ` + group + `, scope: Namespaced, names: {kind: FenceAgentsRemediationTemplate, plural: fenceagentsremediationtemplates},
+  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`))
+	s.do("wait", "--for=condition=Established", "crd/fenceagentsremediationtemplates."+group)
+	s.Cleanup(func() { _, _ = s.Kubectl("delete", "crd", "fenceagentsremediationtemplates."+group) })
+	for name, spec := range map[string]string{
+		"unset": "", "deletes": "remediationStrategy: ResourceDeletion", "taints": "remediationStrategy: OutOfServiceTaint",
+	} {
+		s.ok(s.Apply(fmt.Sprintf("---\n{apiVersion: %s/v1alpha1, kind: FenceAgentsRemediationTemplate, "+
+			"metadata: {name: %s, namespace: storage}, spec: {template: {spec: {%s}}}}", group, name, spec)))
+	}
+	got := s.want(0, "Warning: fence-agents-remediation", "storage/deletes", "storage/unset", "!storage/taints")
+	s.follow(got)
+	s.want(0, "!Warning")
 }
 
 func (s scene) testSharing() {
