@@ -47,7 +47,7 @@ func (r *run) checkReleased(ctx context.Context, planned *v1alpha1.SwapClaim) er
 	}
 	// The cache may not have a hold that was taken a moment ago.
 	for _, kind := range []v1alpha1.HoldKind{v1alpha1.MountHold, v1alpha1.AttachHold} {
-		hold, err := r.Ledger.Hold(ctx, ledger.HoldKey{Volume: volumes.Identity(pv), Kind: kind})
+		hold, err := r.Ledger.Hold(ctx, ledger.HoldKey{Volume: volumes.HeldUnder(pv), Kind: kind})
 		if err == nil {
 			return waiting("%s", letGo(hold, pv))
 		} else if !errors.Is(err, ledger.ErrNotFound) {
@@ -68,7 +68,7 @@ func (r *reconciler) pendingRelease(ctx context.Context, pv *corev1.PersistentVo
 		return "", err
 	}
 	for _, hold := range lookup.Pointers(holds.Items) {
-		if hold.Spec.Cluster == r.Cluster && volumes.Identity(pv) == ledger.KeyOf(hold).Volume {
+		if hold.Spec.Cluster == r.Cluster && volumes.HeldAs(pv, ledger.KeyOf(hold).Volume) {
 			return letGo(hold, pv), nil
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
@@ -56,6 +57,16 @@ func (r *run) switchOver(ctx context.Context) error {
 	inTheWay, err := r.inTheWay(ctx, newSide)
 	if err != nil {
 		return err
+	}
+	if len(sift.Only(inTheWay, r.intact)) == len(r.status.Claims) {
+		// No claim has gone yet, and a PV that somebody has deleted lasts only as long as its claim.
+		err := r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error {
+			_, err := r.needVolume(ctx, &c.OldVolume)
+			return err
+		})
+		if err != nil {
+			return err
+		}
 	}
 	if len(inTheWay) > 0 {
 		if stopped, err := r.stillStopped(ctx); err != nil {

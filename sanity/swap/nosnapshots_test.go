@@ -29,7 +29,7 @@ func (s *scene) wantOnlyEmptyMove(cause string) {
 func TestInTreeVolumeMovesOnlyEmpty(t *testing.T) {
 	s := newScene(t, fakenode.Driver{}, 1)
 	pv := s.reserved(s.byHand("in-tree", nil), "data-db-0")
-	pv.Spec.StorageClassName = s.Namespace
+	pv.Spec.StorageClassName, pv.Spec.PersistentVolumeReclaimPolicy = s.Namespace, corev1.PersistentVolumeReclaimDelete
 	pv.Spec.PersistentVolumeSource = corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/disks/" + s.Namespace}}
 	s.Create(pv)
 	s.run().wantOnlyEmptyMove("in-tree")

@@ -119,7 +119,7 @@ func TestMovePassesOverFullZone(t *testing.T) {
 }
 
 func TestOldVolumeAndSnapshotsGoAtExpiry(t *testing.T) {
-	s := newScene(t, fakenode.Driver{}, 1).run()
+	s := newScene(t, fakenode.Driver{Profile: "never-stages=true,snapshots-outlive-volume=true"}, 1).run()
 	s.Snapshot(0)
 	before := s.State()
 	move, _ := s.NewMove(0)
