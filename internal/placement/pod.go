@@ -98,7 +98,9 @@ func (p Pod) On(node *corev1.Node) *corev1.Pod {
 // AsNeighbour keeps only what [Fit] reads of another pod, so that all the pods of a large cluster fit in memory.
 func AsNeighbour(pod *corev1.Pod) *corev1.Pod {
 	slim := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, Labels: pod.Labels, DeletionTimestamp: pod.DeletionTimestamp},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: pod.Namespace, Name: pod.Name, Labels: pod.Labels, DeletionTimestamp: pod.DeletionTimestamp,
+		},
 		Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, Containers: []corev1.Container{{
 			Ports:     hostPorts(pod),
 			Resources: corev1.ResourceRequirements{Requests: requestsInForce(pod)},

@@ -139,7 +139,8 @@ func (c autoMover) sayWhyNotNow(m member.Member, next nextTry) {
 		c.warn(m, "%s is stranded, and swap %s has tried to move it once; waiting would not change its outcome, %s; %s",
 			m.Name(), last.Name, reason, again)
 	case triesUsedUp:
-		c.warn(m, "%s is stranded, and auto-move has given up after %d tries; the last failed with %s; %s", m.Name(), maxTries, reason, again)
+		c.warn(m, "%s is stranded, and auto-move has given up after %d tries; the last failed with %s; %s",
+			m.Name(), maxTries, reason, again)
 	default:
 		if _, said := c.announced.Get(last.UID); !said {
 			c.announced.Add(last.UID, true)

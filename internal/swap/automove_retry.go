@@ -83,5 +83,6 @@ func mayPass(swap *v1alpha1.VolumeSwap) bool {
 	if outcome.Reason == ReasonNoSnapshots {
 		return !strings.Contains(outcome.Message, "code = Unimplemented")
 	}
-	return slices.Contains([]string{ReasonDeadline, ReasonDriver, ReasonQuota, ReasonBudget, ReasonNoNode, ReasonUnsure, ReasonBusy}, outcome.Reason)
+	passing := []string{ReasonDeadline, ReasonDriver, ReasonQuota, ReasonBudget, ReasonNoNode, ReasonUnsure, ReasonBusy}
+	return slices.Contains(passing, outcome.Reason)
 }

@@ -127,7 +127,8 @@ func (s *survey) chooseNode(ctx context.Context, m *seat, full []string) error {
 		}
 	}
 	if len(full) > 0 {
-		return refuse(ReasonDriver, "the driver has no room for the volumes of %s on %s, and no other node will do", m.Name(), text.List(full))
+		return refuse(ReasonDriver, "the driver has no room for the volumes of %s on %s, and no other node will do",
+			m.Name(), text.List(full))
 	}
 	return s.whyNoNode(ctx, m)
 }
@@ -261,15 +262,20 @@ func (s *survey) whyNoNode(ctx context.Context, m *seat) error {
 	valid := text.List(slices.Collect(maps.Keys(possible)))
 	switch {
 	case askedWouldDo && len(possible) == 0:
-		return refuse(ReasonNoNode, "the data for %s stays in its zone, as a kept volume does, or a snapshot whose class has %s: zone, and no node there can take its pod now; add or uncordon one%s",
+		return refuse(ReasonNoNode, "the data for %s stays in its zone, as a kept volume does, or a snapshot whose class has %s: zone, "+
+			"and no node there can take its pod now; add or uncordon one%s",
 			m.Name(), v1alpha1.SnapshotReachAnnotation, why)
 	case askedWouldDo:
-		return refuse(ReasonNoNode, "the data for %s cannot be had where its pod is to run: a kept volume, or a snapshot whose class has %s: zone, stays in its zone; the places that will do are: %s",
+		return refuse(ReasonNoNode, "the data for %s cannot be had where its pod is to run: "+
+			"a kept volume, or a snapshot whose class has %s: zone, stays in its zone; the places that will do are: %s",
 			m.Name(), v1alpha1.SnapshotReachAnnotation, valid)
 	case to.Zone != "":
-		return refuse(ReasonNoNode, "zone %q has no node that can take %s now; the zones that have one are: %s%s", to.Zone, m.Name(), valid, why)
+		return refuse(ReasonNoNode, "zone %q has no node that can take %s now; the zones that have one are: %s%s",
+			to.Zone, m.Name(), valid, why)
 	case to.Node != "":
-		return refuse(ReasonNoNode, "node %q does not exist, or cannot take %s now; the nodes that can are: %s%s", to.Node, m.Name(), valid, why)
+		return refuse(ReasonNoNode, "node %q does not exist, or cannot take %s now; the nodes that can are: %s%s",
+			to.Node, m.Name(), valid, why)
 	}
-	return refuse(ReasonNoNode, "no node can take %s now, among those that its driver and class can use; add or uncordon one%s", m.Name(), why)
+	return refuse(ReasonNoNode, "no node can take %s now, among those that its driver and class can use; add or uncordon one%s",
+		m.Name(), why)
 }
