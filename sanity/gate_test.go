@@ -19,8 +19,7 @@ var mayDelete = map[string]string{
 	"internal/ledger/records.go": "record",
 	"internal/operate/cancel.go": "now", // a VolumeSwap
 	"internal/swap/pods.go":      "pod",
-	"internal/lookup/patch.go":   "object", "internal/operate/shelf.go": "v",
-	"internal/swap/reads.go": "object", // it only passes on its callers' deletions
+	"internal/swap/reads.go":     "object", // it only passes on its callers' deletions
 }
 
 // destructive says what node does that only package destroy may do. It is empty if nothing.

@@ -34,6 +34,7 @@ func TestListAndExplainSayWhatKeepsAVolume(t *testing.T) {
 	soon := metav1.NewTime(time.Now().Add(time.Hour))
 	s.Change(present, func() {
 		note := kept.Note{Policy: corev1.PersistentVolumeReclaimDelete, Probation: &kept.Probation{Until: soon, KeepFor: "72h"}}
+		note.Promised = &soon
 		note.Write(present)
 	})
 	old := rig.PV(s.Namespace+"-old", s.Driver, "old", claim, corev1.ReadWriteOnce)
@@ -44,7 +45,7 @@ func TestListAndExplainSayWhatKeepsAVolume(t *testing.T) {
 	s.Create(old)
 	const heldUp, probation = "is not deleted (HasSnapshots): a snapshot needs it.", "is on probation"
 	s.await("list", "Kept", heldUp, probation)
-	s.ordinal("explain", "db-0").says(heldUp, probation, "kept for at least 72h")
+	s.ordinal("explain", "db-0").says(heldUp, probation, "kept for at least 72h", "was kept for another member")
 	s.ordinal("list", "-o", "json").says(`"heldUp": { "reason": "HasSnapshots"`, `"probation": { "until"`, "!Note:")
 
 	s.ordinal("explain", "pv/"+old.Name).says(heldUp, "Keep it for good", v1alpha1.PinAnnotation+"=true")

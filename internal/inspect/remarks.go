@@ -31,6 +31,8 @@ func (v *volume) takeProtection() {
 		v.KeptUntil, v.KeptFrom = note.Until, &v1alpha1.Claim{Namespace: note.Claim.Namespace, Name: note.Claim.Name}
 	case note.Kept():
 		v.HeldUp = note.HeldUp
+	case note.Promised != nil && time.Now().Before(note.Promised.Time):
+		v.KeptUntil = note.Promised
 	}
 }
 
@@ -76,6 +78,8 @@ func (v *volume) remarks() []string {
 	if v.KeptFrom != nil {
 		add("is bound to claim %s/%s, and is still kept for claim %s/%s, until %s at least. Deleting the present claim does not delete it.",
 			v.Namespace, v.Claim, v.KeptFrom.Namespace, v.KeptFrom.Name, page.Moment(v.KeptUntil.Time))
+	} else if v.claim != nil && v.note != nil && v.KeptUntil != nil {
+		add("was kept for another member. If it loses its claim, it is kept until %s at least.", page.Moment(v.KeptUntil.Time))
 	}
 	return all
 }

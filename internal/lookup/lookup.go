@@ -1,4 +1,4 @@
-// Package lookup finds, patches and deletes objects through a controller-runtime client, for the controller and the plugin.
+// Package lookup finds and patches objects through a controller-runtime client, for the controller and the plugin.
 package lookup
 
 import (

@@ -16,8 +16,3 @@ func Patch(ctx context.Context, c client.Writer, object client.Object, change fu
 	}
 	return c.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
-
-// Delete deletes object and no successor of its name. It is no error if that has gone already.
-func Delete(ctx context.Context, c client.Writer, object client.Object) error {
-	return client.IgnoreNotFound(c.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
-}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -86,4 +87,27 @@ func TestOnAClusterThatIsInstalledDifferently(t *testing.T) {
 		s.ordinal(append(move, "--prepare-deadline=1h")...).fails("does not know --prepare-deadline")
 		s.ordinal(append(move, "--force")...).fails("does not know --force")
 	})
+}
+
+func TestDoubtGetsTheCommandWithForceAndThePlanWarns(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1, "data")
+	zone := s.otherZone("data-db-0")
+	s.kubectl("patch", "sts/db", "--type=merge", "-p",
+		`{"spec":{"updateStrategy":{"type":"OnDelete","rollingUpdate":null},"template":{"spec":{"schedulerName":"another"}}}}`)
+	s.DeletePod("db-0")
+	rig.Eventually(t, func() error { return s.Get("db-0", &corev1.Pod{}) })
+	c := s.ordinal("move", "db-0", "--zone", zone, "--empty", "--dry-run").fails("cannot tell whether db-0 can run", "--force -n ")
+	s.paste(c, "").succeeds("Warning: The checks cannot tell", "Class:   data-db-0 on StorageClass "+s.Namespace)
+}
+
+func TestCancelledMoveSaysThatItsSnapshotsAreKept(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1, "data")
+	release := s.Hold(fakenode.Snapshotting)
+	s.ordinal("move", "db-0", "--zone", s.otherZone("data-db-0"), "--yes", "--wait=false").succeeds("for 168h at least")
+	rig.Eventually(t, func() error { return rig.Is("snapshots", len(s.parts()), 1) })
+	c := s.ordinal("undo", "db-0", "--yes").shows("any snapshot that the move has taken, until its member is Ready on its original volume")
+	release()
+	c.succeeds("Cancelled swap/")
 }

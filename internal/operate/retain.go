@@ -12,7 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
 )
@@ -93,12 +93,17 @@ func (of series) spareBeforehand(st stock) []named {
 	return sift.Only(surplus, func(n named) bool { return n.wantedBy(of.set, st.swaps) == "" })
 }
 
-func (s *Session) deleteSurplus(ctx context.Context, _ series, _ stock, n named) error {
+func (s *Session) deleteSurplus(ctx context.Context, of series, st stock, n named) error {
+	request := gate.SurplusSnapshot{Series: of.target, WantedBy: n.wantedBy(of.set, st.swaps)}
+	for _, other := range of.list(st) {
+		if other.name != n.name && !other.parts[0].CreationTimestamp.Before(&n.parts[0].CreationTimestamp) && of.good(st, other) {
+			request.NewerReady++
+		}
+	}
 	var errs []error
 	for _, v := range n.parts {
-		if err := lookup.Delete(ctx, s.api, v); err != nil {
-			errs = append(errs, fmt.Errorf("delete VolumeSnapshot %q: %w", v.Name, err))
-		}
+		request.Snapshot = v
+		errs = append(errs, s.deletePart(ctx, request))
 	}
 	return errors.Join(errs...)
 }

@@ -169,7 +169,7 @@ func (s *Session) withWayOut(reason, message string) error {
 	case swap.ReasonBudget:
 		return &advisedError{message + ". To ignore disruption budgets:", again("--disable-eviction")}
 	case swap.ReasonUnsure:
-		return &advisedError{message + ". If you know that the pod can run there:", again("--force")}
+		return &advisedError{message + ". To go on all the same:", again("--force")}
 	}
 	return errors.New(message)
 }

@@ -12,6 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/destroy"
+	"github.com/csi-ordinal/csi-ordinal/internal/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
 )
@@ -92,4 +94,16 @@ func (s *Session) swaps(ctx context.Context) ([]v1alpha1.VolumeSwap, error) {
 		return nil, fmt.Errorf("list the swaps that may need old snapshots: %w", err)
 	}
 	return list.Items, nil
+}
+
+// deletePart deletes a VolumeSnapshot, and makes an error of the gate's refusal.
+func (s *Session) deletePart(ctx context.Context, request gate.SnapshotDeletion) error {
+	refusal, err := destroy.Snapshot(ctx, s.api, request)
+	switch {
+	case err != nil:
+		return fmt.Errorf("delete VolumeSnapshot %q: %w", request.Target().Name, err)
+	case refusal != nil:
+		return fmt.Errorf("VolumeSnapshot %q was not deleted: %s", request.Target().Name, refusal.Message)
+	}
+	return nil
 }

@@ -88,3 +88,14 @@ func TestInterruptedSnapshotWhoseSourceCouldNeverBeCheckedIsDeleted(t *testing.T
 	c.fails("snapshot rescue was not taken")
 	same(t, "parts", len(s.parts()), 0)
 }
+
+func TestFailedSnapshotSparesTheLastCopyOfADeletedClaim(t *testing.T) {
+	t.Parallel()
+	s := sceneOn(t, shared, fakenode.Driver{MaxSnapshots: 1}, 2, "data")
+	s.TakeSnapshot("in-the-way", "data-db-1", nil)
+	c := s.ordinal("snapshot", "sts/db", "--name", "last").shows("1 of 2 ready")
+	s.kubectl("delete", "pvc", "data-db-0", "data-db-1", "--wait=false")
+	c.fails("snapshot last is not whole", "but for data-db-0-last")
+	same(t, "parts", len(s.parts()), 2)
+	s.ordinal("restore", "db-1", "--from", "last", "--yes").fails(`has no snapshot "last"`)
+}

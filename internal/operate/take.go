@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -15,8 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
 )
 
 // An attempt is one named snapshot, while it is being taken.
@@ -52,16 +55,27 @@ func (a attempt) take(ctx context.Context) error {
 		err, a.name, a.kubectl("get", "volumesnapshots", "-l", selector(a.set, a.name)))
 }
 
-// giveUp deletes the parts that were made.
+// giveUp deletes the parts that were made. It spares a ready one whose claim has been deleted, which may be the last copy.
 func (a attempt) giveUp(ctx context.Context, made []*part, cause error) error {
+	ctx = context.WithoutCancel(ctx)
+	var claims corev1.PersistentVolumeClaimList
+	_ = a.api.List(ctx, &claims, client.InNamespace(a.Namespace)) // if this fails, every ready part is spared
+	var spared []string
 	var errs []error
 	for _, p := range made {
-		if err := lookup.Delete(context.WithoutCancel(ctx), a.api, p.VolumeSnapshot); err != nil {
-			errs = append(errs, fmt.Errorf("delete VolumeSnapshot %q: %w", p.Name, err))
+		lives := func(c corev1.PersistentVolumeClaim) bool { return c.UID == p.claim.UID && c.DeletionTimestamp == nil }
+		if p.settled && snapshots.Ready(p.VolumeSnapshot) && !slices.ContainsFunc(claims.Items, lives) {
+			spared = append(spared, p.Name)
+			continue
 		}
+		errs = append(errs, a.deletePart(ctx, gate.FailedSnapshot{Snapshot: p.VolumeSnapshot, Name: a.name}))
 	}
-	if len(errs) > 0 {
-		return errors.Join(cause, errors.Join(errs...))
+	if err := errors.Join(errs...); err != nil {
+		return errors.Join(cause, err)
+	}
+	if len(spared) > 0 {
+		return fmt.Errorf("%w; snapshot %s is not whole, and its parts are deleted but for %s, which may be the last copy of a deleted claim",
+			cause, a.name, strings.Join(spared, ", "))
 	}
 	return fmt.Errorf("%w; snapshot %s was not taken, and its parts are deleted", cause, a.name)
 }
