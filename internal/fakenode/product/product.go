@@ -25,13 +25,10 @@ func StartController(cluster *fakenode.Cluster) (stop func(), err error) {
 	}
 	options, flags := &controller.Options{}, flag.NewFlagSet("", flag.ContinueOnError)
 	options.Register(flags)
-	if err := Shorten(flags); err != nil {
-		return nil, err
-	}
-	if err := flags.Parse([]string{
+	if err := flags.Parse(append(ShortWaits(),
 		"--kubeconfig=" + account.Kubeconfig, "--kube-api-qps=200", "--kube-api-burst=400",
 		"--leader-election", "--leader-election-lease-duration=2m", "--leader-election-renew-deadline=100s",
-	}); err != nil {
+	)); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(klog.NewContext(context.Background(), logr.Discard()))

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -29,10 +30,7 @@ func (c *Cluster) StartController(flags ...string) (stop func(), err error) {
 	}
 	options, known := &controller.Options{}, flag.NewFlagSet("", flag.ContinueOnError)
 	options.Register(known)
-	if err := product.Shorten(known); err != nil {
-		return nil, err
-	}
-	if err := command.Parse(known, append(args, flags...)); err != nil {
+	if err := command.Parse(known, slices.Concat(args, product.ShortWaits(), flags)); err != nil {
 		return nil, err
 	}
 	logger := funcr.New(func(_, line string) { c.Logged(line) }, funcr.Options{LogTimestamp: true})
