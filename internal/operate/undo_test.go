@@ -91,6 +91,8 @@ func TestUndoOfAMemberStopsNoOther(t *testing.T) {
 func TestUndoIsRefusedOnceTheOldVolumeHasExpired(t *testing.T) {
 	t.Parallel()
 	s := restorable(t)
+	// Otherwise the snapshot holds up the expiry.
+	s.kubectl("annotate", "--overwrite", "csidriver", s.Driver, "csi-ordinal.io/profile=snapshots-outlive-volume=true")
 	old := s.pv("data-db-0")
 	s.restore("--yes", "--keep-for", "1s").succeeds()
 	rig.Eventually(t, func() error {
