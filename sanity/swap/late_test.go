@@ -3,6 +3,7 @@
 package swap
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
 )
 
 func TestClassWhoseSecretIsNamedAfterTheClaimIsRefused(t *testing.T) {
@@ -131,22 +133,17 @@ func TestMoveWithNoRoomForItsSnapshotIsRefused(t *testing.T) {
 	s.WantUntouched(before)
 }
 
-func TestThrottledCallDoesNotPutAMoveBack(t *testing.T) {
-	s := newScene(t, fakenode.Driver{PassingErrors: 1}, 1).run()
-	move, _ := s.NewMove(0)
-	s.Succeeds(move)
-	s.WantEveryWrite("data-db-0")
-}
-
 func TestFinalSnapshotWaitsForUnstageThatNothingShows(t *testing.T) {
 	s := newScene(t, fakenode.Driver{Stages: true}, 1).run()
 	move, _ := s.NewMove(0)
 	flush := s.Hold(fakenode.Unstaging)
-	s.Create(move)
-	s.Await(move, "the pod to have ended", func() bool {
-		return move.Status.Unmounted != nil || move.Status.Step == v1alpha1.StepSwitch || move.Status.Switched != nil
+	// The driver flushes only once the swap has seen the pod end.
+	s.Intercept(func(w stage.Write) stage.Verdict {
+		if bytes.Contains(w.Body, []byte(`"unmounted"`)) {
+			flush()
+		}
+		return stage.Pass
 	})
-	flush()
-	s.AwaitSuccess(move)
+	s.Succeeds(move)
 	s.WantEveryWrite("data-db-0")
 }

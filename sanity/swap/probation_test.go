@@ -41,9 +41,9 @@ func TestVolumeGetsNoDeleteWhileItsClaimsOwnerIsGoing(t *testing.T) {
 	s.awaitKept(pv)
 }
 
-// TestStockController has the probation of ten minutes, and lets one member be stopped at a time.
+// TestStockController has the stock probation and patience with errors, and lets one member be stopped at a time.
 func TestStockController(t *testing.T) {
-	own := rig.Must(startCluster(fakenode.Options{}, "--probation=10m", "--max-stopped=1"))(t)
+	own := rig.Must(startCluster(fakenode.Options{}, "--probation=10m", "--driver-error-wait=1m", "--max-stopped=1"))(t)
 	t.Cleanup(own.stop)
 	for name, test := range map[string]func(*scene){
 		"a new volume that loses its claim is kept":               newVolumeIsOnProbation,
@@ -52,6 +52,12 @@ func TestStockController(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { test(own.newScene(t, fakenode.Driver{}, 3).run()) })
 	}
+	t.Run("a throttled call does not put a move back", func(t *testing.T) {
+		s := own.newScene(t, fakenode.Driver{PassingErrors: 3}, 1).run()
+		move, _ := s.NewMove(0)
+		s.Succeeds(move)
+		s.WantEveryWrite("data-db-0")
+	})
 	t.Run("a pod is freed of a swap that was removed while no controller ran", func(t *testing.T) {
 		s := own.newScene(t, fakenode.Driver{}, 1).run()
 		stop := s.Hold(fakenode.Stopping)
