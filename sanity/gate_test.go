@@ -40,7 +40,8 @@ func destructive(file string, node ast.Node) string {
 		if isName(n.Fun, "DeleteAllOf") || isName(n.Fun, "DeleteCollection") {
 			return "deletes a whole kind"
 		}
-		if !isName(n.Fun, "Delete") || len(n.Args) < 2 || !isName(n.Args[0], "ctx") {
+		method, is := n.Fun.(*ast.SelectorExpr)
+		if !is || method.Sel.Name != "Delete" || len(n.Args) < 2 || isName(method.X, "slices") {
 			return ""
 		}
 		if !slices.ContainsFunc(n.Args[1:], func(argument ast.Expr) bool {

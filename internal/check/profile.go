@@ -41,6 +41,9 @@ func describeProfile(p profile.Profile) string {
 	add(profile.DetachFences, p.DetachFences)
 	add(profile.SnapshotsOutliveVolume, p.SnapshotsOutliveVolume)
 	add(profile.NeverStages, p.NeverStages)
+	if p.DeletesTopFolder {
+		add(profile.DeletesTopFolder, true)
+	}
 	if p.MaxSnapshots > 0 {
 		add(profile.MaxSnapshots, p.MaxSnapshots)
 	}

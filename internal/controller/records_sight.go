@@ -119,7 +119,7 @@ func (s sight) applyClaim(record *v1alpha1.VolumeRecord, note *kept.Note) {
 		return
 	}
 	bound := v1alpha1.ClaimFor(s.claim)
-	if note.Kept() && note.Claim.Name != bound.Name {
+	if note.Kept() && (note.Claim.Namespace != bound.Namespace || note.Claim.Name != bound.Name) {
 		// The record stays with the claim that the volume is kept for, since the proxy finds it by that for reuse.
 		if record.Status.State == v1alpha1.Kept {
 			record.Note(time.Now(), "Bound", fmt.Sprintf("to claim %s/%s", bound.Namespace, bound.Name))

@@ -76,12 +76,10 @@ func (d DeleteClaim) refusal() *Refusal {
 	if d.PV != nil && d.PV.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain {
 		return no(Unprotected, "PV %q has the reclaim policy %s", d.PV.Name, d.PV.Spec.PersistentVolumeReclaimPolicy)
 	}
-	if d.PV != nil || d.Making == nil || len(volumes.FolderParameters(d.Making)) == 0 {
-		return nil
-	}
-	if policy := d.Making.ReclaimPolicy; policy != nil && *policy == corev1.PersistentVolumeReclaimRetain {
+	if d.PV != nil || d.Making == nil || len(volumes.FolderParameters(d.Making)) == 0 || retains(d.Making) {
 		return nil
 	}
 	// The provisioner deletes a volume that it finishes after the claim has gone.
-	return no(SharedStorage, "the driver has not finished its volume, which may share a folder with another")
+	return no(SharedStorage, "the driver has not finished its volume, which may share a folder with another; "+
+		"if the driver never will, and has made nothing, delete that claim yourself")
 }

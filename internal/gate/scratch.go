@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 
@@ -48,6 +50,8 @@ type Discard struct {
 	Scratch
 	// Claim is the scratch claim, which has gone.
 	Claim v1alpha1.Claim
+	// Class is nil if it has gone.
+	Class *storagev1.StorageClass
 }
 
 // Volume implements [VolumeDeletion].
@@ -57,5 +61,5 @@ func (d Discard) refusal() *Refusal {
 	if kept.Pinned(d.PV) {
 		return pinned(d.PV)
 	}
-	return d.Scratch.refusal()
+	return cmp.Or(d.Scratch.refusal(), takesTopFolder(d.PV, d.All, d.Profile, d.Class))
 }

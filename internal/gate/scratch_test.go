@@ -51,6 +51,11 @@ func TestDataIsSharedHoweverItsPlaceIsWritten(t *testing.T) {
 		s.CSI.VolumeAttributes = volumes.PlaceAttributes(map[string]string{"server": server, "share": share, "subdir": subdir, "pv": id})
 		return s
 	}
+	smb := func(id, share string) source {
+		s := csi(id)
+		s.CSI.VolumeAttributes = map[string]string{"source": share}
+		return s
+	}
 	for name, c := range map[string]struct {
 		doomed, other source
 		shared        bool
@@ -74,6 +79,8 @@ func TestDataIsSharedHoweverItsPlaceIsWritten(t *testing.T) {
 		"a static PV of the folder":  {folder("1", "files", "/export", "app"), folder("2", "files", "/export/app", ""), true},
 		"a static PV of the share":   {folder("1", "files", "/export", "app"), folder("2", "files", "/export", ""), false},
 		"an in-tree PV of it":        {folder("1", "files", "/export", "app"), nfs("/export/app"), true},
+		"two IDs for one SMB share":  {smb("1", "//files/a"), smb("2", "//files/a"), true},
+		"two SMB shares":             {smb("1", "//files/a"), smb("2", "//files/b"), false},
 		"a folder and a disk":        {folder("1", "files", "/export", "app"), csi("vol-1"), false},
 	} {
 		doomed := volume("doomed", c.doomed)
@@ -91,10 +98,20 @@ func TestScratchVolumeNeedsEvidenceOfBeingSeparate(t *testing.T) {
 			pv.Spec.CSI.VolumeAttributes = map[string]string{"path": "/base"}
 		}
 	}
+	nested := func(own, other string, policy corev1.PersistentVolumeReclaimPolicy, takesTop bool) func(*request) {
+		return func(r *request) {
+			r.PV.Spec.CSI.VolumeAttributes, r.All[1].Spec.CSI.VolumeAttributes = map[string]string{"subdir": own}, map[string]string{"subdir": other}
+			r.Class, r.Profile.DeletesTopFolder = &storagev1.StorageClass{ReclaimPolicy: &policy}, takesTop
+		}
+	}
 	check(t, func() request {
 		all := unclaimed().All
 		return request{Scratch: gate.Scratch{PV: all[0], All: all}}
 	}, map[string]row[request]{
+		"the top folder may go too":    {nested("ns/a", "ns/b", retain, true), gate.SharedStorage},
+		"it has no other volume":       {nested("ns/a", "other/b", retain, true), yes},
+		"the class deletes anyway":     {nested("ns/a", "ns/b", remove, true), yes},
+		"a driver that spares it":      {nested("ns/a", "ns/b", retain, false), yes},
 		"nothing was compared":         {func(r *request) { r.All = nil }, gate.SharedStorage},
 		"pinned":                       {func(r *request) { r.PV.Annotations = pinnedForGood }, gate.Pinned},
 		"one folder":                   {inFolder, gate.SharedStorage},

@@ -101,7 +101,7 @@ func (u Unclaimed) wanted() *Refusal {
 }
 
 func (u Unclaimed) takesOtherData() *Refusal {
-	if refusal := cmp.Or(sharedWith(u.PV, u.All, u.Profile), u.sharedWithLaterClaim()); refusal != nil {
+	if refusal := cmp.Or(sharedWith(u.PV, u.All, u.Profile), u.sharedWithLaterClaim(), takesTopFolder(u.PV, u.All, u.Profile, u.Class)); refusal != nil {
 		return refusal
 	}
 	if len(u.Snapshots) > 0 && !u.Profile.SnapshotsOutliveVolume {
@@ -152,4 +152,19 @@ func sharedWith(pv *corev1.PersistentVolume, all []*corev1.PersistentVolume, dri
 		}
 	}
 	return nil
+}
+
+// takesTopFolder refuses a deletion with which a driver may take other volumes' folders too. Where the
+// class has the policy Delete, every deleted claim does the same, so the driver is known to be sound.
+func takesTopFolder(pv *corev1.PersistentVolume, all []*corev1.PersistentVolume, driver profile.Profile, class *storagev1.StorageClass) *Refusal {
+	top := volumes.TopFolder(pv)
+	if top == nil || !driver.DeletesTopFolder || (class != nil && !retains(class)) || sharedWith(top, all, profile.Profile{}) == nil {
+		return nil
+	}
+	return no(SharedStorage, "some versions of its driver would also delete the other volumes under its top folder; "+
+		"if yours does not, add %s=false to the annotation %s on its CSIDriver", profile.DeletesTopFolder, v1alpha1.ProfileAnnotation)
+}
+
+func retains(class *storagev1.StorageClass) bool {
+	return class.ReclaimPolicy != nil && *class.ReclaimPolicy == corev1.PersistentVolumeReclaimRetain
 }

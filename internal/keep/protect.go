@@ -77,7 +77,7 @@ func (v *volume) whileBound(ctx context.Context, claim *corev1.PersistentVolumeC
 	case v.note == nil:
 		v.note = &kept.Note{Policy: v.pv.Spec.PersistentVolumeReclaimPolicy}
 	case v.lentTo(claim, w):
-		return v.whileLent(ctx, w)
+		return v.whileLent(ctx, claim, w)
 	}
 	v.note.Bind(v1alpha1.ClaimFor(claim), w.namespaceUID)
 	if err := v.followWish(ctx, claim, w); err != nil {
@@ -109,9 +109,18 @@ func (v *volume) lentTo(claim *corev1.PersistentVolumeClaim, w wish) bool {
 
 // whileLent leaves a kept volume its time and its member. If that time runs out, or the borrower
 // has a keep-for of its own, the time starts again once the borrower has gone.
-func (v *volume) whileLent(ctx context.Context, w wish) (time.Duration, error) {
+func (v *volume) whileLent(ctx context.Context, borrower *corev1.PersistentVolumeClaim, w wish) (time.Duration, error) {
 	if !v.note.Kept() {
 		return 0, nil
+	}
+	waiting, slot, err := v.reusingClaim(ctx, v.Cache)
+	if err != nil {
+		return 0, err
+	}
+	if waiting != nil {
+		v.Events.Eventf(waiting, corev1.EventTypeWarning, string(report.ReuseRefused),
+			"its kept volume %s is bound to claim %s/%s; delete that claim, which leaves the volume unharmed%s",
+			v.pv.Name, borrower.Namespace, borrower.Name, orEmpty(slot))
 	}
 	left := time.Until(v.note.Until.Time)
 	if left > 0 && w.keepFor == "" {

@@ -35,9 +35,8 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 	if err != nil {
 		return false, 0, err
 	}
-	orEmpty := fmt.Sprintf("; to start the set's new claims EMPTY instead, run: kubectl annotate statefulset -n %s %s %s-", claim.Namespace, slot.Set.Name, v1alpha1.ReuseAnnotation)
 	if cause := kept.MayGoTo(v.pv, v.note, namespace, record); cause != nil {
-		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty)
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty(slot))
 		return false, v.Recheck, nil
 	}
 	var all corev1.PersistentVolumeList
@@ -45,13 +44,13 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 		return false, 0, err
 	}
 	if cause := kept.InUseElsewhere(v.pv, "", lookup.Pointers(all.Items)); cause != nil {
-		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty)
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty(slot))
 		return false, min(v.Recheck, time.Minute), nil // a member is down, and no watch leads from a PV to its twin
 	}
 	if cause := kept.Fits(v.pv, claim); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused),
 			"%v; run: kubectl delete -n %s %s; then, within %s, create the set again with a claim template that fits%s",
-			cause, claim.Namespace, strings.Join(slot.DeleteArgs(claim.Name), " "), duration.HumanDuration(v.note.Margin()), orEmpty)
+			cause, claim.Namespace, strings.Join(slot.DeleteArgs(claim.Name), " "), duration.HumanDuration(v.note.Margin()), orEmpty(slot))
 		return false, v.Recheck, nil
 	}
 	if err := v.change(ctx, func() { v.note.Offer(v.pv, claim) }); err != nil {
@@ -59,6 +58,11 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 	}
 	v.Events.Eventf(claim, corev1.EventTypeNormal, string(report.Reused), "it gets its kept volume %s back", v.pv.Name)
 	return true, 0, nil
+}
+
+// orEmpty ends each refusal to give a volume back with the other way out.
+func orEmpty(slot *member.Slot) string {
+	return fmt.Sprintf("; to start the set's new claims EMPTY instead, run: kubectl annotate statefulset -n %s %s %s-", slot.Set.Namespace, slot.Set.Name, v1alpha1.ReuseAnnotation)
 }
 
 // reusingClaim is the unbound claim, of a set with reuse, whose last volume this is. It is nil if there is none.

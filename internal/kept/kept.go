@@ -74,6 +74,8 @@ type HeldUp struct {
 type Probation struct {
 	Until   metav1.Time       `json:"until"`
 	KeepFor v1alpha1.Duration `json:"keepFor"`
+	// Swap is the UID of the swap that began the probation.
+	Swap types.UID `json:"swap,omitempty"`
 }
 
 // Pinned tells whether an admin has asked to keep pv's volume for good. A mistyped value counts as yes.
@@ -160,8 +162,10 @@ func (n *Note) Keep(pv *corev1.PersistentVolume, controllerNamespace string, kee
 // StartClock keeps the volume for keepFor from now, or for longer if keep-for or an earlier promise says so.
 func (n *Note) StartClock(now time.Time, keepFor time.Duration) {
 	until := metav1.NewTime(now.Add(max(keepFor, n.For.Value())))
-	if until.Before(n.Promised) {
-		until = *n.Promised
+	for _, promised := range []*metav1.Time{n.Promised, n.Until} {
+		if until.Before(promised) {
+			until = *promised
+		}
 	}
 	n.Since, n.Until = new(metav1.NewMicroTime(now)), &until
 	n.LeftBehind, n.Wanted, n.Swap, n.Probation, n.Promised, n.HeldUp = false, false, nil, nil, nil, nil

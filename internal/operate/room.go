@@ -95,9 +95,8 @@ func (st stock) isOf(v *snapshotv1.VolumeSnapshot, p *part) bool {
 	return ptr.Deref(v.Spec.Source.PersistentVolumeClaimName, "") == p.claim.Name && !v.CreationTimestamp.Before(&p.claim.CreationTimestamp)
 }
 
-// reached is false for a volume with more ready snapshots than the limit, which shows that an admin has raised it.
 func (l limit) reached() bool {
-	return len(l.taken) >= l.most && len(sift.Only(l.taken, snapshots.Ready)) <= l.most
+	return !profile.Profile{MaxSnapshots: l.most}.AllowsSnapshots(len(l.taken), len(sift.Only(l.taken, snapshots.Ready)), 1)
 }
 
 // staying names the snapshots that are neither being deleted nor among doomed.

@@ -30,7 +30,8 @@ var known = map[string]Profile{
 	// A subDir gives one folder many IDs. A snapshot is an archive in a folder of its own.
 	"nfs.csi.k8s.io": {
 		SnapshotsOutliveVolume: true, NeverStages: true,
-		Source: "kubernetes-csi/csi-driver-nfs at d3b27c0: pkg/nfs/controllerserver.go, pkg/nfs/nfs.go",
+		DeletesTopFolder: true, // only v4.10.0 does, but nothing in the cluster's objects tells the version
+		Source:           "kubernetes-csi/csi-driver-nfs at d3b27c0: pkg/nfs/controllerserver.go, pkg/nfs/nfs.go",
 	},
 	// A subDir gives one folder many IDs.
 	"smb.csi.k8s.io": {

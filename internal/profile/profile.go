@@ -20,6 +20,8 @@ type Profile struct {
 	SnapshotsOutliveVolume bool
 	// NeverStages is true if a volume is fully unmounted, and so flushed, when its pod has ended.
 	NeverStages bool
+	// DeletesTopFolder is true if deleting the volume in the folder a/b may delete all of a.
+	DeletesTopFolder bool
 	// MaxSnapshots is how many snapshots one volume can have. Zero means that no limit is known.
 	MaxSnapshots int
 	// SnapshotInterval is the least time between two snapshots of one volume.
@@ -35,6 +37,7 @@ const (
 	DetachFences           = "detach-fences"
 	SnapshotsOutliveVolume = "snapshots-outlive-volume"
 	NeverStages            = "never-stages"
+	DeletesTopFolder       = "deletes-top-folder"
 	MaxSnapshots           = "max-snapshots"
 	SnapshotInterval       = "snapshot-interval"
 )
@@ -45,7 +48,7 @@ func For(driver string, annotations map[string]string) (Profile, error) {
 	entry := known[driver]
 	p := entry
 	if err := p.override(annotations[v1alpha1.ProfileAnnotation]); err != nil {
-		safe := Profile{MaxSnapshots: entry.MaxSnapshots, SnapshotInterval: entry.SnapshotInterval}
+		safe := Profile{DeletesTopFolder: entry.DeletesTopFolder, MaxSnapshots: entry.MaxSnapshots, SnapshotInterval: entry.SnapshotInterval}
 		return safe, fmt.Errorf("annotation %s on CSIDriver %q: %w", v1alpha1.ProfileAnnotation, driver, err)
 	}
 	return p, nil
@@ -84,6 +87,8 @@ func (p *Profile) set(name, value string) error {
 		return setBool(&p.SnapshotsOutliveVolume, name, value)
 	case NeverStages:
 		return setBool(&p.NeverStages, name, value)
+	case DeletesTopFolder:
+		return setBool(&p.DeletesTopFolder, name, value)
 	case MaxSnapshots:
 		most, err := strconv.Atoi(value)
 		if err != nil || most < 0 {
@@ -98,7 +103,7 @@ func (p *Profile) set(name, value string) error {
 		p.SnapshotInterval = interval
 	default:
 		return fmt.Errorf("%.64q is not known; write NAME=VALUE with commas between, and choose from %s", name,
-			strings.Join([]string{SeparateVolumes, DetachFences, SnapshotsOutliveVolume, NeverStages, MaxSnapshots, SnapshotInterval}, ", "))
+			strings.Join([]string{SeparateVolumes, DetachFences, SnapshotsOutliveVolume, NeverStages, DeletesTopFolder, MaxSnapshots, SnapshotInterval}, ", "))
 	}
 	return nil
 }
@@ -114,4 +119,10 @@ func setBool(fact *bool, name, value string) error {
 // Advice tells an admin how to vouch for one of a driver's yes-or-no facts.
 func Advice(driver, fact string) string {
 	return fmt.Sprintf("add %s=true to the annotation %s on CSIDriver %q", fact, v1alpha1.ProfileAnnotation, driver)
+}
+
+// AllowsSnapshots tells whether a volume that has these many snapshots, of which ready are ready, can have more.
+// More ready snapshots than the limit show that an admin has raised it.
+func (p Profile) AllowsSnapshots(has, ready, more int) bool {
+	return p.MaxSnapshots == 0 || has+more <= p.MaxSnapshots || ready > p.MaxSnapshots
 }

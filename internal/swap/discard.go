@@ -80,8 +80,12 @@ func (r *run) dispose(ctx context.Context, d *v1alpha1.Discard) error {
 	if err != nil {
 		return err
 	}
+	class, err := lookup.Find[storagev1.StorageClass](ctx, r.Client, "", pv.Spec.StorageClassName)
+	if err != nil {
+		return err
+	}
 	claim := v1alpha1.Claim{Namespace: r.swap.Namespace, Name: d.Name, UID: d.UID}
-	refusal, err := destroy.Volume(ctx, r.Client, gate.Discard{Scratch: evidence, Claim: claim})
+	refusal, err := destroy.Volume(ctx, r.Client, gate.Discard{Scratch: evidence, Claim: claim, Class: class})
 	if refusal != nil {
 		err = r.leaveBehind(ctx, pv, claim, refusal)
 	}

@@ -6,11 +6,13 @@ import (
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/profile"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
@@ -29,7 +31,10 @@ func readAllowance(ctx context.Context, c client.Reader, driver profile.Profile,
 }
 
 func (a allowance) hasRoomFor(snapshots int) bool {
-	return a.MaxSnapshots == 0 || len(a.taken)+snapshots <= a.MaxSnapshots
+	ready := sift.Only(a.taken, func(c *snapshotv1.VolumeSnapshotContent) bool {
+		return c.Status != nil && ptr.Deref(c.Status.ReadyToUse, false)
+	})
+	return a.AllowsSnapshots(len(a.taken), len(ready), snapshots)
 }
 
 // next is the first moment at which the driver takes another snapshot.
@@ -61,8 +66,9 @@ func (s *survey) checkSnapshotRoom(ctx context.Context) error {
 				return err
 			}
 			if !a.hasRoomFor(1) {
-				return refuse(ReasonNoSnapshots, "driver %q allows %d snapshots of a volume, and claim %s has %d, so the move could not take its own; delete one of them",
-					one.driver(), a.MaxSnapshots, one.claim.Name, len(a.taken))
+				return refuse(ReasonNoSnapshots, "driver %q allows %d snapshots of a volume, and claim %s has %d, so the move could not take its own; "+
+					"delete one of them, or if the driver allows more, add %s=NUMBER to the annotation %s on its CSIDriver",
+					one.driver(), a.MaxSnapshots, one.claim.Name, len(a.taken), profile.MaxSnapshots, v1alpha1.ProfileAnnotation)
 			}
 			s.noRehearsal = s.noRehearsal || !a.hasRoomFor(2) || a.SnapshotInterval > 0
 		}

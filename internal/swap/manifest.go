@@ -114,5 +114,7 @@ func scratchName(swap *v1alpha1.VolumeSwap, claim string) string {
 	if len(claim) > room {
 		claim = fmt.Sprintf("%x", sha256.Sum256([]byte(claim)))
 	}
-	return fmt.Sprintf("%s-swap-%.8s-r%d", claim, swap.UID, swap.Status.Round)
+	return fmt.Sprintf("%s%sr%d", claim, scratchMark(swap), swap.Status.Round)
 }
+
+func scratchMark(swap *v1alpha1.VolumeSwap) string { return fmt.Sprintf("-swap-%.8s-", swap.UID) }

@@ -6,8 +6,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -24,7 +27,42 @@ func addOrphans(mgr manager.Manager, config Config) error {
 		CreateFunc: func(event.CreateEvent) bool { return false },
 		UpdateFunc: func(u event.UpdateEvent) bool { return u.ObjectOld.GetUID() != u.ObjectNew.GetUID() },
 	}
-	return addJanitor(mgr, "swap-pods", removed, config.freeOrphans)
+	labelled := false
+	return addJanitor(mgr, "swap-pods", removed, func(ctx context.Context) (time.Duration, error) {
+		if !labelled {
+			if err := config.labelHeldPods(ctx); err != nil {
+				return 0, err
+			}
+			labelled = true
+		}
+		return config.freeOrphans(ctx)
+	})
+}
+
+// labelHeldPods finds the pods that were held by a controller that gave them only the finalizer.
+func (c Config) labelHeldPods(ctx context.Context) error {
+	for next := ""; ; {
+		page := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}}
+		if err := c.Client.List(ctx, page, client.Limit(500), client.Continue(next)); err != nil {
+			return err
+		}
+		for _, pod := range lookup.Pointers(page.Items) {
+			if !controllerutil.ContainsFinalizer(pod, v1alpha1.SwapFinalizer) || metav1.HasLabel(pod.ObjectMeta, v1alpha1.SwapLabel) {
+				continue
+			}
+			pod.Kind, pod.APIVersion = "Pod", "v1"
+			err := lookup.Patch(ctx, c.Client, pod, func() { metav1.SetMetaDataLabel(&pod.ObjectMeta, v1alpha1.SwapLabel, "unknown") })
+			if apierrors.IsConflict(err) {
+				return err
+			} else if client.IgnoreNotFound(err) != nil {
+				// To return the error would hold up the pods of every other namespace.
+				klog.FromContext(ctx).Error(err, "Cannot label a held pod", "pod", klog.KObj(pod))
+			}
+		}
+		if next = page.Continue; next == "" {
+			return nil
+		}
+	}
 }
 
 // freeOrphans returns when to look again.

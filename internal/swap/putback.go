@@ -170,7 +170,7 @@ func (r *run) releaseOld(ctx context.Context, planned *v1alpha1.SwapClaim) error
 			note.Keep(pv, r.Namespace, r.swap.Spec.KeepFor.Value())
 			return
 		}
-		r.onProbation(pv, note)
+		r.onProbation(note, 0)
 		if note.For == "" && (r.set == nil || r.namespace.DeletionTimestamp != nil || claim.DeletionTimestamp != nil) {
 			note.For, note.From = r.swap.Spec.KeepFor, kept.FromSet // its claim may be about to go, or go later
 		}
@@ -204,7 +204,7 @@ func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error
 	return r.unlock(ctx, planned.NewVolume, func(pv *corev1.PersistentVolume, note *kept.Note) {
 		switch {
 		case used && r.namespace.DeletionTimestamp == nil:
-			r.onProbation(pv, note)
+			r.onProbation(note, 0)
 		case !given || r.status.Exposed:
 			note.Claim.Namespace, note.Claim.Name, note.NamespaceUID = r.swap.Namespace, planned.Name, r.namespace.UID
 			r.setAside(planned)(pv, note)

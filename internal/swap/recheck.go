@@ -35,12 +35,20 @@ func (r *run) checkAgain(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, check := range []func(context.Context) error{s.checkClaims, s.checkOrder, s.checkNodesUp, s.checkSnapshotRoom, s.checkRecreation, s.checkScratch} {
+	for _, check := range []func(context.Context) error{s.checkClaims, s.awaitOrder, s.checkNodesUp, s.checkSnapshotRoom, s.checkRecreation, s.checkScratch} {
 		if err := check(ctx); err != nil {
 			return err
 		}
 	}
 	return r.awaitSnapshotInterval(ctx)
+}
+
+// awaitOrder waits for a lower member that was Ready at Check. Another swap may have stopped it, and to fail would waste all of Prepare.
+func (s *survey) awaitOrder(ctx context.Context) error {
+	if err := s.checkOrder(ctx); err != nil {
+		return waiting("a lower member: %v", err)
+	}
+	return nil
 }
 
 // useNewVolumes puts the volumes that the swap has by now in the place of their sources.

@@ -28,6 +28,11 @@ func (r *run) makeVolumes(ctx context.Context) error {
 	if err := r.tidy(ctx); err != nil { // they may be using up the quota
 		return err
 	}
+	if r.status.Step == v1alpha1.StepPrepare {
+		if err := r.awaitProbesGone(ctx); err != nil {
+			return err
+		}
+	}
 	if err := r.each(ctx, r.makeVolume); err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package swap
 
 import (
 	"context"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,7 +29,7 @@ func (r *run) probe(ctx context.Context) error {
 			return nil
 		}
 		if planned.Probe == nil {
-			planned.Probe = &v1alpha1.Scratch{Name: scratchName(r.swap, planned.Name) + "-probe"}
+			planned.Probe = &v1alpha1.Scratch{Name: scratchName(r.swap, planned.Name) + probeSuffix}
 		}
 		pv, err := r.provision(ctx, planned, planned.Probe, "")
 		if err != nil {
@@ -42,6 +44,30 @@ func (r *run) probe(ctx context.Context) error {
 		r.discardProbe(planned)
 		return nil
 	})
+}
+
+const (
+	probeSuffix = "-probe"
+	// probePatience is how long a swap waits for the driver to delete a probe.
+	probePatience = 30 * time.Second
+)
+
+// awaitProbesGone keeps a probe from using up the room that the real volume needs, as it could on a node's own disk.
+func (r *run) awaitProbesGone(ctx context.Context) error {
+	var all corev1.PersistentVolumeList
+	if err := r.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	for _, pv := range lookup.Pointers(all.Items) {
+		ref, changed := pv.Spec.ClaimRef, pv.Status.LastPhaseTransitionTime
+		if ref == nil || ref.Namespace != r.swap.Namespace || !strings.HasSuffix(ref.Name, probeSuffix) || changed == nil {
+			continue
+		}
+		if strings.Contains(ref.Name, scratchMark(r.swap)) && time.Since(changed.Time) < probePatience {
+			return waiting("the driver to delete the empty PV %s", pv.Name)
+		}
+	}
+	return nil
 }
 
 // checkSeparate refuses a new volume that may be the same storage as another PV's.

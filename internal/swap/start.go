@@ -27,39 +27,50 @@ func (r *run) start(ctx context.Context) error {
 			return err
 		}
 	}
-	const switched = "the volumes were switched, and the old ones are kept"
-	absent, pod, err := r.absentMember(ctx)
+	ready, message, err := r.awaitMembers(ctx)
 	if err != nil {
 		return err
 	}
-	if absent == "" {
-		if slices.ContainsFunc(r.status.Members, r.present) {
-			r.status.Ready = new(metav1.NowMicro())
-		}
-		r.end(metav1.ConditionTrue, "Swapped", switched)
+	if err := r.each(ctx, r.startProbation); err != nil {
+		return err
+	}
+	const switched = "the volumes were switched, and the old ones are kept"
+	if !ready {
+		r.end(metav1.ConditionFalse, ReasonNotReady, switched+", but "+message)
 		return nil
+	}
+	if slices.ContainsFunc(r.status.Members, r.present) {
+		r.status.Ready = new(metav1.NowMicro())
+	}
+	r.end(metav1.ConditionTrue, "Swapped", switched)
+	return nil
+}
+
+// awaitMembers waits until all members are Ready, or says why it has given up.
+func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err error) {
+	absent, pod, err := r.absentMember(ctx)
+	if err != nil || absent == "" {
+		return err == nil, "", err
 	}
 	why, back := cannotStart(pod), fmt.Sprintf("kubectl ordinal undo -n %s swap/%s", r.swap.Namespace, r.swap.Name)
 	if r.swap.DeletionTimestamp != nil || r.late() {
 		if why != "" {
 			why = " (" + why + ")"
 		}
-		r.end(metav1.ConditionFalse, ReasonNotReady, fmt.Sprintf("%s, but pod %s has not become Ready%s; see why with kubectl describe, or go back with: %s", switched, absent, why, back))
-		return nil
+		return false, fmt.Sprintf("pod %s has not become Ready%s; see why with kubectl describe, or go back with: %s", absent, why, back), nil
 	}
 	superseded, err := r.inTheWay(ctx, newSide)
 	if err != nil {
-		return err
+		return false, "", err
 	}
 	if len(superseded) > 0 {
-		r.end(metav1.ConditionFalse, ReasonNotReady, fmt.Sprintf("%s, but claim %s was replaced again before pod %s was Ready", switched, superseded[0].Name, absent))
-		return nil
+		return false, fmt.Sprintf("claim %s was replaced again before pod %s was Ready", superseded[0].Name, absent), nil
 	}
 	wait := waiting("pod %s to be Ready", absent)
 	if why != "" {
 		wait.message += fmt.Sprintf(", but %s; the way back is: %s", why, back)
 	}
-	return wait.until(r.watchedPod(ctx, absent, health.PodReady))
+	return false, "", wait.until(r.watchedPod(ctx, absent, health.PodReady))
 }
 
 func (r *run) commit(ctx context.Context) error {

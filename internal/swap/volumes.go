@@ -124,13 +124,28 @@ func (r *run) behindClaim(ctx context.Context, planned *v1alpha1.SwapClaim) (edi
 		}
 		note.Bind(claim, r.namespace.UID)
 		inherit(pv, note)
-		r.onProbation(pv, note)
+		// The swap goes on until the member is Ready, and only its end starts the clock.
+		r.onProbation(note, r.swap.Spec.Deadline.Value())
 	}, err
 }
 
 // onProbation keeps a volume should it lose its claim soon. What a user did during the swap can take minutes to delete that claim.
-func (r *run) onProbation(_ *corev1.PersistentVolume, note *kept.Note) {
-	note.Probation = &kept.Probation{Until: metav1.NewTime(time.Now().Add(r.Probation)), KeepFor: r.swap.Spec.KeepFor}
+func (r *run) onProbation(note *kept.Note, startsIn time.Duration) {
+	note.Probation = &kept.Probation{Until: metav1.NewTime(time.Now().Add(startsIn + r.Probation)), KeepFor: r.swap.Spec.KeepFor, Swap: r.swap.UID}
+}
+
+// startProbation is for the end of a swap that has switched. It leaves alone a volume that a later swap has had.
+func (r *run) startProbation(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	pv, err := r.volume(ctx, planned.NewVolume)
+	if pv == nil {
+		return err
+	}
+	note, _ := kept.Read(pv) // one that cannot be read has its own Event
+	if note == nil || note.Swap != nil || note.Probation == nil || note.Probation.Swap != r.swap.UID {
+		return nil
+	}
+	r.onProbation(note, 0)
+	return lookup.Patch(ctx, r.Client, pv, func() { note.Write(pv) })
 }
 
 // lockVolumes comes first, so that nothing that happens to the claims from here on can destroy a volume.

@@ -55,7 +55,27 @@ func IsPath(pv *corev1.PersistentVolume) bool {
 
 // HasFolder tells whether pv says that its volume is a folder, which the provisioner deletes with all that is in it.
 func HasFolder(pv *corev1.PersistentVolume) bool {
-	return IsPath(pv) || (pv.Spec.CSI != nil && len(keysAmong(pv.Spec.CSI.VolumeAttributes, folderKeys)) > 0)
+	if pv.Spec.CSI == nil {
+		return IsPath(pv)
+	}
+	// Without a provisioner Secret, the SMB driver makes no folder, and every volume is the whole share.
+	attributes := pv.Spec.CSI.VolumeAttributes
+	return len(keysAmong(attributes, folderKeys)) > 0 || strings.HasPrefix(attributes["source"], "//")
+}
+
+// TopFolder is like pv, but for the first part of its folder's path within the share. It is nil if that path has only one part.
+func TopFolder(pv *corev1.PersistentVolume) *corev1.PersistentVolume {
+	if pv.Spec.CSI == nil {
+		return nil
+	}
+	for _, key := range keysAmong(pv.Spec.CSI.VolumeAttributes, folderKeys) {
+		if top, _, nested := strings.Cut(strings.Trim(pv.Spec.CSI.VolumeAttributes[key], "/"), "/"); nested {
+			wider := pv.DeepCopy()
+			wider.Spec.CSI.VolumeAttributes[key] = top
+			return wider
+		}
+	}
+	return nil
 }
 
 // Within tells whether inner's volume may be outer's folder, or lie in it.

@@ -129,8 +129,8 @@ func attractedMemberStays(s *scene) {
 	rig.OK(s.t, rig.Is("swaps", len(s.swaps()), 0))
 }
 
-// failedMoveIsNotRepeated has a driver that refuses every move, so auto-move uses up its tries.
-func failedMoveIsNotRepeated(s *scene) {
+// failedMoveIsTriedAgain has a driver that refuses every move, so auto-move uses up its tries.
+func failedMoveIsTriedAgain(s *scene) {
 	s.Run(s.set(1, "auto-move", "true"))
 	_, before := s.Bound("data-db-0")
 	s.strand()

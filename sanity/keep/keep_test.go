@@ -63,7 +63,7 @@ func TestKeep(t *testing.T) {
 		"auto-move keeps to spread constraints":               {test: spreadMemberMoves},
 		"auto-move leaves a pod with a required affinity":     {test: attractedMemberStays},
 		"auto-move frees a stranded member":                   {test: strandedMemberMoves},
-		"auto-move tries once":                                {test: failedMoveIsNotRepeated, driver: fakenode.Driver{RefusesOtherZone: true}},
+		"auto-move tries five times":                          {test: failedMoveIsTriedAgain, driver: fakenode.Driver{RefusesOtherZone: true}},
 	} {
 		cases.Go(func() {
 			t.Run(name, func(t *testing.T) { c.test(&scene{World: cluster.NewWorld(t, c.driver), t: t, cluster: cluster}) })

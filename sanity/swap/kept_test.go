@@ -3,12 +3,14 @@
 package swap
 
 import (
+	"errors"
 	"testing"
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
@@ -45,6 +47,34 @@ func TestKeptVolumeKeepsItsTimeWhoeverBindsIt(t *testing.T) {
 			rig.OK(t, rig.Is("whether its time got shorter", s.awaitKept(old).Until.Before(until), false))
 		})
 	}
+}
+
+func TestMemberWaitsForItsVolumeWhileAnotherClaimHasIt(t *testing.T) {
+	s, pv := keeping(t, "1h")
+	own, _ := s.Bound("data-db-0")
+	s.Scale(0)
+	s.Delete(own)
+	s.awaitKept(pv)
+
+	// A copy of the claim, in another namespace.
+	debug := rig.ClaimFor(pv, s.Namespace+"-debug", own.Name)
+	s.Change(pv, func() { pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: debug.Namespace, Name: debug.Name} })
+	s.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: debug.Namespace}}, debug)
+	record := &v1alpha1.VolumeRecord{}
+	eventually(t, func() error {
+		return errors.Join(s.Get(pv.Name, record), rig.Is("the record's state", record.Status.State, v1alpha1.Created))
+	})
+	rig.OK(t, rig.Is("the namespace in which the proxy finds the volume", record.Spec.Claim.Namespace, s.Namespace))
+
+	s.Hold(fakenode.Creating) // as the proxy would
+	s.Scale(1)
+	eventually(t, func() error {
+		var events corev1.EventList
+		s.List(&events, client.MatchingFields{"involvedObject.name": own.Name, "reason": "ReuseRefused"})
+		return rig.Is("whether the claim is told", len(events.Items) > 0, true)
+	})
+	s.Delete(debug)
+	s.WantEveryWrite(own.Name)
 }
 
 func TestPinnedVolumeNeverExpires(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -146,4 +147,17 @@ func TestFinalSnapshotWaitsForUnstageThatNothingShows(t *testing.T) {
 	})
 	s.Succeeds(move)
 	s.WantEveryWrite("data-db-0")
+}
+
+func TestSwapWaitsForLowerMemberThatGoesDownAfterCheck(t *testing.T) {
+	s := newScene(t, fakenode.Driver{}, 2)
+	s.DB.Spec.PodManagementPolicy = appsv1.OrderedReadyPodManagement
+	higher := s.run().NewSwap(fromEmpty, 1)
+	s.Freeze(higher, s.at(place{v1alpha1.StepStop, 0}))
+	start := s.Hold(fakenode.Starting)
+	s.DeletePod("db-0")
+	s.Thaw()
+	s.awaitMessage(higher, "db-0 is not Ready")
+	start()
+	s.AwaitSuccess(higher)
 }

@@ -41,6 +41,20 @@ func TestVolumeGetsNoDeleteWhileItsClaimsOwnerIsGoing(t *testing.T) {
 	s.awaitKept(pv)
 }
 
+func TestProbationStartsWhenTheSwapEnds(t *testing.T) {
+	s := newScene(t, fakenode.Driver{}, 2).run()
+	before, start := s.State(), s.Hold(fakenode.Starting)
+	swap := s.NewSwap(fromEmpty, 0)
+	s.Create(swap)
+	s.awaitMessage(swap, "to be Ready")
+	_, pv := s.Bound("data-db-0")
+	s.outlastProbation()
+	s.wantPolicy(pv, corev1.PersistentVolumeReclaimRetain)
+	start()
+	s.AwaitSuccess(swap)
+	s.WantSwapped(before, 0)
+}
+
 // TestStockController has the stock probation and patience with errors, and lets one member be stopped at a time.
 func TestStockController(t *testing.T) {
 	own := rig.Must(startCluster(fakenode.Options{}, "--probation=10m", "--driver-error-wait=1m", "--max-stopped=1"))(t)
@@ -60,11 +74,12 @@ func TestStockController(t *testing.T) {
 	})
 	t.Run("a pod is freed of a swap that was removed while no controller ran", func(t *testing.T) {
 		s := own.newScene(t, fakenode.Driver{}, 1).run()
-		stop := s.Hold(fakenode.Stopping)
+		pod, stop := s.AwaitReady("db-0"), s.Hold(fakenode.Stopping)
 		swap := s.NewSwap(fromEmpty, 0)
 		s.Create(swap)
 		s.awaitTerminating("db-0")
 		own.stopController()
+		s.Change(pod, func() { delete(pod.Labels, v1alpha1.SwapLabel) }) // as the last release would have left it
 		s.Change(swap, func() { swap.Finalizers = nil })
 		s.Delete(swap)
 		stop()
