@@ -9,6 +9,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/page"
 	"github.com/csi-ordinal/csi-ordinal/internal/policy"
 )
 
@@ -37,6 +38,15 @@ func (c *Cluster) keptLeft(s *section) {
 		case err != nil:
 			s.add(todo, "The "+err.Error()+".", disown)
 		case note == nil:
+		case pv.Status.Phase == corev1.VolumeBound && note.Kept():
+			s.add(todo, "PV "+name+" is kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+
+				", and another claim has bound it. Leave it at Retain as your own:", disown)
+		case pv.Status.Phase == corev1.VolumeBound && kept.Pinned(pv):
+			s.add(todo, "PV "+name+" is pinned. Leave it at Retain as your own, and remove the pin with the note:",
+				object{"pv", "", name}.command("annotate", v1alpha1.PinAnnotation+"-", v1alpha1.KeepAnnotation+"-"))
+		case pv.Status.Phase == corev1.VolumeBound && note.For == "":
+			s.add(todo, "PV "+name+" is at Retain since a swap, and was originally at "+string(note.Policy)+
+				". Wait until the controller puts that back"+probationEnd(note)+", or leave the PV at Retain as your own:", disown)
 		case pv.Status.Phase == corev1.VolumeBound:
 			protected = append(protected, name+" (of claim "+note.Claim.Namespace+"/"+note.Claim.Name+", by its "+strings.ToLower(note.From)+"; originally "+string(note.Policy)+")")
 		default:
@@ -49,4 +59,11 @@ func (c *Cluster) keptLeft(s *section) {
 			" from the StatefulSet, namespace or StorageClass, and the controller puts it back. If that object is gone, remove the PV's annotation "+
 			v1alpha1.KeepAnnotation+" and set the policy yourself.")
 	}
+}
+
+func probationEnd(note *kept.Note) string {
+	if note.Probation == nil {
+		return ""
+	}
+	return ", no sooner than " + page.Moment(note.Probation.Until.Time)
 }

@@ -32,6 +32,19 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 ---
 {apiVersion: v1, kind: PersistentVolume, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /old}},
  metadata: {name: old, annotations: {csi-ordinal.io/keep: '{"format": 1, "policy": "Delete", "claim": {"namespace": "storage", "name": "data-db-0"}}'}}}`))
+	for name, annotations := range map[string]string{
+		"swapped": `csi-ordinal.io/keep: '{"format": 1, "policy": "Delete", "probation": {"until": "2100-01-01T00:00:00Z", "keepFor": "1h"}}'`,
+		"lent":    `csi-ordinal.io/keep: '{"format": 1, "policy": "Delete", "until": "2100-01-01T00:00:00Z"}'`,
+		"pinned":  `csi-ordinal.io/keep: '{"format": 1, "policy": "Delete"}', csi-ordinal.io/pin: "true"`,
+	} {
+		s.ok(s.Apply(fmt.Sprintf(`---
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: %[1]s, annotations: {%[2]s}},
+ spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /%[1]s}, claimRef: {namespace: storage, name: %[1]s}}}
+---
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %[1]s, namespace: storage},
+ spec: {volumeName: %[1]s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, name, annotations)))
+		s.do("wait", "pv/"+name, "--for=jsonpath={.status.phase}=Bound", "--timeout=2m")
+	}
 	s.do("rollout", "status", "daemonset/node", "-n", "storage")
 
 	await := func(phrase string) (got checked) {
@@ -49,11 +62,16 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 		same(t, "status", got.status, 1)
 		same(t, "steps for later", strings.Count(got.prose, "[later]"), 7-i)
 		contains(t, got.prose, says)
+		if strings.HasPrefix(says, "PV old") {
+			for _, bound := range []string{"PV swapped is at Retain since a swap", "another claim has bound it", "PV pinned is pinned"} {
+				contains(t, got.prose, bound)
+			}
+		}
 		s.follow(got)
 	}
 	same(t, "the kept PV, and the set's annotations", s.do("get", "pv/old", "sts/db", "-n", "storage", "-o", `jsonpath={range .items[*]}{.metadata.name}={.metadata.annotations.csi-ordinal\.io/auto-move};{end}`), "old=;db=;")
 	same(t, "status", await("is not in this cluster").status, 0)
-	left := s.do("get", "-A", "-o", "yaml", "crds,namespaces,clusterroles,clusterrolebindings,validatingadmissionpolicies,csidrivers,daemonsets,deployments,pods")
+	left := s.do("get", "-A", "-o", "yaml", "crds,namespaces,clusterroles,clusterrolebindings,validatingadmissionpolicies,csidrivers,daemonsets,deployments,pods,pv")
 	if strings.Contains(left, "ordinal") {
 		t.Errorf("something is left:\n%s", left)
 	}

@@ -13,38 +13,38 @@ func Decide(request Request) *Refusal { return request.refusal() }
 
 // Refusal is the gate's no.
 type Refusal struct {
-	Reason Reason
+	Reason Cause
 	// Message gives the cause, and the way round where there is one.
 	Message string
 }
 
-// Reason is the kind of a refusal. It is stored on PVs, and list shows it.
-type Reason string
+// Cause is the kind of a refusal. It is stored on PVs, and list shows it.
+type Cause string
 
 // The reasons.
 const (
 	// Pinned means that an admin has asked to keep the volume for good.
-	Pinned Reason = "Pinned"
+	Pinned Cause = "Pinned"
 	// Kept means that the time that was promised has not passed.
-	Kept Reason = "Kept"
+	Kept Cause = "Kept"
 	// Probation means that a swap ended only a short while ago.
-	Probation Reason = "Probation"
+	Probation Cause = "Probation"
 	// ClaimLeaving means that the volume's claim is about to be deleted.
-	ClaimLeaving Reason = "ClaimLeaving"
+	ClaimLeaving Cause = "ClaimLeaving"
 	// InUse means that a claim, a member or a swap has the data or wants it.
-	InUse Reason = "InUse"
+	InUse Cause = "InUse"
 	// MemberNotReady means that the member has not been Ready since the swap, so this may be its last good copy.
-	MemberNotReady Reason = "MemberNotReady"
+	MemberNotReady Cause = "MemberNotReady"
 	// HasSnapshots means that a snapshot may be destroyed together with the volume.
-	HasSnapshots Reason = "HasSnapshots"
+	HasSnapshots Cause = "HasSnapshots"
 	// SharedStorage means that another volume may have the same disk or folder.
-	SharedStorage Reason = "SharedStorage"
+	SharedStorage Cause = "SharedStorage"
 	// NotOurs means that csi-ordinal has no right to delete the data.
-	NotOurs Reason = "NotOurs"
+	NotOurs Cause = "NotOurs"
 	// Unprotected means that deleting a claim would delete its volume.
-	Unprotected Reason = "Unprotected"
+	Unprotected Cause = "Unprotected"
 )
 
-func no(reason Reason, format string, args ...any) *Refusal {
+func no(reason Cause, format string, args ...any) *Refusal {
 	return &Refusal{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }

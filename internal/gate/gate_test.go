@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	yes    gate.Reason = ""
+	yes    gate.Cause = ""
 	retain             = corev1.PersistentVolumeReclaimRetain
 	remove             = corev1.PersistentVolumeReclaimDelete
 )
@@ -33,7 +33,7 @@ const provisionedBy = "pv.kubernetes.io/provisioned-by"
 // A row changes a request that the gate allows, and says what the answer is then.
 type row[R gate.Request] struct {
 	change func(*R)
-	want   gate.Reason
+	want   gate.Cause
 }
 
 func check[R gate.Request](t *testing.T, allowed func() R, rows map[string]row[R]) {
@@ -134,7 +134,7 @@ func TestExpiryAndPurgeSpareWhatIsWantedOrShared(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		change func(*u)
-		want   gate.Reason
+		want   gate.Cause
 	}{
 		"pinned":                     {func(r *u) { r.PV.Annotations = pinnedForGood }, gate.Pinned},
 		"a swap has it":              {func(r *u) { r.Note.Swap = workingSwap }, gate.InUse},
