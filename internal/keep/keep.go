@@ -77,9 +77,12 @@ func (v *volume) follow(ctx context.Context) (time.Duration, error) {
 	}
 	bound := volumes.Bound(claim, v.pv) && v.pv.Status.Phase == corev1.VolumeBound
 	if v.note != nil && v.note.Swap != nil {
-		swap, err := lookup.Find[v1alpha1.VolumeSwap](ctx, v.Client, v.note.Swap.Namespace, v.note.Swap.Name)
-		if err != nil || (swap != nil && swap.UID == v.note.Swap.UID && swap.Running()) {
-			return 0, err
+		// The cache is enough to leave the volume alone, since the watch reports the swap's end.
+		for _, reader := range []client.Reader{v.Cache, v.Client} {
+			swap, err := lookup.Find[v1alpha1.VolumeSwap](ctx, reader, v.note.Swap.Namespace, v.note.Swap.Name)
+			if err != nil || (swap != nil && swap.UID == v.note.Swap.UID && swap.Running()) {
+				return 0, err
+			}
 		}
 		// Its swap was removed by force, so nobody knows what this volume holds. It never expires.
 		v.note.Swap, v.note.LeftBehind = nil, !bound

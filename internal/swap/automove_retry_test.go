@@ -13,24 +13,24 @@ import (
 func TestAutoMoveTriesAgainOnlyWhatMayPass(t *testing.T) {
 	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	// failed is a swap that was created a day ago, and ended so many minutes ago.
-	failed := func(name, reason, message string, minutes time.Duration) *v1alpha1.VolumeSwap {
+	failed := func(name, reason, message string, minutes int) *v1alpha1.VolumeSwap {
 		swap := &v1alpha1.VolumeSwap{ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.NewTime(now.Add(-24 * time.Hour))}}
-		swap.Status.Step, swap.Status.Ended = v1alpha1.StepDone, new(metav1.NewTime(now.Add(-minutes*time.Minute)))
+		swap.Status.Step, swap.Status.Ended = v1alpha1.StepDone, new(metav1.NewTime(now.Add(-time.Duration(minutes)*time.Minute)))
 		swap.Status.Conditions = []metav1.Condition{{Type: v1alpha1.Succeeded, Status: metav1.ConditionFalse, Reason: reason, Message: message}}
 		return swap
 	}
 	// series is so many failed tries, of which the last ended so many minutes ago.
-	series := func(tries int, minutes time.Duration) []*v1alpha1.VolumeSwap {
+	series := func(tries int, minutes int) []*v1alpha1.VolumeSwap {
 		swaps := []*v1alpha1.VolumeSwap{failed("m", ReasonDriver, "", 1000)}
 		for number := 2; number <= tries; number++ {
-			swaps = append(swaps, failed(fmt.Sprint("m-", number), ReasonDriver, "", minutes+time.Duration(tries-number)))
+			swaps = append(swaps, failed(fmt.Sprint("m-", number), ReasonDriver, "", minutes+tries-number))
 		}
 		return swaps
 	}
-	one := func(reason, message string, minutes time.Duration) []*v1alpha1.VolumeSwap {
+	one := func(reason, message string, minutes int) []*v1alpha1.VolumeSwap {
 		return []*v1alpha1.VolumeSwap{failed("m", reason, message, minutes)}
 	}
-	unstamped := func(minutes time.Duration) []*v1alpha1.VolumeSwap {
+	unstamped := func(minutes int) []*v1alpha1.VolumeSwap {
 		swaps := one(ReasonDeadline, "", minutes)
 		swaps[0].CreationTimestamp, swaps[0].Status.Ended = *swaps[0].Status.Ended, nil
 		return swaps

@@ -137,7 +137,7 @@ func claimUID(pv *corev1.PersistentVolume) string {
 
 // inUse tells whether a claim that pv points at has it as its volume.
 func (r *run) inUse(ctx context.Context, pv *corev1.PersistentVolume) (bool, error) {
-	if pv.Spec.ClaimRef == nil {
+	if pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID == pv.UID { // a tombstone is no claim
 		return false, nil
 	}
 	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, r.Client, pv.Spec.ClaimRef.Namespace, pv.Spec.ClaimRef.Name)

@@ -3,16 +3,18 @@ package swap
 import (
 	"context"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// stepClient spares the API server repeated reads of a claim or a PV within one try of one step.
+// stepClient spares the API server repeated reads of a claim, a PV or the set within one try of one step.
 // Every patch is conditional on the version that was read, so a copy that is moments old is as safe as a fresh one.
 type stepClient struct {
 	client.WithWatch
 	claims map[client.ObjectKey]*corev1.PersistentVolumeClaim
 	pvs    map[client.ObjectKey]*corev1.PersistentVolume
+	set    *appsv1.StatefulSet
 }
 
 func newStepClient(live client.WithWatch) *stepClient {
@@ -27,6 +29,7 @@ func newStepClient(live client.WithWatch) *stepClient {
 func (c *stepClient) forget() {
 	clear(c.claims)
 	clear(c.pvs)
+	c.set = nil
 }
 
 // remember keeps what a request has returned. After an error, nothing that was read is trusted.
@@ -40,6 +43,8 @@ func (c *stepClient) remember(object client.Object, err error) error {
 		c.claims[client.ObjectKeyFromObject(typed)] = typed.DeepCopy()
 	case *corev1.PersistentVolume:
 		c.pvs[client.ObjectKeyFromObject(typed)] = typed.DeepCopy()
+	case *appsv1.StatefulSet:
+		c.set = typed.DeepCopy()
 	}
 	return nil
 }
@@ -51,6 +56,10 @@ func (c *stepClient) Get(ctx context.Context, key client.ObjectKey, into client.
 	}
 	if pv, is := into.(*corev1.PersistentVolume); is && c.pvs[key] != nil {
 		c.pvs[key].DeepCopyInto(pv)
+		return nil
+	}
+	if set, is := into.(*appsv1.StatefulSet); is && c.set != nil && client.ObjectKeyFromObject(c.set) == key {
+		c.set.DeepCopyInto(set)
 		return nil
 	}
 	if err := c.WithWatch.Get(ctx, key, into, options...); err != nil {

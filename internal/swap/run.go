@@ -112,8 +112,7 @@ func (r *run) attempt(ctx context.Context, step func(context.Context) error) err
 
 func (r *run) look(ctx context.Context) (err error) {
 	r.Client.forget()
-	r.namespace = &corev1.Namespace{}
-	if err := r.Client.Get(ctx, types.NamespacedName{Name: r.swap.Namespace}, r.namespace); err != nil {
+	if r.namespace, err = r.readNamespace(ctx); err != nil {
 		return err
 	}
 	r.readSet, err = lookup.Find[appsv1.StatefulSet](ctx, r.Client, r.swap.Namespace, r.swap.Spec.StatefulSet)
@@ -122,6 +121,17 @@ func (r *run) look(ctx context.Context) (err error) {
 		r.set = nil
 	}
 	return err
+}
+
+// readNamespace trusts the cache only for a namespace that is not being deleted. A deletion can begin at any moment,
+// so no step relies on seeing that at once.
+func (r *run) readNamespace(ctx context.Context) (*corev1.Namespace, error) {
+	cached, err := lookup.Find[corev1.Namespace](ctx, r.Cache, "", r.swap.Namespace)
+	if err != nil || (cached != nil && cached.DeletionTimestamp == nil) {
+		return cached, err
+	}
+	live := &corev1.Namespace{}
+	return live, r.Client.Get(ctx, types.NamespacedName{Name: r.swap.Namespace}, live)
 }
 
 func deadlineIn(allowed v1alpha1.Duration) *metav1.Time {

@@ -243,7 +243,11 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 	if err != nil {
 		return err
 	}
-	nudge := time.Now().Add(10 * r.Poll)
+	// The first nudge comes at the next poll, since the member is down.
+	nudge := time.Now()
+	if claim.Annotations[nudgeAnnotation] != "" {
+		nudge = nudge.Add(10 * r.Poll)
+	}
 	return waiting("claim %s to be bound to PV %s", planned.Name, pv.Name).until(r.cachedClaim(planned.Name, func(now *corev1.PersistentVolumeClaim) bool {
 		return time.Now().After(nudge) || (now != nil && now.Spec.VolumeName == pv.Name && now.Status.Phase == corev1.ClaimBound)
 	}))

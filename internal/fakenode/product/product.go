@@ -26,7 +26,7 @@ func StartController(cluster *fakenode.Cluster) (stop func(), err error) {
 	options, flags := &controller.Options{}, flag.NewFlagSet("", flag.ContinueOnError)
 	options.Register(flags)
 	if err := flags.Parse(append(ShortWaits(),
-		"--kubeconfig=" + account.Kubeconfig, "--kube-api-qps=200", "--kube-api-burst=400",
+		"--kubeconfig="+account.Kubeconfig, "--kube-api-qps=200", "--kube-api-burst=400",
 		"--leader-election", "--leader-election-lease-duration=2m", "--leader-election-renew-deadline=100s",
 	)); err != nil {
 		return nil, err
