@@ -96,7 +96,7 @@ func (r *records) edit(ctx context.Context, name string, cached *v1alpha1.Volume
 	if change(changed); equality.Semantic.DeepEqual(cached, changed) {
 		return nil
 	}
-	_, err := r.ledger.EditRecord(ctx, name, func(record *v1alpha1.VolumeRecord) error {
+	_, err := r.ledger.EditKnownRecord(ctx, name, cached, func(record *v1alpha1.VolumeRecord) error {
 		change(record)
 		return nil
 	})

@@ -66,14 +66,26 @@ func (l *Ledger) listRecords(ctx context.Context, filter kube.Filter) ([]*v1alph
 // EditRecord stores what edit makes of the named record, and returns the result. edit gets an
 // empty record if there is none, and runs again if another writer came first. Nothing is stored
 // if it fails or changes nothing.
-func (l *Ledger) EditRecord(ctx context.Context, name string, edit func(*v1alpha1.VolumeRecord) error) (record *v1alpha1.VolumeRecord, err error) {
+func (l *Ledger) EditRecord(ctx context.Context, name string, edit func(*v1alpha1.VolumeRecord) error) (*v1alpha1.VolumeRecord, error) {
+	return l.EditKnownRecord(ctx, name, nil, edit)
+}
+
+// EditKnownRecord is [Ledger.EditRecord] for a caller that may have a copy of the record, as from a cache.
+// It reads the record only if that copy turns out to be old.
+func (l *Ledger) EditKnownRecord(
+	ctx context.Context, name string, known *v1alpha1.VolumeRecord, edit func(*v1alpha1.VolumeRecord) error,
+) (record *v1alpha1.VolumeRecord, err error) {
 	cluster, err := l.cluster(ctx)
 	if err != nil {
 		return nil, err
 	}
 	err = untilStored(ctx, func() error {
 		store := l.records.Update
-		record, err = l.records.Get(ctx, "", name)
+		if known != nil && known.ResourceVersion != "" {
+			record, known = known.DeepCopy(), nil
+		} else {
+			record, err = l.records.Get(ctx, "", name)
+		}
 		if errors.Is(err, ErrNotFound) {
 			record, store = &v1alpha1.VolumeRecord{ObjectMeta: metav1.ObjectMeta{Name: name}}, l.records.Create
 		} else if err != nil {

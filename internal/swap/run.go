@@ -41,7 +41,7 @@ type run struct {
 }
 
 func newRun(r *reconciler, own *lane, swap *v1alpha1.VolumeSwap) *run {
-	return &run{reconciler: r, Client: newStepClient(r.Client), lane: own, swap: swap, status: &swap.Status, stored: swap.Status.DeepCopy()}
+	return &run{reconciler: r, Client: newStepClient(r.Client, r.Cache), lane: own, swap: swap, status: &swap.Status, stored: swap.Status.DeepCopy()}
 }
 
 // advance runs steps until one has to wait. A step returns nil once it has named the next.

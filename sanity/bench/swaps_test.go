@@ -29,7 +29,7 @@ import (
 
 // BenchmarkSwaps compares an undo that runs alone with twelve at once, and with one beside a hanging webhook.
 func BenchmarkSwaps(b *testing.B) {
-	const crowd, hanging, rounds = 12, 4, 3
+	const crowd, hanging, rounds = 12, 4, 7
 	cluster := rig.Must(stage.Start(stage.Options{Deploy: "../../deploy"}))(b)
 	b.Cleanup(cluster.Stop)
 	counted := startCountedController(b, cluster)
