@@ -59,10 +59,10 @@ func (r *run) beforeStop(ctx context.Context) error {
 	if r.status.Deadline == nil {
 		r.status.Deadline = deadlineIn(r.swap.Spec.Deadline)
 	}
-	if err := r.checkAgain(ctx); err != nil {
+	if err := r.each(ctx, r.noteTracked); err != nil {
 		return err
 	}
-	return r.each(ctx, r.noteTracked)
+	return r.checkAgain(ctx)
 }
 
 // stopMembers returns nil once nothing can write to the members' volumes. A finalizer keeps each
