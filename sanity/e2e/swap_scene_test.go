@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -143,7 +144,18 @@ func (s *scene) expireKept() {
 	s.t.Helper()
 	ctx := context.Background()
 	var pvs corev1.PersistentVolumeList
-	must(s.t, api.List(ctx, &pvs))
+	// A volume on probation would be kept once the scene's claims are deleted.
+	eventually(s.t, "no volume is on probation", func() error {
+		must(s.t, api.List(ctx, &pvs))
+		for _, pv := range pvs.Items {
+			note, err := kept.Read(&pv)
+			must(s.t, err)
+			if note != nil && note.Claim.Namespace == s.namespace && note.Probation != nil && time.Now().Before(note.Probation.Until.Time) {
+				return fmt.Errorf("PV %s is, until %s", pv.Name, note.Probation.Until)
+			}
+		}
+		return nil
+	})
 	var expired []volume
 	for _, pv := range pvs.Items {
 		note, err := kept.Read(&pv)
