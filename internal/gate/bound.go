@@ -32,7 +32,9 @@ type Unprotect struct {
 	PV      *corev1.PersistentVolume
 	Note    *kept.Note
 	Binding Binding
-	Now     time.Time
+	// SharedWith names a PV that csi-ordinal keeps, and whose files lie in this volume's folder.
+	SharedWith string
+	Now        time.Time
 }
 
 func (u Unprotect) refusal() *Refusal {
@@ -47,6 +49,8 @@ func (u Unprotect) refusal() *Refusal {
 		return no(Kept, "keep-for protects it")
 	case note.Until != nil || note.LeftBehind || (note.Promised != nil && u.Now.Before(note.Promised.Time)):
 		return no(Kept, "it was kept for another claim, and keeps that time")
+	case u.SharedWith != "":
+		return no(SharedStorage, "deleting its folder would delete the files of the kept PV %q", u.SharedWith)
 	case note.Probation != nil && u.Now.Before(note.Probation.Until.Time):
 		return no(Probation, "its swap has only just ended")
 	case !available && (u.Binding.Leaving() || !volumes.Bound(u.Binding.Claim, u.PV)):

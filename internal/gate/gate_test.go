@@ -16,8 +16,8 @@ import (
 
 const (
 	yes    gate.Cause = ""
-	retain             = corev1.PersistentVolumeReclaimRetain
-	remove             = corev1.PersistentVolumeReclaimDelete
+	retain            = corev1.PersistentVolumeReclaimRetain
+	remove            = corev1.PersistentVolumeReclaimDelete
 )
 
 var (
@@ -86,6 +86,7 @@ func TestBoundVolumeGetsDeleteBackOnlyWhenNothingProtectsIt(t *testing.T) {
 		"an earlier promise":     {func(r *request) { r.Note.Promised = &later }, gate.Kept},
 		"a promise that is over": {func(r *request) { r.Note.Promised = &earlier }, yes},
 		"on probation":           {func(r *request) { r.Note.Probation = &kept.Probation{Until: later} }, gate.Probation},
+		"in a kept PV's folder":  {func(r *request) { r.SharedWith = "kept" }, gate.SharedStorage},
 		"probation is over":      {func(r *request) { r.Note.Probation = &kept.Probation{Until: earlier} }, yes},
 		"the claim has gone":     {func(r *request) { r.Binding.Claim = nil }, gate.ClaimLeaving},
 		"the claim is going":     {func(r *request) { r.Binding.Claim.DeletionTimestamp = &earlier }, gate.ClaimLeaving},

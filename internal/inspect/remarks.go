@@ -23,7 +23,7 @@ func (v *volume) takeProtection() {
 	if note == nil {
 		return
 	}
-	if note.Probation != nil && time.Now().Before(note.Probation.Until.Time) {
+	if note.Probation != nil && !note.Kept() && time.Now().Before(note.Probation.Until.Time) {
 		v.Probation = note.Probation
 	}
 	switch {

@@ -19,6 +19,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/health"
 	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
 )
 
@@ -107,6 +108,29 @@ func (v *volume) wantedSnapshots(ctx context.Context) ([]string, error) {
 	}
 	slices.Sort(wanted)
 	return wanted, nil
+}
+
+// keptInSameFolder names a PV that is kept for claim's name, and that lies in this volume's folder. A class that
+// names folders after claims gives a recreated claim the folder of its kept volume.
+func (v *volume) keptInSameFolder(ctx context.Context, claim *corev1.PersistentVolumeClaim) (string, error) {
+	if !volumes.HasFolder(v.pv) || (v.note == nil && v.pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain) {
+		return "", nil
+	}
+	var noted corev1.PersistentVolumeList
+	if err := v.Cache.List(ctx, &noted, client.MatchingFields{byNotedClaim: claim.Namespace + "/" + claim.Name}); err != nil {
+		return "", err
+	}
+	other := sift.First(lookup.Pointers(noted.Items), func(other *corev1.PersistentVolume) bool {
+		return other.UID != v.pv.UID && volumes.Within(other, v.pv)
+	})
+	if other == nil {
+		return "", nil
+	}
+	driver, err := lookup.Profile(ctx, v.Cache, volumes.Identity(v.pv).Driver)
+	if err != nil || driver.SeparateVolumes {
+		return "", err
+	}
+	return other.Name, nil
 }
 
 // replacingSwap is the swap that took the volume from its member, if that swap still exists.

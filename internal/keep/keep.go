@@ -140,7 +140,11 @@ func (v *volume) withoutClaim(ctx context.Context) error {
 		return v.change(ctx, func() { delete(v.pv.Annotations, v1alpha1.KeepAnnotation) }) // the note has nothing left to say
 	}
 	return v.change(ctx, func() {
+		probation := v.note.Probation
 		v.note.StartClock(time.Now(), v.note.Period())
+		if probation != nil && time.Now().Before(probation.Until.Time) {
+			v.note.Probation = probation // reuse may give the volume back before the probation has ended
+		}
 		if released {
 			v.note.Withdraw(v.pv, v.Namespace)
 		} else {

@@ -69,8 +69,12 @@ func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.P
 // With nothing to protect the volume, it gives the PV its own policy back. It returns when to look again.
 func (v *volume) whileBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) (time.Duration, error) {
 	w, err := v.wish(ctx, v.Cache, claim)
+	if err != nil {
+		return 0, err
+	}
+	sharedWith, err := v.keptInSameFolder(ctx, claim)
 	switch {
-	case err != nil || (v.note == nil && w.keepFor == "" && !kept.Pinned(v.pv)):
+	case err != nil || (v.note == nil && w.keepFor == "" && sharedWith == "" && !kept.Pinned(v.pv)):
 		return 0, err
 	case w.namespaceUID == "":
 		return 0, errNamespaceUnknown
@@ -83,7 +87,7 @@ func (v *volume) whileBound(ctx context.Context, claim *corev1.PersistentVolumeC
 	if err := v.followWish(ctx, claim, w); err != nil {
 		return 0, err
 	}
-	request := gate.Unprotect{PV: v.pv, Note: v.note, Binding: gate.Binding{Claim: claim}, Now: time.Now()}
+	request := gate.Unprotect{PV: v.pv, Note: v.note, Binding: gate.Binding{Claim: claim}, SharedWith: sharedWith, Now: time.Now()}
 	if gate.Decide(request) == nil { // the cache is enough for a no
 		if request.Binding, err = v.binding(ctx); err != nil {
 			return 0, err

@@ -98,3 +98,18 @@ func TestFolderForEachVolumeWorksAndLeaksNothing(t *testing.T) {
 		eventually(s.t, func() error { return rig.Is("volumes", len(s.Volumes()), 2) })
 	})
 }
+
+func TestRecreatedClaimInAKeptVolumesFolderIsKeptToo(t *testing.T) {
+	s := newScene(t, fakenode.Driver{Folder: "${pvc.metadata.name}"}, 1).run()
+	_, first := s.Bound("data-db-0")
+	s.Succeeds(s.NewSwap(fromEmpty, 0))
+	s.recreateClaim()
+	_, later := s.Bound("data-db-0")
+	eventually(t, func() error {
+		rig.OK(t, s.Get(later.Name, later))
+		return rig.Is("the later PV's policy", later.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)
+	})
+	s.dropClaim()
+	s.awaitKept(later)
+	rig.OK(t, rig.Is("whether the first volume is there", s.Volumes()[first.Spec.CSI.VolumeHandle].ID != "", true))
+}

@@ -3,6 +3,7 @@
 package swap
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -82,6 +83,18 @@ func (s *scene) dropClaim() {
 	claim, _ := s.Bound("data-db-0")
 	s.Delete(claim)
 	s.DeletePod("db-0")
+}
+
+// recreateClaim is dropClaim that waits until db-0 is Ready on a new claim.
+func (s *scene) recreateClaim() {
+	s.t.Helper()
+	old, _ := s.Bound("data-db-0")
+	s.dropClaim()
+	eventually(s.t, func() error {
+		claim := &corev1.PersistentVolumeClaim{}
+		return errors.Join(s.Get(old.Name, claim), rig.Is("whether the claim is new", claim.UID != old.UID, true))
+	})
+	s.AwaitReady("db-0")
 }
 
 // replaceSet deletes the set and leaves its pods, and creates it again with these annotations.

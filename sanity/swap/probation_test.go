@@ -13,6 +13,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/rig"
 )
 
@@ -61,6 +62,7 @@ func TestStockController(t *testing.T) {
 	t.Cleanup(own.stop)
 	for name, test := range map[string]func(*scene){
 		"a new volume that loses its claim is kept":               newVolumeIsOnProbation,
+		"probation outlasts a reuse":                              probationOutlastsReuse,
 		"a replaced set's volume is kept after a put-back":        putBackVolumeIsOnProbation,
 		"swaps take turns, and a member that is down comes first": swapsTakeTurns,
 	} {
@@ -94,6 +96,24 @@ func newVolumeIsOnProbation(s *scene) {
 	s.outlastProbation()
 	s.dropClaim()
 	s.awaitKept(pv)
+}
+
+func probationOutlastsReuse(s *scene) {
+	set := &appsv1.StatefulSet{ObjectMeta: s.Meta("db")}
+	s.Change(set, func() {
+		set.Annotations = map[string]string{v1alpha1.KeepForAnnotation: "1h", v1alpha1.ReuseAnnotation: "true"}
+	})
+	s.Succeeds(s.NewSwap(fromEmpty, 0))
+	_, pv := s.Bound("data-db-0")
+	s.Hold(fakenode.Creating) // as the proxy would
+	s.recreateClaim()
+	s.Change(set, func() { set.Annotations = nil })
+	eventually(s.t, func() error {
+		rig.OK(s.t, s.Get(pv.Name, pv))
+		note := rig.Must(kept.Read(pv))(s.t)
+		return rig.Is("whether keep-for has ended", note == nil || note.For == "", true)
+	})
+	s.wantPolicy(pv, corev1.PersistentVolumeReclaimRetain)
 }
 
 func putBackVolumeIsOnProbation(s *scene) {
