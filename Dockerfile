@@ -9,7 +9,7 @@ COPY . .
 ARG TARGETARCH
 ARG VERSION
 RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -tags grpcnotrace \
-      -ldflags "-s -w -X github.com/csi-ordinal/csi-ordinal/internal/version.stamped=$VERSION" \
+      -ldflags "-s -w -X github.com/csi-ordinal/csi-ordinal/internal/base/version.stamped=$VERSION" \
       -o /out/ ./cmd/ordinal-* ./cmd/kubectl-ordinal
 
 FROM scratch AS base

@@ -4,7 +4,7 @@ TAGS    := api,e2e,full
 API_TAGS = api
 LAB     := sanity/lab/lab
 
-GO_LDFLAGS = -s -w -X $(MODULE)/internal/version.stamped=$(VERSION)
+GO_LDFLAGS = -s -w -X $(MODULE)/internal/base/version.stamped=$(VERSION)
 
 PREFIX    ?= /usr/local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64

@@ -12,8 +12,8 @@ import (
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/endpoint"
-	"github.com/csi-ordinal/csi-ordinal/internal/wire"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/wire"
 )
 
 // Driver is one connection to a driver's socket. It outlives restarts of the driver.

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/wire"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/wire"
 )
 
 // Hook stands between the caller and the driver for one unary method. Make one with [On].

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/grpc"
 	"k8s.io/klog/v2"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
 )
 
 // socketCheck is how often the proxy looks whether its socket file is still there.

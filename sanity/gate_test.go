@@ -10,16 +10,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // mayDelete has, by file, the one thing that a file outside package destroy may pass to an API client's Delete.
 var mayDelete = map[string]string{
-	"internal/ledger/holds.go":   "hold",
-	"internal/ledger/records.go": "record",
-	"internal/operate/cancel.go": "now", // a VolumeSwap
-	"internal/swap/pods.go":      "pod",
-	"internal/swap/reads.go":     "object", // it only passes on its callers' deletions
+	"internal/ledger/holds.go":          "hold",
+	"internal/ledger/records.go":        "record",
+	"internal/plugin/operate/cancel.go": "now", // a VolumeSwap
+	"internal/controller/swap/pods.go":  "pod",
+	"internal/controller/swap/reads.go": "object", // it only passes on its callers' deletions
 }
 
 // destructive says what node does that only package destroy may do. It is empty if nothing.
@@ -58,7 +58,7 @@ func destructive(file string, node ast.Node) string {
 
 func TestOnlyPackageDestroyCanDestroyData(t *testing.T) {
 	// Test support is not shipped, and inject edits YAML with no API client.
-	skipped := []string{"internal/fakenode", "internal/rig", "internal/testcluster", "internal/inject"}
+	skipped := []string{"internal/testkit/fakenode", "internal/testkit/rig", "internal/testkit/testcluster", "internal/inject"}
 	inDestroy := 0
 	for _, folder := range []string{"../cmd", "../internal", "../proxy"} {
 		rig.OK(t, filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
@@ -73,7 +73,7 @@ func TestOnlyPackageDestroyCanDestroyData(t *testing.T) {
 			for node := range ast.Preorder(rig.Must(parser.ParseFile(positions, path, nil, parser.SkipObjectResolution))(t)) {
 				switch what := destructive(file, node); {
 				case what == "":
-				case strings.HasPrefix(file, "internal/destroy/"):
+				case strings.HasPrefix(file, "internal/ops/destroy/"):
 					inDestroy++
 				default:
 					t.Errorf("%s %s; go through package destroy, which asks the gate", positions.Position(node.Pos()), what)

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 const module = "github.com/csi-ordinal/csi-ordinal/"
@@ -100,7 +100,7 @@ func alternatives(pattern string) []string {
 }
 
 func TestProxyNeverNamesASwap(t *testing.T) {
-	for _, folder := range []string{"proxy", "internal/cluster", "internal/kube", "internal/ledger", "internal/provision", "internal/rule", "internal/sidecar"} {
+	for _, folder := range []string{"proxy", "internal/sidecar/kubeview", "internal/kube", "internal/ledger", "internal/sidecar/provision", "internal/sidecar/rule", "internal/sidecar"} {
 		inspect(t, "../"+folder, func(node ast.Node) {
 			if name, ok := node.(*ast.Ident); ok && strings.HasPrefix(name.Name, "VolumeSwap") {
 				t.Errorf("%s names %s, but the proxy never reads a swap", folder, name.Name)

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/local"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/spawn"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
 
@@ -40,7 +40,7 @@ func serve(t *testing.T, command, socketFlag string, args ...string) string {
 	t.Helper()
 	program, err := builder.Build(t.Context(), "cmd/"+command)
 	must(t, err)
-	folder, err := local.SocketFolder()
+	folder, err := spawn.SocketFolder()
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(folder)) })
 	socket := filepath.Join(folder, "csi.sock")

@@ -7,8 +7,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/report"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // wantListed compares names with the first column of the reference's table that has this title.

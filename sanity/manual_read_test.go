@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 func readPage(t *testing.T, file string) string {
@@ -82,7 +82,7 @@ func captures(pattern, text string) []string {
 func inspectProduct(t *testing.T, visit func(ast.Node)) {
 	t.Helper()
 	for _, folder := range []string{"../driver", "../internal", "../proxy"} {
-		inspect(t, folder, visit, "../driver/reference", "../internal/fakenode", "../internal/rig", "../internal/testcluster")
+		inspect(t, folder, visit, "../driver/reference", "../internal/testkit/fakenode", "../internal/testkit/rig", "../internal/testkit/testcluster")
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
 

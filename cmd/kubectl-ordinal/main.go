@@ -8,7 +8,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // for kubeconfigs that name an auth provider
 
-	"github.com/csi-ordinal/csi-ordinal/internal/cli"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cli"
 )
 
 func main() {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/command"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/command"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller"
 )
 

@@ -13,7 +13,7 @@ import (
 	"syscall"
 
 	"github.com/csi-ordinal/csi-ordinal/driver/reference"
-	"github.com/csi-ordinal/csi-ordinal/internal/version"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/version"
 )
 
 func main() {

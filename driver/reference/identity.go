@@ -6,7 +6,7 @@ import (
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/version"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/version"
 )
 
 type identity struct {

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/csi-ordinal/csi-ordinal/driver/reference"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 func TestLazyRestoreCannotBeUsedYetAndIsLostWithItsSnapshot(t *testing.T) {

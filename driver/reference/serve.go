@@ -14,7 +14,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
 )
 
 // Serve runs the driver until ctx ends and its running calls have finished. It listens only once

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/csi-ordinal/csi-ordinal/driver/reference"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 func TestSnapshotIsUnreadyUntilItsVolumesSlowFileIsRemoved(t *testing.T) {

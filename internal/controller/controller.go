@@ -25,13 +25,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/command"
-	"github.com/csi-ordinal/csi-ordinal/internal/keep"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/command"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/keep"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
-	"github.com/csi-ordinal/csi-ordinal/internal/swap"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // Name is the program's name, and its Lease's.

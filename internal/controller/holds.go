@@ -18,10 +18,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
-	"github.com/csi-ordinal/csi-ordinal/internal/report"
-	"github.com/csi-ordinal/csi-ordinal/internal/watches"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // holds ends the holds whose holder cannot: never on a timer, on NotReady, or because a pod has gone.

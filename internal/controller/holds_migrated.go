@@ -9,9 +9,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
-	"github.com/csi-ordinal/csi-ordinal/internal/watches"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // byMigratedName is the cache's index of migrated in-tree PVs, by the hash of [volumes.HeldUnder].

@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/health"
-	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 )
 
 // nodeIsDead looks for the two ways in which Kubernetes is told that a machine is dead.
@@ -49,7 +49,7 @@ func (h *holds) judgeNode(hold *v1alpha1.VolumeHold, node *corev1.Node) ending {
 // judgeTaint is for a node that has had the out-of-service taint from the time since.
 func judgeTaint(hold *v1alpha1.VolumeHold, node *corev1.Node, since time.Time) ending {
 	// A node that is Ready, and took this hold after it was tainted, is plainly running.
-	if health.NodeReady(node) && hold.CreationTimestamp.After(since) {
+	if lifecycle.NodeReady(node) && hold.CreationTimestamp.After(since) {
 		return ending{}
 	}
 	return ending{reason: "OutOfService", cause: "its Node was given the taint " + corev1.TaintNodeOutOfService}
@@ -80,7 +80,7 @@ func (h *holds) nodeChanged(old, node *corev1.Node) bool {
 	if node != nil && outOfService(node) {
 		h.taints.note(node, h.taintedSince(node))
 	}
-	return old == nil || node == nil || outOfService(old) != outOfService(node) || (outOfService(node) && health.NodeReady(old) != health.NodeReady(node))
+	return old == nil || node == nil || outOfService(old) != outOfService(node) || (outOfService(node) && lifecycle.NodeReady(old) != lifecycle.NodeReady(node))
 }
 
 // outOfService tests only the key, as Kubernetes does.

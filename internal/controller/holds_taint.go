@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/watches"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
 )
 
 // taintMemory is how long an out-of-service taint is acted on after it was last seen. It outlasts a change of leader.

@@ -9,9 +9,9 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/placement"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // sight is what the cluster shows of one PV. Each other part may be missing.
@@ -40,7 +40,7 @@ func (s sight) apply(record *v1alpha1.VolumeRecord) {
 		status.Zone = placement.DescribeZones(status.Topology, s.zoneKey)
 	}
 	s.applyIdentity(record)
-	note, _ := kept.Read(s.pv) // one that cannot be read has its own Event
+	note, _ := retention.Read(s.pv) // one that cannot be read has its own Event
 	s.applyClaim(record, note)
 
 	capacity := s.pv.Spec.Capacity.Storage()
@@ -63,7 +63,7 @@ func (s sight) apply(record *v1alpha1.VolumeRecord) {
 	status.PV.DeletesVolume = deletesVolume(s.pv, status.PV.DeletedFirst)
 }
 
-func whyReleased(note *kept.Note) string {
+func whyReleased(note *retention.Note) string {
 	switch {
 	case note != nil && note.Swap != nil:
 		return "as a step of swap " + note.Swap.Name
@@ -92,7 +92,7 @@ func (s sight) applyIdentity(record *v1alpha1.VolumeRecord) {
 	}
 }
 
-func (s sight) applyKeep(record *v1alpha1.VolumeRecord, note *kept.Note) {
+func (s sight) applyKeep(record *v1alpha1.VolumeRecord, note *retention.Note) {
 	switch status := &record.Status; {
 	case status.State == v1alpha1.Deleted:
 	case s.claim != nil && status.State != v1alpha1.Created:
@@ -108,13 +108,13 @@ func (s sight) applyKeep(record *v1alpha1.VolumeRecord, note *kept.Note) {
 	}
 }
 
-func (s sight) applyClaim(record *v1alpha1.VolumeRecord, note *kept.Note) {
+func (s sight) applyClaim(record *v1alpha1.VolumeRecord, note *retention.Note) {
 	spec := &record.Spec
 	if s.claim == nil {
 		if spec.Claim == nil && note != nil && note.Claim.Name != "" {
 			spec.Claim = &note.Claim
 		} else if ref := s.pv.Spec.ClaimRef; spec.Claim == nil && ref != nil && s.pv.Status.Phase == corev1.VolumeReleased {
-			spec.Claim = new(kept.ClaimOf(ref))
+			spec.Claim = new(retention.ClaimOf(ref))
 		}
 		return
 	}

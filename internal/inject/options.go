@@ -12,9 +12,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 )
 
 // Options are the flags of inject.

@@ -11,7 +11,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 )
 
 const restartAdvice = "Applying this restarts the driver's pods, which can break FUSE mounts that they hold."

@@ -11,10 +11,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/command"
-	"github.com/csi-ordinal/csi-ordinal/internal/endpoint"
-	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/command"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/mounts"
 	"github.com/csi-ordinal/csi-ordinal/proxy/guard"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/wire"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/wire"
 )
 
 const (

@@ -16,14 +16,14 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/csi-ordinal/csi-ordinal/driver"
-	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
-	"github.com/csi-ordinal/csi-ordinal/internal/command"
-	"github.com/csi-ordinal/csi-ordinal/internal/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/command"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/version"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/report"
-	"github.com/csi-ordinal/csi-ordinal/internal/rule"
-	"github.com/csi-ordinal/csi-ordinal/internal/version"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/rule"
 	"github.com/csi-ordinal/csi-ordinal/proxy"
 	"github.com/csi-ordinal/csi-ordinal/proxy/guard"
 	"github.com/csi-ordinal/csi-ordinal/proxy/recorder"
@@ -94,7 +94,7 @@ func (o *Options) Run(ctx context.Context) error {
 func (o *Options) connect(ctx context.Context, env *rule.Env) (record.EventRecorder, error) {
 	if o.ledger != "" {
 		var err error
-		if env.Objects, err = cluster.FromFile(o.objects); err != nil {
+		if env.Objects, err = kubeview.FromFile(o.objects); err != nil {
 			return nil, err
 		}
 		opening, cancel := context.WithTimeout(ctx, o.ledgerTimeout)
@@ -112,6 +112,6 @@ func (o *Options) connect(ctx context.Context, env *rule.Env) (record.EventRecor
 	if err != nil {
 		return nil, err
 	}
-	env.Ledger, env.Objects = ledger.InCluster(client), cluster.Live(ctx, client)
+	env.Ledger, env.Objects = ledger.InCluster(client), kubeview.Live(ctx, client)
 	return client.Recorder(ctx, corev1.EventSource{Component: Name, Host: o.guard.Node}), nil
 }

@@ -11,11 +11,11 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
-	"github.com/csi-ordinal/csi-ordinal/internal/report"
-	"github.com/csi-ordinal/csi-ordinal/internal/sift"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/mounts"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // adopt gives holds to the mounts that have none: kubelet repeats no call for those made before the proxy.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/rule"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/rule"
 )
 
 // calls knows which stages, publishes and attaches of this process, and which undo calls, may still be running.

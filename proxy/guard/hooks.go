@@ -7,7 +7,7 @@ import (
 	"github.com/container-storage-interface/spec/lib/go/csi"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/mounts"
 	"github.com/csi-ordinal/csi-ordinal/proxy"
 )
 

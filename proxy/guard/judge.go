@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
-	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/mounts"
 )
 
 // verdict is what the cluster says about a call that did not get the hold.
@@ -83,7 +83,7 @@ func (g *Guard) judgeBy(ctx context.Context, pv *corev1.PersistentVolume, pvErr 
 		scopes.Claim = v.claim.Annotations
 	}
 	if pv != nil && pv.Spec.ClaimRef != nil { // it outlives the claim, which is gone by DeleteVolume
-		scopes.Namespace, namespaceErr = cluster.AnnotationsOf(ctx, g.env.Objects.Namespaces, pv.Spec.ClaimRef.Namespace)
+		scopes.Namespace, namespaceErr = kubeview.AnnotationsOf(ctx, g.env.Objects.Namespaces, pv.Spec.ClaimRef.Namespace)
 	}
 	v.mode, modeErr = scopes.Mode(g.env.Mode)
 	v.off = driverErr == nil && scopes.Off()
@@ -94,7 +94,7 @@ func (g *Guard) judgeBy(ctx context.Context, pv *corev1.PersistentVolume, pvErr 
 // driverAnnotations returns, with an error, those that were last read: the CSIDriver's mode matters
 // most when the API server is unreachable.
 func (g *Guard) driverAnnotations(ctx context.Context) (policy.Annotations, error) {
-	annotations, err := cluster.AnnotationsOf(ctx, g.env.Objects.Drivers, g.env.DriverName)
+	annotations, err := kubeview.AnnotationsOf(ctx, g.env.Objects.Drivers, g.env.DriverName)
 	if err == nil {
 		g.lastDriver.Store(&annotations)
 	}
@@ -143,7 +143,7 @@ func (g *Guard) findPVs(ctx context.Context, volume volumes.Volume, path string)
 
 // namedPV takes a PV with no CSI source at its word: it is an in-tree one, migrated to this driver.
 func (g *Guard) namedPV(ctx context.Context, volume volumes.Volume, name string) (*corev1.PersistentVolume, error) {
-	pv, err := cluster.Find(ctx, g.env.Objects.Volumes, "", name)
+	pv, err := kubeview.Find(ctx, g.env.Objects.Volumes, "", name)
 	if pv == nil || (pv.Spec.CSI != nil && (pv.Spec.CSI.Driver != volume.Driver || pv.Spec.CSI.VolumeHandle != volume.ID)) {
 		return nil, err
 	}
@@ -155,7 +155,7 @@ func (g *Guard) boundClaim(ctx context.Context, pv *corev1.PersistentVolume) (*c
 	if ref == nil {
 		return nil, nil
 	}
-	claim, err := cluster.Find(ctx, g.env.Objects.Claims, ref.Namespace, ref.Name)
+	claim, err := kubeview.Find(ctx, g.env.Objects.Claims, ref.Namespace, ref.Name)
 	if claim == nil || claim.UID != ref.UID {
 		return nil, err
 	}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
-	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/mounts"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // StartSweeping makes one sweep, so that earlier mounts have their holds before any call is judged,

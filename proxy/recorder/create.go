@@ -11,9 +11,9 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/placement"
-	"github.com/csi-ordinal/csi-ordinal/internal/provision"
-	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // create writes the record before the request goes on, and the outcome before the reply goes back.

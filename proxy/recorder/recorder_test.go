@@ -16,8 +16,8 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 func read(t *testing.T, files *rig.Files, request string) *v1alpha1.VolumeRecord {

@@ -8,10 +8,10 @@ import (
 	"github.com/container-storage-interface/spec/lib/go/csi"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/member"
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/provision"
-	"github.com/csi-ordinal/csi-ordinal/internal/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // creation is one CreateVolume call on its way to the driver.

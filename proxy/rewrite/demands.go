@@ -10,13 +10,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
-	"github.com/csi-ordinal/csi-ordinal/internal/placement"
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/provision"
-	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
 )
 
 // demands lists the places that annotations ask for. A target on the claim replaces the set's zones.
@@ -63,18 +63,18 @@ func (c *creation) demands(ctx context.Context, asked policy.Set, source *v1alph
 
 // zonalContent returns the snapshot's content if it can be restored only in its source's zone, and else nil.
 func (c *creation) zonalContent(ctx context.Context, name types.NamespacedName) (*snapshotv1.VolumeSnapshotContent, error) {
-	snapshot, err := cluster.Find(ctx, c.env.Objects.Snapshots, name.Namespace, name.Name)
+	snapshot, err := kubeview.Find(ctx, c.env.Objects.Snapshots, name.Namespace, name.Name)
 	if errors.Is(err, kube.ErrNotInstalled) {
 		return nil, nil
 	} else if snapshot == nil {
 		return nil, err
 	}
-	content, err := cluster.Find(ctx, c.env.Objects.SnapshotContents, "", snapshots.ContentName(snapshot))
+	content, err := kubeview.Find(ctx, c.env.Objects.SnapshotContents, "", snapshots.ContentName(snapshot))
 	if content == nil {
 		return nil, err
 	}
 	class := snapshots.ClassName(snapshot, content)
-	annotations, err := cluster.AnnotationsOf(ctx, c.env.Objects.SnapshotClasses, class)
+	annotations, err := kubeview.AnnotationsOf(ctx, c.env.Objects.SnapshotClasses, class)
 	if err != nil {
 		return nil, err
 	}

@@ -7,11 +7,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/provision"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
 )
 
 // checkKeep makes no volume under a keep-for that cannot be read, and none for a claim that is to get its kept one back.
@@ -21,8 +21,8 @@ func (c *creation) checkKeep(ctx context.Context) error {
 		return nil
 	}
 	class := ptr.Deref(volumes.ClassName(claim), "")
-	ofNamespace, namespaceErr := cluster.AnnotationsOf(ctx, c.env.Objects.Namespaces, claim.Namespace)
-	ofClass, classErr := cluster.AnnotationsOf(ctx, c.env.Objects.Classes, class)
+	ofNamespace, namespaceErr := kubeview.AnnotationsOf(ctx, c.env.Objects.Namespaces, claim.Namespace)
+	ofClass, classErr := kubeview.AnnotationsOf(ctx, c.env.Objects.Classes, class)
 	if err := cmp.Or(namespaceErr, classErr); err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (c *creation) checkNoneToReuse(ctx context.Context) error {
 	// The PV is read too: its note is there from before the claim went, even if the controller is behind.
 	records, err := c.env.Ledger.RecordsOfClaim(ctx, claim.Namespace, claim.Name)
 	for _, record := range records {
-		pv, err := cluster.Find(ctx, c.env.Objects.Volumes, "", record.Name)
+		pv, err := kubeview.Find(ctx, c.env.Objects.Volumes, "", record.Name)
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func (c *creation) checkNoneToReuse(ctx context.Context) error {
 			continue
 		}
 		// It never goes back as this call's reply: the provisioner would delete it if it is smaller than asked.
-		if note, err := kept.Read(pv); err != nil {
+		if note, err := retention.Read(pv); err != nil {
 			return provision.Refuse("%v", err)
 		} else if note.Reusable() && note.Claim.Namespace == claim.Namespace && note.Claim.Name == claim.Name {
 			return provision.Refuse("claim %s is to get its kept volume %s back, so no new one is made; if it stays Pending, its ReuseRefused Event says why", claim.Name, pv.Name)

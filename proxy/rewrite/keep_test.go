@@ -9,9 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 func TestNoSpareDiskIsMadeForClaimThatHasKeptOne(t *testing.T) {
@@ -22,7 +22,7 @@ func TestNoSpareDiskIsMadeForClaimThatHasKeptOne(t *testing.T) {
 
 	// The controller has protected the volume, and has not yet seen that its claim has gone.
 	pv := rig.PV(s.record(first).Name, rig.DriverName, s.record(first).Status.VolumeID, first, corev1.ReadWriteOnce)
-	note := &kept.Note{Policy: corev1.PersistentVolumeReclaimDelete, For: "1h", Claim: *s.record(first).Spec.Claim}
+	note := &retention.Note{Policy: corev1.PersistentVolumeReclaimDelete, For: "1h", Claim: *s.record(first).Spec.Claim}
 	note.Write(pv)
 	s.Remove(first)
 	s.Add(pv)
@@ -48,7 +48,7 @@ func TestRetryMakesNoDiskOnceTheSetAsksForItsKeptOne(t *testing.T) {
 			first := s.claim("data", 0)
 			s.startsFrom(first, "")
 			pv := rig.PV(s.record(first).Name, rig.DriverName, s.record(first).Status.VolumeID, first, corev1.ReadWriteOnce)
-			(&kept.Note{Policy: corev1.PersistentVolumeReclaimDelete, For: "1h", Claim: *s.record(first).Spec.Claim}).Write(pv)
+			(&retention.Note{Policy: corev1.PersistentVolumeReclaimDelete, For: "1h", Claim: *s.record(first).Spec.Claim}).Write(pv)
 			s.Remove(first)
 			s.Add(pv)
 			if restoring {

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/member"
-	"github.com/csi-ordinal/csi-ordinal/internal/provision"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
 )
 
 // beginRestore comes before each call that may make a volume from an injected source. It counts

@@ -7,10 +7,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/placement"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
 )
 
 // sibling is another claim of the same member. Each part is nil until it exists.
@@ -41,14 +41,14 @@ func (c *creation) readSiblings(ctx context.Context) ([]sibling, error) {
 
 func (c *creation) readSibling(ctx context.Context, s *sibling, name string) error {
 	namespace := c.slot.Set.Namespace
-	claim, err := cluster.Find(ctx, c.env.Objects.Claims, namespace, name)
+	claim, err := kubeview.Find(ctx, c.env.Objects.Claims, namespace, name)
 	if err != nil || (claim != nil && claim.DeletionTimestamp != nil) {
 		return err
 	}
 	own := v1alpha1.Claim{Namespace: namespace, Name: name}
 	if s.claim = claim; claim != nil {
 		own.UID, s.class = claim.UID, ptr.Deref(volumes.ClassName(claim), s.class)
-		if s.pv, err = cluster.Find(ctx, c.env.Objects.Volumes, "", claim.Spec.VolumeName); err != nil {
+		if s.pv, err = kubeview.Find(ctx, c.env.Objects.Volumes, "", claim.Spec.VolumeName); err != nil {
 			return err
 		}
 	}

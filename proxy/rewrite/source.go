@@ -14,12 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/provision"
-	"github.com/csi-ordinal/csi-ordinal/internal/report"
-	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 const (
@@ -163,7 +163,7 @@ func (c *creation) checkNeverForwarded(ctx context.Context, record *v1alpha1.Vol
 
 // handle makes the provisioner's checks, which an injected source bypasses, and returns the driver's ID for snapshot.
 func (c *creation) handle(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) (string, error) {
-	content, err := cluster.Find(ctx, c.env.Objects.SnapshotContents, "", snapshots.ContentName(snapshot))
+	content, err := kubeview.Find(ctx, c.env.Objects.SnapshotContents, "", snapshots.ContentName(snapshot))
 	if err != nil {
 		return "", err
 	}

@@ -10,12 +10,12 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
-	"github.com/csi-ordinal/csi-ordinal/internal/placement"
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/provision"
-	"github.com/csi-ordinal/csi-ordinal/internal/report"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 const selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
@@ -85,8 +85,8 @@ func (c *creation) recallPlacement(ctx context.Context, record *v1alpha1.VolumeR
 }
 
 func (c *creation) mode(ctx context.Context) (policy.Mode, error) {
-	driver, driverErr := cluster.AnnotationsOf(ctx, c.env.Objects.Drivers, c.env.DriverName)
-	namespace, namespaceErr := cluster.AnnotationsOf(ctx, c.env.Objects.Namespaces, c.subject.Claim.Namespace)
+	driver, driverErr := kubeview.AnnotationsOf(ctx, c.env.Objects.Drivers, c.env.DriverName)
+	namespace, namespaceErr := kubeview.AnnotationsOf(ctx, c.env.Objects.Namespaces, c.subject.Claim.Namespace)
 	if err := cmp.Or(driverErr, namespaceErr); err != nil {
 		return "", err
 	}
@@ -109,7 +109,7 @@ func (c *creation) wish(ctx context.Context, asked policy.Set, source *v1alpha1.
 			wish.Siblings = append(wish.Siblings, place)
 			continue
 		}
-		class, err := cluster.Find(ctx, c.env.Objects.Classes, "", s.class)
+		class, err := kubeview.Find(ctx, c.env.Objects.Classes, "", s.class)
 		if err != nil {
 			return wish, err
 		}
@@ -130,7 +130,7 @@ func (c *creation) choices(ctx context.Context) (placement.Choices, error) {
 			return choices, err
 		}
 	}
-	class, err := cluster.Find(ctx, c.env.Objects.Classes, "", ptr.Deref(volumes.ClassName(c.subject.Claim), ""))
+	class, err := kubeview.Find(ctx, c.env.Objects.Classes, "", ptr.Deref(volumes.ClassName(c.subject.Claim), ""))
 	if err != nil {
 		return choices, err
 	}

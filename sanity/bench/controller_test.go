@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/controller"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
 

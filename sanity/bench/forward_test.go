@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/local"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/spawn"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/figure"
 )
 
@@ -79,7 +79,7 @@ func (l load) run(ctx context.Context, socket string) (time.Duration, error) {
 			callers[i] = func() error { return callAfresh(ctx, socket) }
 			continue
 		}
-		conn, err := local.Connect(socket)
+		conn, err := spawn.Connect(socket)
 		if err != nil {
 			return 0, err
 		}
@@ -104,7 +104,7 @@ func (l load) run(ctx context.Context, socket string) (time.Duration, error) {
 }
 
 func callAfresh(ctx context.Context, socket string) error {
-	conn, err := local.Connect(socket)
+	conn, err := spawn.Connect(socket)
 	if err != nil {
 		return err
 	}

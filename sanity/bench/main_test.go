@@ -7,7 +7,7 @@ import (
 	"github.com/go-logr/logr"
 	runtimelog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
 

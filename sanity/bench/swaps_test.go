@@ -19,9 +19,9 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/health"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/figure"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
@@ -161,7 +161,7 @@ func undo(b *testing.B, members []*member) (longestDowntime, took float64) {
 		pods, steps := watchOne(&corev1.PodList{}, "db-0"), watchOne(&v1alpha1.VolumeSwapList{}, swap.Name)
 		watchers.Go(func() error {
 			stopped, stopErr := first(pods, func(pod *corev1.Pod) bool { return pod.UID == old && pod.DeletionTimestamp != nil })
-			ready, readyErr := first(pods, func(pod *corev1.Pod) bool { return pod.UID != old && health.PodReady(pod) })
+			ready, readyErr := first(pods, func(pod *corev1.Pod) bool { return pod.UID != old && lifecycle.PodReady(pod) })
 			downtimes[n] = ready.Sub(stopped).Seconds()
 			return errors.Join(stopErr, readyErr)
 		})

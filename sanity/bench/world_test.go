@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
-	"github.com/csi-ordinal/csi-ordinal/internal/testcluster"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/testcluster"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/installed"
 )
 

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/local"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/spawn"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
 
@@ -44,7 +44,7 @@ func (c *cluster) start(ctx context.Context) (err error) {
 			return fmt.Errorf("%s is not in %q, beside the demo; run make build", program, c.programs)
 		}
 	}
-	if c.folder, err = local.SocketFolder(); err != nil {
+	if c.folder, err = spawn.SocketFolder(); err != nil {
 		return fmt.Errorf("make a temporary folder: %w", err)
 	}
 	c.undo = append(c.undo, func() error { return os.RemoveAll(c.folder) })
@@ -80,7 +80,7 @@ func (c *cluster) startWrappedDriver(ctx context.Context, name, zone string) (*g
 		"--ledger", c.path("ledger.db"), "--objects", c.objects.file, "--hold-wait", "100ms"); err != nil {
 		return nil, err
 	}
-	conn, err := local.Connect(public)
+	conn, err := spawn.Connect(public)
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", name, err)
 	}

@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/health"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/figure"
 )
 
@@ -118,7 +118,7 @@ func (s *scene) downtime(act func() error) float64 {
 	done := make(chan error, 1)
 	go func() { done <- act() }()
 	stopped := pods.until("db-0 is told to stop", func(pod *corev1.Pod) bool { return pod.UID == old && pod.DeletionTimestamp != nil })
-	ready := pods.until("db-0 is Ready again", func(pod *corev1.Pod) bool { return pod.UID != old && health.PodReady(pod) })
+	ready := pods.until("db-0 is Ready again", func(pod *corev1.Pod) bool { return pod.UID != old && lifecycle.PodReady(pod) })
 	must(s.t, <-done)
 	s.awaitWriting("db-0", "data-db-0")
 	return ready.Sub(stopped).Seconds()

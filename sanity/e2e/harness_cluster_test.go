@@ -21,7 +21,7 @@ import (
 	runtimelog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/testcluster"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/testcluster"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/local"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/spawn"
 )
 
 var isolated = &driver{ID: "isolated", Wrapped: true, InjectFlags: []string{"--proxy-arg=--ledger-timeout=2s"}}
@@ -69,12 +69,12 @@ func (s *scene) cutProxyOff(node string) (reconnect func()) {
 // wantProbeToPass calls the socket that kubelet and a liveness sidecar call.
 func (s *scene) wantProbeToPass(node string) {
 	s.t.Helper()
-	folder, err := local.SocketFolder() // the socket's own path may be too long to dial
+	folder, err := spawn.SocketFolder() // the socket's own path may be too long to dial
 	must(s.t, err)
 	defer os.RemoveAll(folder)
 	socket := filepath.Join(folder, "csi.sock")
 	must(s.t, os.Symlink(labFile(node, "kubelet", "plugins", s.driver.name(), "csi.sock"), socket))
-	conn, err := local.Connect(socket)
+	conn, err := spawn.Connect(socket)
 	must(s.t, err)
 	defer conn.Close()
 	reply, err := csi.NewIdentityClient(conn).Probe(s.t.Context(), &csi.ProbeRequest{})

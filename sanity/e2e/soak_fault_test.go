@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/health"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 )
 
 // What the soak counts of its faults.
@@ -233,7 +233,7 @@ func (k *soak) awaitHealed() {
 				return err
 			}
 			for _, pod := range pods.Items {
-				if !health.PodReady(&pod) {
+				if !lifecycle.PodReady(&pod) {
 					return fmt.Errorf("%s has the containers %+v", pod.Name, containers(pod))
 				}
 			}

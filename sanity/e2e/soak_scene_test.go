@@ -16,7 +16,7 @@ import (
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/health"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/chaos"
 )
 
@@ -113,7 +113,7 @@ func (k *soak) settle() {
 				return err
 			}
 			fresh := k.acks(m)[before[m.name]:]
-			if !health.PodReady(&pod) || len(fresh) < 2 || fresh[len(fresh)-1].pod != string(pod.UID) {
+			if !lifecycle.PodReady(&pod) || len(fresh) < 2 || fresh[len(fresh)-1].pod != string(pod.UID) {
 				return fmt.Errorf("pod %s is %s on %q, after %d more writes", pod.UID, pod.Status.Phase, pod.Spec.NodeName, len(fresh))
 			}
 			m.node = pod.Spec.NodeName

@@ -20,7 +20,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/driver/reference"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 )
 
 // newSwapScene is a scene with the controller installed, also on a bare driver. After a pass, the
@@ -148,7 +148,7 @@ func (s *scene) expireKept() {
 	eventually(s.t, "no volume is on probation", func() error {
 		must(s.t, api.List(ctx, &pvs))
 		for _, pv := range pvs.Items {
-			note, err := kept.Read(&pv)
+			note, err := retention.Read(&pv)
 			must(s.t, err)
 			if note != nil && note.Claim.Namespace == s.namespace && note.Probation != nil && time.Now().Before(note.Probation.Until.Time) {
 				return fmt.Errorf("PV %s is, until %s", pv.Name, note.Probation.Until)
@@ -158,7 +158,7 @@ func (s *scene) expireKept() {
 	})
 	var expired []volume
 	for _, pv := range pvs.Items {
-		note, err := kept.Read(&pv)
+		note, err := retention.Read(&pv)
 		must(s.t, err)
 		if note.Kept() && note.Claim.Namespace == s.namespace {
 			before := client.MergeFrom(pv.DeepCopy())

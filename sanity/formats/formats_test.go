@@ -9,11 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // namespace has the set db in each folder's ledger file. Member 0 has its volume, which node n1 holds.
@@ -48,7 +48,7 @@ func TestProxyGoesOnFromLedgerFile(t *testing.T) {
 			return rig.StartProxy(t, rig.StartDriver(t, rig.DriverName), "--ledger="+path, "--objects="+objects, "--node-name="+node, "--record-retention=1000000h")
 		}
 		claim := func(name string) *corev1.PersistentVolumeClaim {
-			return rig.Must(rig.Must(cluster.FromFile(objects))(t).Claims.Get(t.Context(), namespace, name))(t)
+			return rig.Must(rig.Must(kubeview.FromFile(objects))(t).Claims.Get(t.Context(), namespace, name))(t)
 		}
 		controller, holder, second := proxy(""), proxy("n1"), proxy("n2")
 		volume := "id-" + rig.Request(claim("data-db-0")).GetName()
@@ -84,7 +84,7 @@ func TestResourcesDecodeStrictly(t *testing.T) {
 				found["running swap"] = found["running swap"] || (object.Running() && object.Status.Switching)
 				found["finished swap"] = found["finished swap"] || (!object.Running() && object.Outcome().Status == "True")
 			case *corev1.PersistentVolume:
-				stored, note := object.Annotations[v1alpha1.KeepAnnotation], rig.Must(kept.Read(object))(t)
+				stored, note := object.Annotations[v1alpha1.KeepAnnotation], rig.Must(retention.Read(object))(t)
 				wantKept(t, []byte(stored), rig.Must(json.Marshal(note))(t))
 				found["kept volume"] = found["kept volume"] || note.Kept()
 			}

@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/installed"
 )
 
@@ -82,7 +82,7 @@ func createEveryField(t *testing.T, cluster *installed.Cluster) []client.Object 
 		StatefulSet: "db", Ordinals: []int32{0, 1}, From: v1alpha1.SwapSource{Empty: true}, To: &v1alpha1.Destination{Zone: "a"},
 		Replaces: map[string]types.UID{"data-db-0": "a", "data-db-1": "b"}, Stop: v1alpha1.Delete, KeepFor: "1h30m", Deadline: "5m",
 	}}
-	pv, note := rig.PV(everyField, everyField, everyField, nil, corev1.ReadWriteOnce), filled[kept.Note]()
+	pv, note := rig.PV(everyField, everyField, everyField, nil, corev1.ReadWriteOnce), filled[retention.Note]()
 	note.Write(pv)
 	cluster.Create(t, swap, pv)
 	swap.Status = filled[v1alpha1.SwapStatus]()

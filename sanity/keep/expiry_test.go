@@ -17,9 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 func (s *scene) answers(pv *corev1.PersistentVolume, want string) {
@@ -197,7 +197,7 @@ func copyIsLeftBehind(s *scene) {
 	s.awaitState(pv.Name, v1alpha1.LeftBehind)
 
 	restored := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: pv.Name + "-copy", Annotations: pv.Annotations}, Spec: pv.Spec}
-	note := rig.Must(kept.Read(restored))(s.t)
+	note := rig.Must(retention.Read(restored))(s.t)
 	note.Until = &metav1.Time{Time: note.Since.Time}
 	note.Write(restored)
 	s.Create(restored)

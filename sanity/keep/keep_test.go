@@ -20,9 +20,9 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // TestKeep runs its cases at once, each in a world of its own, under one controller with the shipped role.
@@ -40,9 +40,9 @@ func TestKeep(t *testing.T) {
 		test   func(*scene)
 		driver fakenode.Driver
 	}{
-		"a deleted set gets its disks back, by the set":       {test: setComesBack(kept.FromSet)},
-		"a deleted set gets its disks back, by the namespace": {test: setComesBack(kept.FromNamespace)},
-		"a deleted set gets its disks back, by the class":     {test: setComesBack(kept.FromClass)},
+		"a deleted set gets its disks back, by the set":       {test: setComesBack(retention.FromSet)},
+		"a deleted set gets its disks back, by the namespace": {test: setComesBack(retention.FromNamespace)},
+		"a deleted set gets its disks back, by the class":     {test: setComesBack(retention.FromClass)},
 		"one claim is deleted under a running set":            {test: claimComesBack},
 		"static pre-bound volumes come back":                  {test: staticVolumesComeBack},
 		"a new namespace needs an admin's word":               {test: newNamespaceNeedsAllowing},
@@ -94,10 +94,10 @@ func (s *scene) annotate(name string, object client.Object, key, value string) {
 	s.Change(object, func() { object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{key: value})) })
 }
 
-func (s *scene) note(name string) *kept.Note {
+func (s *scene) note(name string) *retention.Note {
 	pv := &corev1.PersistentVolume{}
 	rig.OK(s.t, s.Get(name, pv))
-	return rig.Must(kept.Read(pv))(s.t)
+	return rig.Must(retention.Read(pv))(s.t)
 }
 
 // protected returns the PV of each member once keep-for has acted on it.
@@ -151,7 +151,7 @@ func (s *scene) leave(pv *corev1.PersistentVolume, left time.Duration) {
 	s.t.Helper()
 	s.awaitState(pv.Name, v1alpha1.Kept)
 	s.Change(pv, func() {
-		note := rig.Must(kept.Read(pv))(s.t)
+		note := rig.Must(retention.Read(pv))(s.t)
 		note.Until = new(metav1.NewTime(time.Now().Add(left)))
 		note.Write(pv)
 	})

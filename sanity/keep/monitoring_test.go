@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 const monitoring = "../../deploy/monitoring/"

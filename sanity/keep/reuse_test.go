@@ -15,9 +15,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // These worlds have no proxy to refuse a recreated claim's CreateVolume, so they hold the provisioner instead.
@@ -26,11 +26,11 @@ func setComesBack(from string) func(*scene) {
 	return func(s *scene) {
 		annotations := []string{"reuse", "true"}
 		switch from {
-		case kept.FromSet:
+		case retention.FromSet:
 			annotations = append(annotations, "keep-for", "1h")
-		case kept.FromNamespace:
+		case retention.FromNamespace:
 			s.annotate(s.Namespace, &corev1.Namespace{}, v1alpha1.KeepForAnnotation, "1h")
-		case kept.FromClass:
+		case retention.FromClass:
 			s.annotate(s.Namespace, &storagev1.StorageClass{}, v1alpha1.KeepForAnnotation, "1h")
 		}
 		s.Run(s.set(2, annotations...))
@@ -147,11 +147,11 @@ func lostOfferIsWithdrawn(s *scene) {
 	s.awaitState(pv.Name, v1alpha1.Kept)
 	s.Run(s.set(1, "keep-for", "1h"))
 	claim, _ := s.Bound("data-db-0")
-	s.Change(pv, func() { rig.Must(kept.Read(pv))(s.t).Offer(pv, claim) })
+	s.Change(pv, func() { rig.Must(retention.Read(pv))(s.t).Offer(pv, claim) })
 	rig.Eventually(s.t, func() error {
 		now := &corev1.PersistentVolume{}
 		rig.OK(s.t, s.Get(pv.Name, now))
-		return rig.Is("its claimRef", kept.ClaimOf(now.Spec.ClaimRef), kept.Tombstone(pv, "csi-ordinal"))
+		return rig.Is("its claimRef", retention.ClaimOf(now.Spec.ClaimRef), retention.Tombstone(pv, "csi-ordinal"))
 	})
 }
 

@@ -11,9 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/health"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // crashed is an OrderedReady set of three with a snapshot, in which these members then crash-loop.
@@ -26,7 +26,7 @@ func crashed(t *testing.T, ordinals ...int32) (*scene, map[string][]fakenode.Wri
 		s.Corrupt(fmt.Sprint("data-db-", ordinal))
 		eventually(t, func() error {
 			pod := &corev1.Pod{}
-			return errors.Join(s.Get(fmt.Sprint("db-", ordinal), pod), rig.Is("Ready", health.PodReady(pod), false))
+			return errors.Join(s.Get(fmt.Sprint("db-", ordinal), pod), rig.Is("Ready", lifecycle.PodReady(pod), false))
 		})
 	}
 	return s, safe

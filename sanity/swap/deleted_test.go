@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
 )
 
@@ -55,7 +55,7 @@ func (s *scene) wantNoSwapOnPVs() {
 			if pv.Spec.StorageClassName != s.Namespace {
 				continue
 			}
-			if note := rig.Must(kept.Read(&pv))(s.t); note != nil && (note.Swap != nil || note.Kept() == (pv.Status.Phase == corev1.VolumeBound)) {
+			if note := rig.Must(retention.Read(&pv))(s.t); note != nil && (note.Swap != nil || note.Kept() == (pv.Status.Phase == corev1.VolumeBound)) {
 				problems = append(problems, fmt.Errorf("PV %s has the note %+v", pv.Name, note))
 			}
 		}
@@ -154,7 +154,7 @@ func TestSwapRemovedByForceWithNoClaimLeavesMemberDownAndBothVolumes(t *testing.
 		eventually(t, func() error {
 			pv := &corev1.PersistentVolume{}
 			rig.OK(t, s.Get(name, pv))
-			return rig.Is("whether "+name+" is left behind", rig.Must(kept.Read(pv))(t).LeftBehind, true)
+			return rig.Is("whether "+name+" is left behind", rig.Must(retention.Read(pv))(t).LeftBehind, true)
 		})
 	}
 	s.wantCopy("data-db-0")

@@ -8,9 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
 )
 
@@ -56,7 +56,7 @@ func (s *scene) wantLeftBehind(before stage.State) {
 		rig.OK(s.t, s.API.List(s.t.Context(), &all))
 		left := 0
 		for _, pv := range all.Items {
-			note := rig.Must(kept.Read(&pv))(s.t)
+			note := rig.Must(retention.Read(&pv))(s.t)
 			if pv.Spec.StorageClassName == s.Namespace && note != nil && note.LeftBehind && note.Policy == corev1.PersistentVolumeReclaimRetain {
 				left++
 			}

@@ -8,7 +8,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
 )
 

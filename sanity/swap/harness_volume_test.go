@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 func (s *scene) awaitMessage(swap *v1alpha1.VolumeSwap, text string) {
@@ -26,13 +26,13 @@ func (s *scene) awaitMessage(swap *v1alpha1.VolumeSwap, text string) {
 }
 
 // awaitNote waits until the PV's note is as wanted, and fails as soon as the PV has gone.
-func (s *scene) awaitNote(name, what string, wanted func(*kept.Note) bool) *kept.Note {
+func (s *scene) awaitNote(name, what string, wanted func(*retention.Note) bool) *retention.Note {
 	s.t.Helper()
-	var note *kept.Note
+	var note *retention.Note
 	eventually(s.t, func() error {
 		pv := &corev1.PersistentVolume{}
 		rig.OK(s.t, s.Get(name, pv))
-		if note = rig.Must(kept.Read(pv))(s.t); note == nil || !wanted(note) {
+		if note = rig.Must(retention.Read(pv))(s.t); note == nil || !wanted(note) {
 			return fmt.Errorf("the note on PV %s is %+v, want %s", name, note, what)
 		}
 		return nil
@@ -42,12 +42,12 @@ func (s *scene) awaitNote(name, what string, wanted func(*kept.Note) bool) *kept
 
 func (s *scene) awaitHeldUp(pv *corev1.PersistentVolume, reason string) {
 	s.t.Helper()
-	s.awaitNote(pv.Name, reason, func(note *kept.Note) bool { return note.HeldUp != nil && note.HeldUp.Reason == reason })
+	s.awaitNote(pv.Name, reason, func(note *retention.Note) bool { return note.HeldUp != nil && note.HeldUp.Reason == reason })
 	s.wantOnDisk(pv)
 }
 
 // awaitKept waits until pv has lost its claim and is kept.
-func (s *scene) awaitKept(pv *corev1.PersistentVolume) *kept.Note {
+func (s *scene) awaitKept(pv *corev1.PersistentVolume) *retention.Note {
 	s.t.Helper()
 	eventually(s.t, func() error {
 		now := &corev1.PersistentVolume{}
@@ -55,7 +55,7 @@ func (s *scene) awaitKept(pv *corev1.PersistentVolume) *kept.Note {
 		return rig.Is("whether the PV points at its tombstone", now.Spec.ClaimRef != nil && now.Spec.ClaimRef.UID == pv.UID, true)
 	})
 	s.wantOnDisk(pv)
-	return s.awaitNote(pv.Name, "it kept", (*kept.Note).Kept)
+	return s.awaitNote(pv.Name, "it kept", (*retention.Note).Kept)
 }
 
 func (s *scene) wantOnDisk(pv *corev1.PersistentVolume) {

@@ -13,9 +13,9 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 func TestNewVolumeInheritsRetain(t *testing.T) {
@@ -36,7 +36,7 @@ func keeping(t *testing.T, keepFor string) (*scene, *corev1.PersistentVolume) {
 	s := newScene(t, fakenode.Driver{}, 2)
 	s.DB.Annotations = map[string]string{v1alpha1.KeepForAnnotation: keepFor, v1alpha1.ReuseAnnotation: "true"}
 	_, pv := s.run().Bound("data-db-0")
-	s.awaitNote(pv.Name, "keep-for", (*kept.Note).Reusable)
+	s.awaitNote(pv.Name, "keep-for", (*retention.Note).Reusable)
 	return s, pv
 }
 
@@ -48,7 +48,7 @@ func TestNewVolumeInheritsKeepForOfSetThatGoesAtStart(t *testing.T) {
 	s.Delete(s.DB)
 	s.Thaw()
 	s.AwaitSuccess(move)
-	s.awaitNote(pv.Name, "the swap to let go", func(note *kept.Note) bool { return note.Swap == nil })
+	s.awaitNote(pv.Name, "the swap to let go", func(note *retention.Note) bool { return note.Swap == nil })
 	s.Delete(claim)
 	rig.OK(t, rig.Is("whether reuse would give it back", s.awaitKept(pv).Reusable(), true))
 }
@@ -60,7 +60,7 @@ func TestKeepForOutlivesSetThatIsReplacedWithoutIt(t *testing.T) {
 	s.wantPolicy(pv, corev1.PersistentVolumeReclaimRetain)
 
 	s.Change(s.DB, func() { s.DB.Annotations = map[string]string{v1alpha1.KeepForAnnotation: "1h"} })
-	s.awaitNote(pv.Name, "the new set's word", func(note *kept.Note) bool { return note.FromUID == s.DB.UID })
+	s.awaitNote(pv.Name, "the new set's word", func(note *retention.Note) bool { return note.FromUID == s.DB.UID })
 	s.Change(s.DB, func() { s.DB.Annotations = nil })
 	s.WantTidy()
 }

@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
 )
 
@@ -92,5 +92,5 @@ func TestCancelWaitsForAnotherPodOnTheNewVolumeAndKeepsItsWrites(t *testing.T) {
 	_, pv := s.Bound("data-db-0")
 	rig.OK(t, rig.Is("the PV", pv.UID, before.PVs["data-db-0"].UID))
 	rig.OK(t, s.Refresh(written.Name, written))
-	rig.OK(t, rig.Is("whether the new volume is kept", rig.Must(kept.Read(written))(t).Kept(), true))
+	rig.OK(t, rig.Is("whether the new volume is kept", rig.Must(retention.Read(written))(t).Kept(), true))
 }

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // replaced restores db-0 to an empty volume, and returns the PV that is kept.
@@ -131,7 +131,7 @@ func TestKeepForThatIsAddedAfterTheSwapCounts(t *testing.T) {
 	s.Freeze(swap, s.at(place{v1alpha1.StepStart, 0}))
 	s.Change(s.DB, func() { s.DB.Annotations = map[string]string{v1alpha1.KeepForAnnotation: "100h"} })
 	s.Thaw()
-	s.awaitNote(old.Name, "it kept for days", func(note *kept.Note) bool { return note.Kept() && time.Until(note.Until.Time) > 99*time.Hour })
+	s.awaitNote(old.Name, "it kept for days", func(note *retention.Note) bool { return note.Kept() && time.Until(note.Until.Time) > 99*time.Hour })
 }
 
 func TestSwapThatIsPutBackKeepsItsSnapshotsUntilTheMemberWorks(t *testing.T) {

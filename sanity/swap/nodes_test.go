@@ -13,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
-	"github.com/csi-ordinal/csi-ordinal/internal/swap"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // spreadScene runs a member in each of the first zones, which is all that its spread constraint allows.

@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 func TestVolumeGetsNoDeleteWhileItsClaimsOwnerIsGoing(t *testing.T) {
@@ -110,7 +110,7 @@ func probationOutlastsReuse(s *scene) {
 	s.Change(set, func() { set.Annotations = nil })
 	eventually(s.t, func() error {
 		rig.OK(s.t, s.Get(pv.Name, pv))
-		note := rig.Must(kept.Read(pv))(s.t)
+		note := rig.Must(retention.Read(pv))(s.t)
 		return rig.Is("whether keep-for has ended", note == nil || note.For == "", true)
 	})
 	s.wantPolicy(pv, corev1.PersistentVolumeReclaimRetain)

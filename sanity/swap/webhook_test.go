@@ -5,8 +5,8 @@ package swap
 import (
 	"testing"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 func TestHangingWebhookHoldsUpNoOtherNamespace(t *testing.T) {

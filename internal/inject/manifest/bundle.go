@@ -9,14 +9,14 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/budget"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/yamllimit"
 )
 
 // A Bundle is a sequence of documents. The zero value is empty and ready to use.
 type Bundle struct {
 	documents []*document
 	objects   []*Object
-	spent     budget.Budget
+	spent     yamllimit.Budget
 }
 
 type document struct {

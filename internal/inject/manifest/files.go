@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/text"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 )
 
 // Load reads files, folders and, for "-", stdin. Of a folder it takes the .yaml, .yml and .json

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/budget"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/yamllimit"
 )
 
 var errNotJSON = errors.New("not JSON")
@@ -28,7 +28,7 @@ func parseJSON(text string) ([]*yaml.Node, error) {
 	for decoder.More() {
 		value, err := jsonValue(decoder, 1)
 		switch {
-		case errors.Is(err, budget.ErrTooDeep):
+		case errors.Is(err, yamllimit.ErrTooDeep):
 			return nil, err
 		case err != nil:
 			return nil, errNotJSON
@@ -46,8 +46,8 @@ func parseJSON(text string) ([]*yaml.Node, error) {
 
 // jsonValue reads one value, keeping the order of its keys.
 func jsonValue(decoder *json.Decoder, depth int) (*yaml.Node, error) {
-	if depth > budget.MaxDepth {
-		return nil, budget.ErrTooDeep
+	if depth > yamllimit.MaxDepth {
+		return nil, yamllimit.ErrTooDeep
 	}
 	token, err := decoder.Token()
 	if err != nil {

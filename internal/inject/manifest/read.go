@@ -10,8 +10,8 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/budget"
-	"github.com/csi-ordinal/csi-ordinal/internal/yamlhint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/yamlhint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/yamllimit"
 )
 
 // Read adds the documents of one file, which errors call name.
@@ -64,7 +64,7 @@ func (b *Bundle) add(doc *document, name string, offset int) error {
 }
 
 // parseYAML reads one document. It returns nil for one that holds only comments.
-func parseYAML(text string, spent *budget.Budget) (*yaml.Node, error) {
+func parseYAML(text string, spent *yamllimit.Budget) (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var doc, more yaml.Node
 	if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
@@ -95,7 +95,7 @@ func placeError(name string, part part, err error) error {
 		line, _ = strconv.Atoi(match[1])
 		message = "not valid YAML: " + message[len(match[0]):] + yamlhint.LikelyCause(part.text)
 		if strings.Contains(message, "exceeded max depth") {
-			message = budget.ErrTooDeep.Error()
+			message = yamllimit.ErrTooDeep.Error()
 		}
 	}
 	return fmt.Errorf("%s:%d: %s", name, part.offset+max(line, 1), Printable(message))

@@ -7,7 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/budget"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/yamllimit"
 )
 
 // Bytes returns the bundle as YAML in UTF-8. Lines that no edit touched come out as they went in.
@@ -74,6 +74,6 @@ func dropStyle(node *yaml.Node) {
 func dropComments(node *yaml.Node) { node.HeadComment, node.LineComment, node.FootComment = "", "", "" }
 
 func says(text string, want *yaml.Node) bool {
-	got, err := parseYAML(text, &budget.Budget{})
+	got, err := parseYAML(text, &yamllimit.Budget{})
 	return err == nil && got != nil && Equal(got, want)
 }

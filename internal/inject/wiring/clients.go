@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
 )
 
 // defaultAddress is where Kubernetes' sidecars dial when they have no --csi-address.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
 )
 
 // RenamedSocket is the file name that Rename gives to the driver's socket.

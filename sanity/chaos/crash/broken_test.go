@@ -22,9 +22,9 @@ var broken = []struct {
 }{
 	{
 		bug: process.Bug{Name: "claim-deleted-before-retain", Edits: []process.Edit{
-			{File: "internal/swap/volumes.go", Old: "err = r.lock(ctx, old, r.meantFor(planned))", New: "_ = old"},
+			{File: "internal/controller/swap/volumes.go", Old: "err = r.lock(ctx, old, r.meantFor(planned))", New: "_ = old"},
 			{
-				File: "internal/swap/switch.go", Old: "if volumes.Bound(claim, pv) {",
+				File: "internal/controller/swap/switch.go", Old: "if volumes.Bound(claim, pv) {",
 				New: "defer func() { _ = r.lock(ctx, pv, r.meantFor(&r.status.Claims[0])) }()\nif false {",
 			},
 		}},
@@ -33,7 +33,7 @@ var broken = []struct {
 	{
 		// Only for a kept volume, so that the swap that is to be undone works.
 		bug: process.Bug{Name: "policy-restored-before-binding", Edits: []process.Edit{{
-			File: "internal/swap/switch.go", Old: "return r.reserve(ctx, c, want(c))",
+			File: "internal/controller/swap/switch.go", Old: "return r.reserve(ctx, c, want(c))",
 			New: `if pv, _ := r.volume(ctx, want(c)); r.locked(pv).Kept() {
 				if err := lookup.Patch(ctx, r.Client, pv, func() { pv.Spec.PersistentVolumeReclaimPolicy = r.locked(pv).Policy }); err != nil {
 					return err

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // wantNoLeak checks that all that is left of a story is in use, or is kept and will expire.
@@ -34,7 +34,7 @@ func (r *run) leakedVolume() error {
 			continue
 		}
 		accounted = append(accounted, pv.Spec.CSI.VolumeHandle)
-		note, err := kept.Read(&pv)
+		note, err := retention.Read(&pv)
 		record := &v1alpha1.VolumeRecord{}
 		problems = append(problems, err, r.Get(pv.Name, record))
 		switch {

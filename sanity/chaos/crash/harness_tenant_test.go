@@ -19,9 +19,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
 )
 
@@ -44,7 +44,7 @@ func newNeighbour(t *testing.T) *neighbour {
 	_, n.kept = n.Bound(claimName)
 	n.Snapshot(0)
 	rig.OK(t, n.Get("safe-"+claimName, n.snapshot))
-	awaitNote(t, n.Scene, n.kept.Name, "protected", (*kept.Note).Reusable)
+	awaitNote(t, n.Scene, n.kept.Name, "protected", (*retention.Note).Reusable)
 	removeSet(t, n.Scene, n.kept.Name)
 	n.released = rig.PV(n.Namespace+"-released", n.Driver, "released", rig.Claim(n.Namespace, claimName), corev1.ReadWriteOnce)
 	n.Create(n.released)
@@ -61,7 +61,7 @@ func (n *neighbour) look(t *testing.T) string {
 	for _, pv := range []*corev1.PersistentVolume{n.kept, n.bound, n.released} {
 		now := &corev1.PersistentVolume{}
 		rig.OK(t, n.Get(pv.Name, now))
-		fmt.Fprintln(text, now.UID, now.Annotations, now.Spec.PersistentVolumeReclaimPolicy, kept.ClaimOf(now.Spec.ClaimRef))
+		fmt.Fprintln(text, now.UID, now.Annotations, now.Spec.PersistentVolumeReclaimPolicy, retention.ClaimOf(now.Spec.ClaimRef))
 	}
 	for _, object := range []client.Object{n.claim.DeepCopy(), n.pod.DeepCopy(), n.snapshot.DeepCopy()} {
 		rig.OK(t, n.Get(object.GetName(), object))

@@ -13,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
 )
 
@@ -31,17 +31,17 @@ func tellKeep(r *run) func() {
 	pv := before.PVs[claimName].Name
 	r.arm()
 	annotate(r.Scene, keeping)
-	awaitNote(r.t, r.Scene, pv, "protected", (*kept.Note).Reusable)
+	awaitNote(r.t, r.Scene, pv, "protected", (*retention.Note).Reusable)
 	annotate(r.Scene, nil)
 	r.WantTidy()
 	annotate(r.Scene, keeping)
-	awaitNote(r.t, r.Scene, pv, "protected again", (*kept.Note).Reusable)
+	awaitNote(r.t, r.Scene, pv, "protected again", (*retention.Note).Reusable)
 	removeSet(r.t, r.Scene, pv)
 	r.WantKept(before, claimName)
 	r.expired = !r.story.retain
 	r.endKeep(pv)
 	if r.story.retain {
-		awaitNote(r.t, r.Scene, pv, "left behind", func(note *kept.Note) bool { return note != nil && note.LeftBehind })
+		awaitNote(r.t, r.Scene, pv, "left behind", func(note *retention.Note) bool { return note != nil && note.LeftBehind })
 		return func() { r.AwaitBackend(before.Volumes, nil) }
 	}
 	r.AwaitGone(pv, &corev1.PersistentVolume{})
@@ -55,12 +55,12 @@ func tellReuse(r *run) func() {
 	pv := before.PVs[claimName].Name
 	r.arm()
 	annotate(r.Scene, reusing)
-	awaitNote(r.t, r.Scene, pv, "protected", (*kept.Note).Reusable)
+	awaitNote(r.t, r.Scene, pv, "protected", (*retention.Note).Reusable)
 	removeSet(r.t, r.Scene, pv)
 	r.Hold(fakenode.Creating) // as the proxy does
 	again.Annotations = r.DB.Annotations
 	r.DB = r.Run(again)
-	awaitNote(r.t, r.Scene, pv, "in use and protected", func(note *kept.Note) bool { return note.Reusable() && !note.Kept() })
+	awaitNote(r.t, r.Scene, pv, "in use and protected", func(note *retention.Note) bool { return note.Reusable() && !note.Kept() })
 	annotate(r.Scene, nil)
 	r.WantTidy()
 	return func() {
@@ -79,15 +79,15 @@ func removeSet(t testing.TB, s *stage.Scene, pv string) {
 	s.Delete(s.DB)
 	s.AwaitGone(memberName, &corev1.Pod{})
 	s.Delete(&corev1.PersistentVolumeClaim{ObjectMeta: s.Meta(claimName)})
-	awaitNote(t, s, pv, "kept", (*kept.Note).Kept)
+	awaitNote(t, s, pv, "kept", (*retention.Note).Kept)
 }
 
-func awaitNote(t testing.TB, s *stage.Scene, name, what string, wanted func(*kept.Note) bool) {
+func awaitNote(t testing.TB, s *stage.Scene, name, what string, wanted func(*retention.Note) bool) {
 	t.Helper()
 	pv := &corev1.PersistentVolume{}
 	fakenode.Eventually(t, func() error {
 		rig.OK(t, s.Refresh(name, pv))
-		note := rig.Must(kept.Read(pv))(t)
+		note := rig.Must(retention.Read(pv))(t)
 		return errors.Join(
 			rig.Is(fmt.Sprintf("whether PV %s, with the note %+v, is %s", name, note, what), wanted(note), true),
 			rig.Is("its reclaim policy", pv.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain))
@@ -99,7 +99,7 @@ func (r *run) endKeep(name string) {
 	r.t.Helper()
 	pv := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	r.Change(pv, func() {
-		note := rig.Must(kept.Read(pv))(r.t)
+		note := rig.Must(retention.Read(pv))(r.t)
 		note.Until = new(metav1.NewTime(time.Now()))
 		note.Write(pv)
 	})

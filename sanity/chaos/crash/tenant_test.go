@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
-	"github.com/csi-ordinal/csi-ordinal/internal/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
 )
@@ -134,7 +134,7 @@ func writesStatus(u *tenant, n *neighbour) {
 func asksForReuse(u *tenant, n *neighbour) {
 	other := &corev1.PersistentVolume{}
 	rig.OK(u.t, u.Get(n.kept.Name, other))
-	note := rig.Must(kept.Read(other))(u.t)
+	note := rig.Must(retention.Read(other))(u.t)
 	note.Claim.Namespace = u.Namespace
 	note.Write(other)
 	wishes := map[string]string{v1alpha1.AllowNamespaceAnnotation: u.Namespace, v1alpha1.KeepAnnotation: other.Annotations[v1alpha1.KeepAnnotation]}
@@ -150,7 +150,7 @@ func asksForReuse(u *tenant, n *neighbour) {
 	u.create(asking, u.DB)
 	u.WantContents(claimName, nil)
 	_, own := u.Bound(claimName)
-	awaitNote(u.t, u.Scene, own.Name, "protected", (*kept.Note).Reusable)
+	awaitNote(u.t, u.Scene, own.Name, "protected", (*retention.Note).Reusable)
 	claim := &corev1.PersistentVolumeClaim{}
 	fakenode.Eventually(u.t, func() error { return u.Get("data-asking-0", claim) })
 	rig.OK(u.t, rig.Is("the asking claim's phase", claim.Status.Phase, corev1.ClaimPending))

@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/chaos"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )

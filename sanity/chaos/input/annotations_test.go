@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 )
 
 const prefix = "csi-ordinal.io/"

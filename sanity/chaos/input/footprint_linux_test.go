@@ -15,8 +15,8 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/local"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/spawn"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/chaos"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
@@ -105,7 +105,7 @@ var oneWriter = []*csi.VolumeCapability{rig.Capability(csi.VolumeCapability_Acce
 // tell makes each call of a story on a connection of its own.
 func (p *program) tell(ctx context.Context, story []step) error {
 	for i, s := range story {
-		conn, err := local.Connect(p.socket)
+		conn, err := spawn.Connect(p.socket)
 		if err != nil {
 			return err
 		}

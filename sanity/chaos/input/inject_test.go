@@ -15,11 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/cli"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cli"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
-const pluginData = "../../../internal/cli/testdata/"
+const pluginData = "../../../internal/plugin/cli/testdata/"
 
 type outcome struct {
 	stdout, stderr string

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/mounts"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/mounts"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // kernelEscapes is all that Linux escapes in a mount table.

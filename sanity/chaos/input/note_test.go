@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // noteIsSoundOrRefused says that a note which is taken can be acted on: its policy is one that a PV
@@ -18,7 +18,7 @@ import (
 func noteIsSoundOrRefused(t *testing.T, text string) bool {
 	pv := rig.PV("pv", rig.DriverName, "id", nil)
 	pv.Annotations = map[string]string{v1alpha1.KeepAnnotation: text}
-	note, err := kept.Read(pv)
+	note, err := retention.Read(pv)
 	same(t, "has a note", text, note != nil, err == nil)
 	if err != nil {
 		clearRefusal(t, text, err.Error(), v1alpha1.KeepAnnotation, `"pv"`)
@@ -31,7 +31,7 @@ func noteIsSoundOrRefused(t *testing.T, text string) bool {
 	}
 	note.Write(pv)
 	same(t, "the policy of a PV with a note", text, pv.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)
-	again, err := kept.Read(pv)
+	again, err := retention.Read(pv)
 	if err != nil {
 		t.Fatalf("%q was written again as %q: %v", text, pv.Annotations[v1alpha1.KeepAnnotation], err)
 	}

@@ -15,10 +15,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // A sighting is what the rules would act on in a set or a claim.
@@ -32,7 +32,7 @@ func sighting(kind string, o metav1.Object) string {
 
 func readObjects(t *testing.T, file, text string) (sightings []string, err error) {
 	rig.OK(t, os.WriteFile(file, []byte(text), 0o600))
-	objects, err := cluster.FromFile(file)
+	objects, err := kubeview.FromFile(file)
 	if err != nil {
 		return nil, err
 	}

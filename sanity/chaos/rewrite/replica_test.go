@@ -10,7 +10,7 @@ import (
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/local"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/spawn"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
 
@@ -67,7 +67,7 @@ func (r *replica) stop() {
 }
 
 func (r *replica) create(ctx context.Context, request *csi.CreateVolumeRequest) (*csi.CreateVolumeResponse, error) {
-	conn, err := local.Connect(r.socket)
+	conn, err := spawn.Connect(r.socket)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/chaos"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )

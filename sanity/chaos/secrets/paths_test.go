@@ -9,8 +9,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/chaos"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
@@ -130,7 +130,7 @@ var leaky = process.Bug{Name: "leaky", Edits: []process.Edit{
 		New: `r.env.Report.Warn(ctx, report.Claim(subject.Claim), "Asked", fmt.Sprint(request.GetSecrets())); reply, outcome := forward(ctx, request)`,
 	},
 	{File: "internal/sidecar/metrics.go", Old: "manager.RecordMetrics(", New: "manager.RecordMetrics(status.Convert(err).Message()+"},
-	{File: "internal/command/command.go", Old: "min(level, 7)", New: "level"},
+	{File: "internal/base/command/command.go", Old: "min(level, 7)", New: "level"},
 }}
 
 func wantLeaks(t *testing.T, seen map[place]string, places ...place) {

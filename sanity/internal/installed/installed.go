@@ -12,10 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
-	"github.com/csi-ordinal/csi-ordinal/internal/testcluster"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/testcluster"
 )
 
 // The proxies' accounts, in the namespace default. Each has the shipped role of its name.

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/local"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/spawn"
 )
 
 // patience bounds a start and a stop. It is far more than either takes on a busy machine.
@@ -36,7 +36,7 @@ type Process struct {
 func Launch(program string, args ...string) (*Process, error) {
 	p := &Process{name: filepath.Base(program), cmd: exec.Command(program, args...), exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = &p.output, &p.output, Environment()
-	err := local.Start(p.cmd, func(err error) {
+	err := spawn.Start(p.cmd, func(err error) {
 		p.err = err
 		close(p.exited)
 	})

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/local"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/spawn"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
 
@@ -15,7 +15,7 @@ func TestEveryWayThatAProgramEndsIsReported(t *testing.T) {
 	t.Cleanup(func() { must(t, builder.Remove()) })
 	driver, err := builder.Build(t.Context(), "cmd/reference-driver")
 	must(t, err)
-	folder, err := local.SocketFolder()
+	folder, err := spawn.SocketFolder()
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(folder)) })
 	socket := filepath.Join(folder, "csi.sock")

@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/kept"
-	"github.com/csi-ordinal/csi-ordinal/internal/rig"
-	"github.com/csi-ordinal/csi-ordinal/internal/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 // State is a scene before a swap, to compare with afterwards.
@@ -100,9 +100,9 @@ func (s *Scene) WantKept(before State, claim string) {
 	s.t.Helper()
 	old, pv := before.PVs[claim], &corev1.PersistentVolume{}
 	rig.OK(s.t, s.Get(old.Name, pv))
-	note := rig.Must(kept.Read(pv))(s.t)
+	note := rig.Must(retention.Read(pv))(s.t)
 	if !note.Kept() || note.Swap != nil || note.Policy != old.Spec.PersistentVolumeReclaimPolicy || note.Claim.Name != claim ||
-		pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain || kept.ClaimOf(pv.Spec.ClaimRef) != kept.Tombstone(pv, "csi-ordinal") {
+		pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain || retention.ClaimOf(pv.Spec.ClaimRef) != retention.Tombstone(pv, "csi-ordinal") {
 		s.t.Fatalf("PV %s is not kept: note %+v, policy %s, claimRef %+v", pv.Name, note, pv.Spec.PersistentVolumeReclaimPolicy, pv.Spec.ClaimRef)
 	}
 	volume, exists := s.Volumes()[volumes.Identity(pv).ID]

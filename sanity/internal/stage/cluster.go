@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/controller"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode"
-	"github.com/csi-ordinal/csi-ordinal/internal/testcluster"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/testcluster"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
 

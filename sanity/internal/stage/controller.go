@@ -12,9 +12,9 @@ import (
 	"github.com/go-logr/logr/funcr"
 	"k8s.io/klog/v2"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/command"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/command"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller"
-	"github.com/csi-ordinal/csi-ordinal/internal/fakenode/product"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode/product"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
 

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 )
 
 // Write is a request by which the controller changes something, Events and dry runs aside.

@@ -22,7 +22,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	registration "k8s.io/kubelet/pkg/apis/pluginregistration/v1"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
 )
 
 func main() {

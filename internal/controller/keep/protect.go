@@ -1,0 +1,166 @@
+package keep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
+)
+
+// wish is what keep-for asks for one claim. The narrowest annotation wins.
+type wish struct {
+	keepFor v1alpha1.Duration
+	from    string
+	// there has, by kind, the UID of each object that exists and is not being deleted. Only such an object can take its keep-for back.
+	there        map[string]types.UID
+	namespaceUID types.UID
+	// member is true if the claim is a StatefulSet's.
+	member bool
+}
+
+func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.PersistentVolumeClaim) (wish, error) {
+	slot, setErr := lookup.Slot(ctx, reader, claim)
+	namespace, namespaceErr := lookup.Find[corev1.Namespace](ctx, reader, "", claim.Namespace)
+	class, classErr := lookup.Find[storagev1.StorageClass](ctx, reader, "", v.pv.Spec.StorageClassName)
+	if err := cmp.Or(setErr, namespaceErr, classErr); err != nil {
+		return wish{}, err
+	}
+	w := wish{there: map[string]types.UID{}, member: slot != nil}
+	consider := func(from string, object client.Object) {
+		if object.GetDeletionTimestamp() == nil {
+			w.there[from] = object.GetUID()
+		}
+		keepFor, err := policy.KeepFor(object.GetAnnotations())
+		if err != nil {
+			keepFor = retention.Fallback // whoever wrote it wants the volume kept
+			v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.BadAnnotation), "%s %q: %v; until then it counts as %s", from, object.GetName(), err, retention.Fallback)
+		}
+		if keepFor != "" {
+			w.keepFor, w.from = keepFor, from
+		}
+	}
+	if class != nil {
+		consider(retention.FromClass, class)
+	}
+	if namespace != nil {
+		consider(retention.FromNamespace, namespace)
+		w.namespaceUID = namespace.UID
+	}
+	if slot != nil {
+		consider(retention.FromSet, slot.Set)
+	}
+	return w, nil
+}
+
+// whileBound acts on keep-for now, since the set and its annotations may be deleted before the claim.
+// With nothing to protect the volume, it gives the PV its own policy back. It returns when to look again.
+func (v *volume) whileBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) (time.Duration, error) {
+	w, err := v.wish(ctx, v.Cache, claim)
+	if err != nil {
+		return 0, err
+	}
+	sharedWith, err := v.keptInSameFolder(ctx, claim)
+	switch {
+	case err != nil || (v.note == nil && w.keepFor == "" && sharedWith == "" && !retention.Pinned(v.pv)):
+		return 0, err
+	case w.namespaceUID == "":
+		return 0, errNamespaceUnknown
+	case v.note == nil:
+		v.note = &retention.Note{Policy: v.pv.Spec.PersistentVolumeReclaimPolicy}
+	case v.lentTo(claim, w):
+		return v.whileLent(ctx, claim, w)
+	}
+	v.note.Bind(v1alpha1.ClaimFor(claim), w.namespaceUID)
+	if err := v.followWish(ctx, claim, w); err != nil {
+		return 0, err
+	}
+	request := gate.Unprotect{PV: v.pv, Note: v.note, Binding: gate.Binding{Claim: claim}, SharedWith: sharedWith, Now: time.Now()}
+	if gate.Decide(request) == nil { // the cache is enough for a no
+		if request.Binding, err = v.binding(ctx); err != nil {
+			return 0, err
+		}
+		if refusal, err := destroy.Unprotect(ctx, v.Client, request); refusal == nil {
+			return 0, err
+		}
+	}
+	again := v.note.EndProbation(request.Now)
+	if again == 0 && v.note.For == "" {
+		again = v.Recheck // no watch reports on a claim's owners
+	}
+	return again, v.change(ctx, func() { v.note.Write(v.pv) })
+}
+
+var errNamespaceUnknown = errors.New("the claim's namespace is not in the cache yet")
+
+// lentTo tells whether claim is only borrowing a volume that is kept for another, as when somebody looks inside it.
+func (v *volume) lentTo(claim *corev1.PersistentVolumeClaim, w wish) bool {
+	neverExpires := v.note.LeftBehind && v.note.Policy != corev1.PersistentVolumeReclaimRetain
+	return (v.note.Kept() || neverExpires) && !w.member && !v.note.KeptFor(v1alpha1.ClaimFor(claim), w.namespaceUID)
+}
+
+// whileLent leaves a kept volume its time and its member. If that time runs out, or the borrower
+// has a keep-for of its own, the time starts again once the borrower has gone.
+func (v *volume) whileLent(ctx context.Context, borrower *corev1.PersistentVolumeClaim, w wish) (time.Duration, error) {
+	if !v.note.Kept() {
+		return 0, nil
+	}
+	waiting, slot, err := v.reusingClaim(ctx, v.Cache)
+	if err != nil {
+		return 0, err
+	}
+	if waiting != nil {
+		v.Events.Eventf(waiting, corev1.EventTypeWarning, string(report.ReuseRefused),
+			"its kept volume %s is bound to claim %s/%s; delete that claim, which leaves the volume unharmed%s",
+			v.pv.Name, borrower.Namespace, borrower.Name, orEmpty(slot))
+	}
+	left := time.Until(v.note.Until.Time)
+	if left > 0 && w.keepFor == "" {
+		return left, nil
+	}
+	if w.keepFor.Value() > v.note.Period() {
+		v.note.For = w.keepFor
+	}
+	return 0, v.setWanted(ctx, true)
+}
+
+// followWish brings the note's keep-for up to date.
+func (v *volume) followWish(ctx context.Context, claim *corev1.PersistentVolumeClaim, w wish) error {
+	note := v.note
+	unchanged := w.keepFor == note.For && w.from == note.From && (note.FromUID == "" || note.FromUID == w.there[w.from])
+	if note.For == "" || unchanged {
+		note.For, note.From, note.FromUID = w.keepFor, w.from, w.there[w.from]
+		return nil
+	}
+	w, wishErr := v.wish(ctx, v.Client, claim)
+	binding, bindingErr := v.binding(ctx)
+	if err := cmp.Or(wishErr, bindingErr); err != nil {
+		return err
+	}
+	// An operator that replaces a set drops the annotations that it does not know. That is nobody's decision.
+	asker := w.there[note.From]
+	replaced := asker != "" && note.FromUID != "" && asker != note.FromUID && w.from != note.From
+	if replaced {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.BadAnnotation),
+			"its %s was replaced by one without %s, and the volume stays protected; add the annotation again, and remove it from there if you no longer want it",
+			note.From, v1alpha1.KeepForAnnotation)
+	}
+	if asker != "" && !replaced && !binding.Leaving() {
+		note.For, note.From, note.FromUID = w.keepFor, w.from, w.there[w.from]
+	} else if w.keepFor.Value() > note.For.Value() {
+		note.For = w.keepFor // longer is always safe
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package keep
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
+)
+
+// offer gives the volume to its recreated claim, by UID, or tells such a claim why it cannot have it, and returns when to try again.
+func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, err error) {
+	if claim, _, err := v.reusingClaim(ctx, v.Cache); claim == nil {
+		return false, 0, err
+	}
+	claim, slot, err := v.reusingClaim(ctx, v.Client)
+	if claim == nil {
+		return false, 0, err
+	}
+	namespace, err := lookup.Find[corev1.Namespace](ctx, v.Client, "", claim.Namespace)
+	if namespace == nil {
+		return false, 0, err
+	}
+	record, err := lookup.Find[v1alpha1.VolumeRecord](ctx, v.Cache, "", v.pv.Name)
+	if err != nil {
+		return false, 0, err
+	}
+	if cause := retention.MayGoTo(v.pv, v.note, namespace, record); cause != nil {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty(slot))
+		return false, v.Recheck, nil
+	}
+	var all corev1.PersistentVolumeList
+	if err := v.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		return false, 0, err
+	}
+	if cause := retention.InUseElsewhere(v.pv, "", lookup.Pointers(all.Items)); cause != nil {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty(slot))
+		return false, min(v.Recheck, time.Minute), nil // a member is down, and no watch leads from a PV to its twin
+	}
+	if cause := retention.Fits(v.pv, claim); cause != nil {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused),
+			"%v; run: kubectl delete -n %s %s; then, within %s, create the set again with a claim template that fits%s",
+			cause, claim.Namespace, strings.Join(slot.DeleteArgs(claim.Name), " "), duration.HumanDuration(v.note.Margin()), orEmpty(slot))
+		return false, v.Recheck, nil
+	}
+	if err := v.change(ctx, func() { v.note.Offer(v.pv, claim) }); err != nil {
+		return false, 0, err
+	}
+	v.Events.Eventf(claim, corev1.EventTypeNormal, string(report.Reused), "it gets its kept volume %s back", v.pv.Name)
+	return true, 0, nil
+}
+
+// orEmpty ends each refusal to give a volume back with the other way out.
+func orEmpty(slot *member.Slot) string {
+	return fmt.Sprintf("; to start the set's new claims EMPTY instead, run: kubectl annotate statefulset -n %s %s %s-", slot.Set.Namespace, slot.Set.Name, v1alpha1.ReuseAnnotation)
+}
+
+// reusingClaim is the unbound claim, of a set with reuse, whose last volume this is. It is nil if there is none.
+func (v *volume) reusingClaim(ctx context.Context, reader client.Reader) (*corev1.PersistentVolumeClaim, *member.Slot, error) {
+	if !v.note.Reusable() {
+		return nil, nil, nil
+	}
+	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, reader, v.note.Claim.Namespace, v.note.Claim.Name)
+	if claim == nil || claim.DeletionTimestamp != nil {
+		return nil, nil, err
+	}
+	slot, err := v.reuser(ctx, reader, claim)
+	if slot == nil {
+		return nil, nil, err
+	}
+	return claim, slot, nil
+}
+
+// reuser is claim's place in a set with reuse, if this volume is the one for it to get back.
+func (v *volume) reuser(ctx context.Context, reader client.Reader, claim *corev1.PersistentVolumeClaim) (*member.Slot, error) {
+	if claim.Spec.VolumeName != "" && claim.Spec.VolumeName != v.pv.Name {
+		return nil, nil
+	}
+	slot, err := lookup.Slot(ctx, reader, claim)
+	if slot == nil || !policy.Annotations(slot.Set.Annotations).True(v1alpha1.ReuseAnnotation) {
+		return nil, err
+	}
+	var namesakes corev1.PersistentVolumeList
+	if err := v.Cache.List(ctx, &namesakes, client.MatchingFields{byNotedClaim: claim.Namespace + "/" + claim.Name}); err != nil {
+		return nil, err
+	}
+	for _, other := range lookup.Pointers(namesakes.Items) {
+		// One that is not kept yet lost its claim last of all.
+		note, _ := retention.Read(other)
+		if other.UID != v.pv.UID && other.DeletionTimestamp == nil && claim.Spec.VolumeName == "" && note.Reusable() && (note.Since == nil || v.note.Since.Before(note.Since)) {
+			return nil, nil
+		}
+	}
+	return slot, nil
+}

@@ -1,0 +1,154 @@
+package swap
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+)
+
+func overQuota(err error) bool {
+	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota")
+}
+
+// rejected is true if admission turned an object down, and false if the caller may not create any.
+func rejected(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || (apierrors.IsForbidden(err) && !strings.Contains(err.Error(), "cannot create resource"))
+}
+
+// creationError turns what admission said of a scratch claim or a snapshot into a refusal.
+func creationError(what string, err error) error {
+	switch {
+	case overQuota(err):
+		return refuse(ReasonQuota, "there is no room for %s beside the present volumes; raise the quota: %v", what, err)
+	case rejected(err):
+		return refuse(ReasonClaim, "%s is not admitted: %v", what, err)
+	}
+	return err
+}
+
+// replacement is a claim that will be deleted, and what will be created in its place.
+type replacement struct{ old, new *corev1.PersistentVolumeClaim }
+
+// replacementOf takes nil for a new volume that has not been made yet.
+func replacementOf(planned v1alpha1.SwapClaim, pv *corev1.PersistentVolume) (replacement, error) {
+	old, err := original(planned)
+	if err != nil {
+		return replacement{}, err
+	}
+	claim, err := claimOn(planned, pv, "")
+	return replacement{old, claim}, err
+}
+
+func (s *survey) checkRecreation(ctx context.Context) error {
+	var all []replacement
+	for _, m := range s.seats {
+		for _, one := range m.slots {
+			next, err := replacementOf(one.planned, one.given)
+			if err != nil {
+				return err
+			}
+			all = append(all, next)
+		}
+	}
+	return checkRecreation(ctx, s.c, s.swap, all)
+}
+
+// checkRecreation is the last check before the first claim is deleted, which cannot be taken back.
+func (r *run) checkRecreation(ctx context.Context) error {
+	var all []replacement
+	for _, planned := range r.status.Claims {
+		pv, err := r.needVolume(ctx, planned.NewVolume)
+		if err != nil {
+			return err
+		}
+		next, err := replacementOf(planned, pv)
+		if err != nil {
+			return err
+		}
+		all = append(all, next)
+	}
+	return checkRecreation(ctx, r.Client, r.swap, all)
+}
+
+// checkRecreation refuses if admission or a quota would keep a claim from being created again once it is deleted.
+func checkRecreation(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, all []replacement) error {
+	for _, one := range all {
+		// By then the present claim is gone, and with it its name and its share of the quota.
+		if err := c.Create(ctx, one.new.DeepCopy(), client.DryRunAll); !apierrors.IsAlreadyExists(err) && !overQuota(err) && err != nil {
+			return creationError("claim "+one.new.Name+", once it is created again,", err)
+		}
+	}
+	return checkQuotas(ctx, c, swap, all)
+}
+
+// checkQuotas wants room for the new claims, and for the old ones too, should the swap be put back.
+func checkQuotas(ctx context.Context, c client.Reader, swap *v1alpha1.VolumeSwap, all []replacement) error {
+	var quotas corev1.ResourceQuotaList
+	if err := c.List(ctx, &quotas, client.InNamespace(swap.Namespace)); err != nil || len(quotas.Items) == 0 {
+		return err
+	}
+	var claims corev1.PersistentVolumeClaimList
+	if err := c.List(ctx, &claims, client.InNamespace(swap.Namespace)); err != nil {
+		return err
+	}
+	others := sift.Only(lookup.Pointers(claims.Items), func(claim *corev1.PersistentVolumeClaim) bool {
+		_, replaced := swap.Spec.Replaces[claim.Name]
+		return !replaced && (swap.UID == "" || claim.Labels[v1alpha1.SwapLabel] != string(swap.UID))
+	})
+	var before, after []*corev1.PersistentVolumeClaim
+	for _, one := range all {
+		before, after = append(before, one.old), append(after, one.new)
+	}
+	for _, quota := range lookup.Pointers(quotas.Items) {
+		if err := cmp.Or(checkQuota(quota, others, after), checkQuota(quota, others, before)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkScratch tries each scratch claim that is yet to be created.
+func (s *survey) checkScratch(ctx context.Context) error {
+	for _, m := range s.seats {
+		for _, one := range m.slots {
+			if one.class == nil {
+				continue
+			}
+			scratch, err := scratchClaim(s.swap, one.planned, scratchName(s.swap, one.claim.Name), m.node.Name)
+			if err != nil {
+				return err
+			}
+			if err := s.c.Create(ctx, scratch, client.DryRunAll); err != nil {
+				return scratchError(ctx, s.c, scratch, one.claim.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// scratchError is creationError for a scratch claim. It waits where a quota is full only because it still counts a deleted claim.
+func scratchError(ctx context.Context, c client.Reader, scratch *corev1.PersistentVolumeClaim, claim string, cause error) error {
+	refusal := creationError("a new volume for claim "+claim, cause)
+	if !overQuota(cause) {
+		return refusal
+	}
+	var quotas corev1.ResourceQuotaList
+	var claims corev1.PersistentVolumeClaimList
+	if err := cmp.Or(c.List(ctx, &quotas, client.InNamespace(scratch.Namespace)), c.List(ctx, &claims, client.InNamespace(scratch.Namespace))); err != nil {
+		return err
+	}
+	for _, quota := range lookup.Pointers(quotas.Items) {
+		if scoped(quota) || checkQuota(quota, lookup.Pointers(claims.Items), []*corev1.PersistentVolumeClaim{scratch}) != nil {
+			return refusal
+		}
+	}
+	return waiting("the quota to stop counting a deleted claim: %v", cause)
+}

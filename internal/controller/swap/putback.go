@@ -1,0 +1,219 @@
+package swap
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+)
+
+// putBack gives the members their old volumes again, and deletes what the swap has made. It has no deadline.
+func (r *run) putBack(ctx context.Context) error {
+	failure := r.status.Failure
+	terminating := r.namespace.DeletionTimestamp != nil
+	failure.KeepNew = failure.KeepNew || terminating
+	lost, err := r.lostVolumes(ctx)
+	if err != nil {
+		return err
+	}
+	if r.status.Switching && !terminating {
+		if err := r.switchBack(ctx, lost); err != nil {
+			return err
+		}
+	}
+	failure.KeepNew = failure.KeepNew || r.status.Exposed || len(lost) > 0
+	r.status.Switching = false // so that a member that starts now is not stopped again
+	if err := r.save(ctx); err != nil {
+		return err
+	}
+	if err := r.freePods(ctx); err != nil {
+		return err
+	}
+	if err := r.each(ctx, r.releaseOld); err != nil {
+		return err
+	}
+	if err := r.each(ctx, r.releaseNew); err != nil {
+		return err
+	}
+	originals := map[string]string{}
+	for _, planned := range r.claims() {
+		if len(lost) == 0 {
+			originals[planned.Name] = planned.OldVolume.Name
+		}
+	}
+	if err := r.keepSnapshots(ctx, originals); err != nil {
+		return err
+	}
+	if err := r.tidy(ctx); err != nil {
+		return err
+	}
+	r.end(metav1.ConditionFalse, failure.Reason, failure.Message)
+	return nil
+}
+
+// lostVolumes has the claims whose old PV somebody has deleted. For those, all else that the swap has is kept.
+func (r *run) lostVolumes(ctx context.Context) (map[string]bool, error) {
+	lost := map[string]bool{}
+	return lost, r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		pv, err := r.volume(ctx, &planned.OldVolume)
+		if pv == nil || pv.DeletionTimestamp != nil {
+			lost[planned.Name] = true
+		}
+		return err
+	})
+}
+
+// wayBack gives a claim whose old volume is lost the new one: there is nothing else. But a deleted
+// PV lasts as long as its claim, so a claim that has not been replaced yet is left alone.
+func (r *run) wayBack(ctx context.Context, lost map[string]bool) (side, error) {
+	back := map[string]*v1alpha1.Volume{}
+	err := r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		if !lost[planned.Name] {
+			back[planned.Name] = &planned.OldVolume
+			return nil
+		}
+		claim, claimErr := r.claim(ctx, planned.Name)
+		pv, pvErr := r.volume(ctx, &planned.OldVolume)
+		if !r.intact(claim) || !volumes.Bound(claim, pv) {
+			back[planned.Name] = planned.NewVolume
+		}
+		return cmp.Or(claimErr, pvErr)
+	})
+	return func(c *v1alpha1.SwapClaim) *v1alpha1.Volume { return back[c.Name] }, err
+}
+
+func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
+	oldSide, err := r.wayBack(ctx, lost)
+	if err != nil {
+		return err
+	}
+	// A pod that the swap was not holding down may have written to a new volume.
+	pods, err := r.memberPods(ctx)
+	if err != nil {
+		return err
+	}
+	for i, pod := range pods {
+		if pod == nil || pod.UID != r.status.Members[i].PodUID {
+			r.status.Exposed = r.status.Exposed || r.mayHaveRun(pod, r.status.Members[i])
+		}
+	}
+	if err := r.save(ctx); err != nil {
+		return err
+	}
+	// The new volumes must not be what a recreated claim binds.
+	err = r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		pv, err := r.volume(ctx, planned.NewVolume)
+		if oldSide(planned) == planned.NewVolume || r.locked(pv) == nil || pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != "" {
+			return err
+		}
+		return lookup.Patch(ctx, r.Client, pv, func() { retention.Point(pv, retention.Tombstone(pv, r.Namespace)) })
+	})
+	if err != nil {
+		return err
+	}
+	inTheWay, err := r.inTheWay(ctx, oldSide)
+	if err == nil && len(inTheWay) > 0 {
+		if err = r.awaitStrangers(ctx, inTheWay); err == nil {
+			err = r.stopMembers(ctx)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return r.point(ctx, oldSide, inTheWay)
+}
+
+// awaitStrangers returns nil once no pod but its member's can be writing to a new volume behind one of claims.
+// Such a pod is never stopped, and whatever it wrote is kept.
+func (r *run) awaitStrangers(ctx context.Context, claims []*corev1.PersistentVolumeClaim) error {
+	pods, err := listPods(ctx, r.Client, r.swap.Namespace)
+	if err != nil {
+		return err
+	}
+	var wait error
+	for _, claim := range claims {
+		planned := r.planned(claim.Name)
+		for _, pod := range strangers(pods, *planned) {
+			if pod.Spec.NodeName == "" || claim.Spec.VolumeName == planned.OldVolume.Name {
+				continue
+			}
+			if r.status.Exposed = true; !lifecycle.PodEnded(&pod) {
+				wait = waiting("pod %s, which has begun to use claim %s, to be deleted", pod.Name, claim.Name)
+			}
+		}
+	}
+	return cmp.Or(r.save(ctx), wait)
+}
+
+// mayHaveRun is for a member whose pod, if it has one, is not the one that was stopped.
+func (r *run) mayHaveRun(pod *corev1.Pod, m v1alpha1.SwapMember) bool {
+	return pod != nil || m.PodUID != "" || r.set == nil || r.set.Generation != r.status.SetGeneration
+}
+
+// releaseOld leaves an old volume to its claim, or keeps it if it has lost that.
+func (r *run) releaseOld(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	claim, err := r.claim(ctx, planned.Name)
+	if err != nil {
+		return err
+	}
+	return r.unlock(ctx, &planned.OldVolume, func(pv *corev1.PersistentVolume, note *retention.Note) {
+		if !volumes.Bound(claim, pv) {
+			note.AwaitsReady = planned.Member
+			note.Keep(pv, r.Namespace, r.swap.Spec.KeepFor.Value())
+			return
+		}
+		r.onProbation(note, 0)
+		if note.For == "" && (r.set == nil || r.namespace.DeletionTimestamp != nil || claim.DeletionTimestamp != nil) {
+			note.For, note.From = r.swap.Spec.KeepFor, retention.FromSet // its claim may be about to go, or go later
+		}
+	})
+}
+
+func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	r.discardProbe(planned)
+	given, keep := r.swap.Spec.From.Volumes != nil, r.status.Failure.KeepNew
+	if planned.NewVolume == nil || (!given && !keep) {
+		r.discard(planned)
+		return nil
+	}
+	pv, err := r.volume(ctx, planned.NewVolume)
+	if pv == nil {
+		return cmp.Or(err, r.deleteScratch(ctx, planned.Scratch))
+	}
+	// The failure may have come between storing the volume's name and locking it.
+	if !given && pv.Annotations[v1alpha1.KeepAnnotation] == "" && planned.Scratch != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == planned.Scratch.UID {
+		if err := r.lockMade(ctx, planned, pv); err != nil {
+			return err
+		}
+	}
+	if err := r.deleteScratch(ctx, planned.Scratch); err != nil {
+		return err
+	}
+	used, err := r.inUse(ctx, pv)
+	if err != nil {
+		return err
+	}
+	return r.unlock(ctx, planned.NewVolume, func(pv *corev1.PersistentVolume, note *retention.Note) {
+		switch {
+		case used && r.namespace.DeletionTimestamp == nil:
+			r.onProbation(note, 0)
+		case !given || r.status.Exposed:
+			note.Claim.Namespace, note.Claim.Name, note.NamespaceUID = r.swap.Namespace, planned.Name, r.namespace.UID
+			r.setAside(planned)(pv, note)
+		default:
+			pv.Spec.ClaimRef = planned.NewVolumeRef
+			// Its time may have run out during the swap, or be about to. Whoever wanted it gets another try.
+			if deadline := r.swap.Spec.Deadline.Value(); note.Kept() && time.Until(note.Until.Time) < deadline {
+				note.Renew(pv, max(deadline, note.Period()))
+			}
+		}
+	})
+}

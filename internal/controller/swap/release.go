@@ -1,0 +1,120 @@
+package swap
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+)
+
+// presentVolume is the PV behind the claim now, or nil.
+func (r *run) presentVolume(ctx context.Context, planned *v1alpha1.SwapClaim) (*corev1.PersistentVolume, error) {
+	claim, err := r.claim(ctx, planned.Name)
+	if claim == nil {
+		return nil, err
+	}
+	return lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", claim.Spec.VolumeName)
+}
+
+// checkReleased waits until no node holds, or has attached, the volume that is behind the claim now.
+func (r *run) checkReleased(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	pv, err := r.presentVolume(ctx, planned)
+	if pv == nil {
+		return err
+	}
+	release, err := r.pendingRelease(ctx, pv)
+	if err != nil {
+		return err
+	}
+	if release != "" {
+		planned.Tracked = true
+		return waiting("%s", release).until(func(ctx context.Context) bool {
+			release, _ := r.pendingRelease(ctx, pv) // an error is the step's to report
+			return release == ""
+		})
+	}
+	// The cache may not have a hold that was taken a moment ago.
+	for _, kind := range []v1alpha1.HoldKind{v1alpha1.MountHold, v1alpha1.AttachHold} {
+		hold, err := r.Ledger.Hold(ctx, ledger.HoldKey{Volume: volumes.HeldUnder(pv), Kind: kind})
+		if err == nil {
+			return waiting("%s", letGo(hold, pv))
+		} else if !errors.Is(err, ledger.ErrNotFound) {
+			return err
+		}
+	}
+	return nil
+}
+
+func letGo(hold *v1alpha1.VolumeHold, pv *corev1.PersistentVolume) string {
+	return fmt.Sprintf("node %q to let go of PV %s", hold.Spec.Node, pv.Name)
+}
+
+// pendingRelease says, from the cache, which node has yet to give pv up. It is empty if none has.
+func (r *reconciler) pendingRelease(ctx context.Context, pv *corev1.PersistentVolume) (string, error) {
+	var holds v1alpha1.VolumeHoldList
+	if err := r.Cache.List(ctx, &holds, client.UnsafeDisableDeepCopy); err != nil {
+		return "", err
+	}
+	for _, hold := range lookup.Pointers(holds.Items) {
+		if hold.Spec.Cluster == r.Cluster && volumes.HeldAs(pv, ledger.KeyOf(hold).Volume) {
+			return letGo(hold, pv), nil
+		}
+	}
+	var attachments storagev1.VolumeAttachmentList
+	err := r.Cache.List(ctx, &attachments, client.UnsafeDisableDeepCopy)
+	for _, attachment := range lookup.Pointers(attachments.Items) {
+		if ptr.Deref(attachment.Spec.Source.PersistentVolumeName, "") == pv.Name {
+			return fmt.Sprintf("PV %s to be detached from node %s", pv.Name, attachment.Spec.NodeName), nil
+		}
+	}
+	return "", err
+}
+
+// noteTracked notes, while the pod still runs, whether anything will show when the volume has left its node.
+func (r *run) noteTracked(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	pv, err := r.presentVolume(ctx, planned)
+	if pv == nil {
+		return err
+	}
+	release, err := r.pendingRelease(ctx, pv)
+	planned.Tracked = planned.Tracked || release != ""
+	return err
+}
+
+// awaitUnstage gives a driver time to flush before the final snapshot. Kubelet ends a pod before it
+// unstages the pod's volumes, and only a hold or an attachment shows when that is done.
+func (r *run) awaitUnstage(ctx context.Context) error {
+	for _, planned := range slices.DeleteFunc(r.claims(), func(c *v1alpha1.SwapClaim) bool { return c.Tracked }) {
+		pv, err := r.needVolume(ctx, &planned.OldVolume)
+		if err != nil {
+			return err
+		}
+		driver, err := r.profileOf(ctx, pv)
+		if err != nil {
+			return err
+		}
+		if driver.NeverStages {
+			continue
+		}
+		if r.status.Unmounted == nil {
+			r.status.Unmounted = new(metav1.NowMicro())
+		}
+		flushed := func(context.Context) bool { return time.Since(r.status.Unmounted.Time) >= r.UnstageWait }
+		if !flushed(ctx) {
+			return waiting("%s to pass, so that the driver can unstage PV %s", r.UnstageWait, pv.Name).until(flushed)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package swap
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+)
+
+func (m *seat) nextPod() placement.Pod { return placement.NextPod(m.Member, m.pod) }
+
+// bestNode returns the first of nodes on which the member's pod can run, or else the first on which it may, or else nil.
+func (s *survey) bestNode(ctx context.Context, m *seat, nodes []*corev1.Node) (*corev1.Node, placement.Verdict, error) {
+	// The first node is often the pod's own, and then no other namespace need be read.
+	for _, some := range [][]*corev1.Node{nodes[:min(len(nodes), 1)], nodes} {
+		judge, err := s.judge(ctx, m, some)
+		if err != nil {
+			return nil, placement.Verdict{}, err
+		}
+		node := sift.First(some, judge.AtLeast(placement.Yes))
+		if node == nil && len(some) == len(nodes) {
+			node = sift.First(some, judge.AtLeast(placement.Unsure))
+		}
+		if node != nil {
+			return node, judge(node), nil
+		}
+	}
+	return nil, placement.Verdict{}, nil
+}
+
+// judge gives the verdicts for the member's pod once the swap's members have stopped and are coming back.
+// It reads the pods of the whole cluster, once, if the verdict on one of nodes is in doubt without them.
+func (s *survey) judge(ctx context.Context, m *seat, nodes []*corev1.Node) (placement.Judge, error) {
+	pod := m.nextPod()
+	mounted, err := s.otherVolumes(ctx, pod.Pod)
+	if err != nil {
+		return nil, err
+	}
+	if !m.InRange() {
+		return onceItGrows(placement.Fit(pod, placement.Cluster{Volumes: mounted})), nil
+	}
+	judge := s.fit(m, pod, mounted)
+	doubtful := func(node *corev1.Node) bool { return judge(node).Answer == placement.Unsure }
+	if s.world.everyPod != nil || !slices.ContainsFunc(nodes, doubtful) {
+		return judge, nil
+	}
+	if err := s.world.readEveryPod(ctx, s.c); err != nil {
+		return nil, err
+	}
+	return s.fit(m, pod, mounted), nil
+}
+
+// onceItGrows is for a member that is scaled away. It has no pod to place now, so only the kind of node counts.
+func onceItGrows(judge placement.Judge) placement.Judge {
+	return func(node *corev1.Node) placement.Verdict {
+		if verdict := judge(node); verdict.Answer == placement.Never {
+			return verdict
+		}
+		return placement.Verdict{Answer: placement.Yes}
+	}
+}
+
+func (s *survey) fit(m *seat, pod placement.Pod, mounted []*corev1.PersistentVolume) placement.Judge {
+	cluster := placement.Cluster{Nodes: s.world.nodes, Sight: placement.OwnNamespace, Volumes: mounted}
+	pods := lookup.Pointers(s.pods)
+	if s.world.everyPod != nil {
+		pods, cluster.Sight, cluster.Namespaces = s.world.everyPod, placement.AllPods, s.world.namespaces
+	}
+	stopped := map[string]bool{}
+	var lower, higher []*corev1.Pod
+	for _, other := range s.seats {
+		stopped[other.Name()] = true
+		switch {
+		case other == m || other.node == nil || !other.InRange():
+		case other.Ordinal < m.Ordinal:
+			lower = append(lower, other.nextPod().On(other.node))
+		default:
+			higher = append(higher, other.nextPod().On(other.node))
+		}
+	}
+	staying := sift.Only(pods, func(p *corev1.Pod) bool { return p.Namespace != s.set.Namespace || !stopped[p.Name] })
+	cluster.Pods = slices.Concat(staying, lower, higher)
+	atTheEnd := placement.Fit(pod, cluster)
+	if len(higher) == 0 || s.set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement {
+		return atTheEnd
+	}
+	// An OrderedReady set brings no higher member back until this one runs.
+	cluster.Pods = slices.Concat(staying, lower)
+	inItsTurn := placement.Fit(pod, cluster)
+	return func(node *corev1.Node) placement.Verdict {
+		first, last := inItsTurn(node), atTheEnd(node)
+		if last.Answer < first.Answer {
+			return last
+		}
+		return first
+	}
+}
+
+// otherVolumes are the PVs of the claims that pod mounts by name. The swap leaves those where they are.
+func (s *survey) otherVolumes(ctx context.Context, pod *corev1.Pod) ([]*corev1.PersistentVolume, error) {
+	var pvs []*corev1.PersistentVolume
+	for _, volume := range pod.Spec.Volumes {
+		own := func(template corev1.PersistentVolumeClaim) bool { return template.Name == volume.Name }
+		if volume.PersistentVolumeClaim == nil || slices.ContainsFunc(s.set.Spec.VolumeClaimTemplates, own) {
+			continue
+		}
+		pv, err := s.volumeOf(ctx, volume.PersistentVolumeClaim.ClaimName)
+		if err != nil {
+			return nil, err
+		}
+		if pv != nil {
+			pvs = append(pvs, pv)
+		}
+	}
+	return pvs, nil
+}
+
+func (s *survey) volumeOf(ctx context.Context, name string) (*corev1.PersistentVolume, error) {
+	if pv, read := s.world.mounted[name]; read {
+		return pv, nil
+	}
+	var pv *corev1.PersistentVolume
+	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, s.c, s.set.Namespace, name)
+	if claim != nil {
+		pv, err = lookup.Find[corev1.PersistentVolume](ctx, s.c, "", claim.Spec.VolumeName)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the volume of claim %s: %w", name, err)
+	}
+	s.world.mounted[name] = pv
+	return pv, nil
+}
+
+// readEveryPod lists in pages and keeps little of each pod, which bounds the memory that a large cluster takes.
+func (w *world) readEveryPod(ctx context.Context, c client.Reader) error {
+	const pageSize = 1000
+	var namespaces corev1.NamespaceList
+	if err := c.List(ctx, &namespaces); err != nil {
+		return fmt.Errorf("list namespaces: %w", err)
+	}
+	w.namespaces = map[string]labels.Set{}
+	for _, namespace := range namespaces.Items {
+		w.namespaces[namespace.Name] = namespace.Labels
+	}
+	onNodes := client.MatchingFieldsSelector{Selector: fields.AndSelectors(
+		fields.OneTermNotEqualSelector("spec.nodeName", ""),
+		fields.OneTermNotEqualSelector("status.phase", string(corev1.PodSucceeded)),
+		fields.OneTermNotEqualSelector("status.phase", string(corev1.PodFailed)),
+	)}
+	pods, next := []*corev1.Pod{}, ""
+	for {
+		var page corev1.PodList
+		if err := c.List(ctx, &page, onNodes, client.Limit(pageSize), client.Continue(next)); err != nil {
+			return fmt.Errorf("list the pods of all namespaces: %w", err)
+		}
+		for _, pod := range lookup.Pointers(page.Items) {
+			pods = append(pods, placement.AsNeighbour(pod))
+		}
+		next = page.Continue
+		if next == "" {
+			w.everyPod = pods
+			return nil
+		}
+	}
+}
+
+// inTheWay ends a refusal with what keeps the pod off nodes.
+func inTheWay(judge placement.Judge, nodes []*corev1.Node) string {
+	if why := judge.WhyNot(nodes); why != "" {
+		return "; the pod cannot run " + why
+	}
+	return ""
+}

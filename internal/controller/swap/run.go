@@ -1,0 +1,266 @@
+package swap
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
+)
+
+// run takes one swap as far as it can go now.
+type run struct {
+	*reconciler
+	Client *stepClient
+	lane   *lane
+	swap   *v1alpha1.VolumeSwap
+	status *v1alpha1.SwapStatus
+	stored *v1alpha1.SwapStatus
+	// set and namespace are read anew before each step. set is nil once the swap's own has gone.
+	set       *appsv1.StatefulSet
+	namespace *corev1.Namespace
+	// readSet is whichever set has the name.
+	readSet *appsv1.StatefulSet
+	// sleep is set if the run ended in a wait that needs no polling.
+	sleep *sleep
+}
+
+func newRun(r *reconciler, own *lane, swap *v1alpha1.VolumeSwap) *run {
+	return &run{reconciler: r, Client: newStepClient(r.Client, r.Cache), lane: own, swap: swap, status: &swap.Status, stored: swap.Status.DeepCopy()}
+}
+
+// advance runs steps until one has to wait. A step returns nil once it has named the next.
+func (r *run) advance(ctx context.Context) error {
+	steps := map[v1alpha1.Step]func(context.Context) error{
+		v1alpha1.StepCheck: r.check, v1alpha1.StepPrepare: r.prepare, v1alpha1.StepStop: r.stop, v1alpha1.StepCopy: r.copy,
+		v1alpha1.StepSwitch: r.switchOver, v1alpha1.StepStart: r.start, v1alpha1.StepPutBack: r.putBack,
+	}
+	if r.status.Step == "" {
+		r.status.SwapUID, r.status.Deadline = r.swap.UID, deadlineIn(r.swap.Spec.Deadline)
+		r.goTo(v1alpha1.StepCheck)
+	} else if r.status.SwapUID != r.swap.UID && r.status.Step != v1alpha1.StepDone {
+		r.end(metav1.ConditionFalse, ReasonMismatch, "this swap was restored from a backup, so nothing was done")
+	}
+	for r.status.Step != v1alpha1.StepDone {
+		step, known := steps[r.status.Step]
+		if !known {
+			return fmt.Errorf("step %q is from a newer controller", r.status.Step)
+		}
+		if err := r.save(ctx); err != nil {
+			return err
+		}
+		err := r.attempt(ctx, step)
+		if refused, ok := errors.AsType[*RefusedError](err); ok && r.canPutBack() {
+			r.fail(refused)
+		} else if err != nil {
+			return r.pause(ctx, err)
+		}
+	}
+	return r.save(ctx)
+}
+
+// canPutBack is false from Start on, since the new volumes may hold new writes.
+func (r *run) canPutBack() bool {
+	return r.status.Step != v1alpha1.StepStart && r.status.Step != v1alpha1.StepPutBack
+}
+
+func (r *run) attempt(ctx context.Context, step func(context.Context) error) error {
+	if err := r.look(ctx); err != nil {
+		return err
+	}
+	if !r.canPutBack() {
+		return step(ctx)
+	}
+	switch {
+	case r.namespace.DeletionTimestamp != nil:
+		return refuse(ReasonCancelled, "the namespace is being deleted")
+	case r.swap.DeletionTimestamp != nil:
+		return refuse(ReasonCancelled, "the swap was cancelled")
+	case r.set == nil && r.status.Step != v1alpha1.StepCheck:
+		return refuse(ReasonSet, "StatefulSet %q was deleted", r.swap.Spec.StatefulSet)
+	}
+	// A late Switch that has begun still gets one more try: finishing it is as quick as putting it back.
+	late, waitedFor := r.late(), r.swap.Outcome().Message
+	if !late || (r.status.Step == v1alpha1.StepSwitch && r.status.Switching) {
+		err := step(ctx)
+		if _, refused := errors.AsType[*RefusedError](err); err == nil || refused || !late {
+			return err
+		}
+		waitedFor = err.Error()
+	}
+	allowed := r.swap.Spec.Deadline
+	if r.status.Step == v1alpha1.StepPrepare {
+		allowed = r.prepareDeadline()
+	}
+	return refuse(ReasonDeadline, "the deadline of %s passed at step %s: %s", allowed, r.status.Step, waitedFor)
+}
+
+func (r *run) look(ctx context.Context) (err error) {
+	r.Client.forget()
+	if r.namespace, err = r.readNamespace(ctx); err != nil {
+		return err
+	}
+	r.readSet, err = lookup.Find[appsv1.StatefulSet](ctx, r.Client, r.swap.Namespace, r.swap.Spec.StatefulSet)
+	r.set = r.readSet
+	if r.set != nil && (r.set.DeletionTimestamp != nil || (r.status.SetUID != "" && r.set.UID != r.status.SetUID)) {
+		r.set = nil
+	}
+	return err
+}
+
+// readNamespace trusts the cache only for a namespace that is not being deleted. A deletion can begin at any moment,
+// so no step relies on seeing that at once.
+func (r *run) readNamespace(ctx context.Context) (*corev1.Namespace, error) {
+	cached, err := lookup.Find[corev1.Namespace](ctx, r.Cache, "", r.swap.Namespace)
+	if err != nil || (cached != nil && cached.DeletionTimestamp == nil) {
+		return cached, err
+	}
+	live := &corev1.Namespace{}
+	return live, r.Client.Get(ctx, types.NamespacedName{Name: r.swap.Namespace}, live)
+}
+
+func deadlineIn(allowed v1alpha1.Duration) *metav1.Time {
+	// Times are stored in whole seconds; rounding up never cuts a step short.
+	return new(metav1.NewTime(time.Now().Add(allowed.Value() + time.Second).Truncate(time.Second)))
+}
+
+func (r *run) prepareDeadline() v1alpha1.Duration {
+	return cmp.Or(r.swap.Spec.PrepareDeadline, r.swap.Spec.Deadline)
+}
+
+func (r *run) late() bool {
+	return r.status.Deadline != nil && time.Now().After(r.status.Deadline.Time)
+}
+
+func (r *run) goTo(step v1alpha1.Step) {
+	r.status.Step = step
+	r.say(metav1.ConditionUnknown, "Running", "at step "+string(step))
+}
+
+func (r *run) say(status metav1.ConditionStatus, reason, message string) {
+	const most = 4096
+	message = strings.ToValidUTF8(message[:min(len(message), most)], "")
+	meta.SetStatusCondition(&r.status.Conditions, metav1.Condition{Type: v1alpha1.Succeeded, Status: status, Reason: reason, Message: message, ObservedGeneration: r.swap.Generation})
+}
+
+func (r *run) fail(cause *RefusedError) {
+	r.status.Failure = &v1alpha1.Failure{Step: r.status.Step, Reason: cause.Reason, Message: cause.Message}
+	if r.status.Step == v1alpha1.StepCheck {
+		r.end(metav1.ConditionFalse, cause.Reason, cause.Message)
+		return
+	}
+	r.goTo(v1alpha1.StepPutBack)
+}
+
+func (r *run) end(status metav1.ConditionStatus, reason, message string) {
+	r.status.Step, r.status.Ended = v1alpha1.StepDone, new(metav1.Now())
+	r.say(status, reason, message)
+}
+
+// pause shows what the swap is waiting for. It returns err only if that is no ordinary wait.
+func (r *run) pause(ctx context.Context, err error) error {
+	if apierrors.IsConflict(err) {
+		return nil // the next poll reads everything again
+	}
+	wait, ordinary := errors.AsType[*waitingError](err)
+	if !ordinary {
+		klog.FromContext(ctx).Error(err, "A step will be tried again", "step", r.status.Step)
+	}
+	r.say(metav1.ConditionUnknown, "Running", err.Error())
+	if err := r.save(ctx); err != nil {
+		return err
+	}
+	r.sleep = r.sleepOn(wait)
+	return nil
+}
+
+// save is the one place that writes the status. It is conditional on the version that was read.
+func (r *run) save(ctx context.Context) error {
+	if equality.Semantic.DeepEqual(r.stored, r.status) {
+		return nil
+	}
+	// The reply goes to a copy, so that pointers into the status stay good.
+	sent := r.swap.DeepCopy()
+	if err := r.Client.Status().Update(ctx, sent); err != nil {
+		return err
+	}
+	r.swap.ResourceVersion = sent.ResourceVersion
+	if r.stored.Step != r.status.Step {
+		r.announce(ctx)
+	}
+	r.stored = r.status.DeepCopy()
+	return nil
+}
+
+func (r *run) announce(ctx context.Context) {
+	outcome := r.swap.Outcome()
+	klog.FromContext(ctx).Info("Swap", "step", r.status.Step, "message", outcome.Message)
+	switch outcome.Status {
+	case metav1.ConditionTrue:
+		r.Events.Event(r.swap, corev1.EventTypeNormal, string(report.Swapped), outcome.Message)
+	case metav1.ConditionFalse:
+		r.Events.Event(r.swap, corev1.EventTypeWarning, string(report.SwapFailed), outcome.Message)
+	default:
+		return
+	}
+	r.finished.WithLabelValues(outcome.Reason).Inc()
+}
+
+func (r *run) check(ctx context.Context) error {
+	r.lane.checking.Lock()
+	defer r.lane.checking.Unlock()
+	s, err := read(ctx, r.Client, r.swap)
+	if err != nil {
+		return err
+	}
+	plan, err := s.plan(ctx)
+	if err != nil {
+		return err
+	}
+	r.status.Members, r.status.Claims, r.status.SetUID = plan.Members, plan.Claims, s.set.UID
+	r.status.Rehearsed, r.status.Deadline = s.noRehearsal, deadlineIn(r.prepareDeadline())
+	r.goTo(v1alpha1.StepPrepare)
+	return r.save(ctx)
+}
+
+func (r *run) claims() []*v1alpha1.SwapClaim { return lookup.Pointers(r.status.Claims) }
+
+func (r *run) planned(name string) *v1alpha1.SwapClaim {
+	return &r.status.Claims[slices.IndexFunc(r.status.Claims, func(c v1alpha1.SwapClaim) bool { return c.Name == name })]
+}
+
+func (r *run) member(name string) *v1alpha1.SwapMember {
+	return &r.status.Members[slices.IndexFunc(r.status.Members, func(m v1alpha1.SwapMember) bool { return m.Name == name })]
+}
+
+func (r *run) claim(ctx context.Context, name string) (*corev1.PersistentVolumeClaim, error) {
+	return lookup.Find[corev1.PersistentVolumeClaim](ctx, r.Client, r.swap.Namespace, name)
+}
+
+// each runs do for every claim, so that they make headway together. A refusal outranks a wait.
+func (r *run) each(ctx context.Context, do func(context.Context, *v1alpha1.SwapClaim) error) error {
+	var first error
+	for _, claim := range r.claims() {
+		err := do(ctx, claim)
+		if _, ordinary := errors.AsType[*waitingError](err); err != nil && !ordinary {
+			return err
+		}
+		first = cmp.Or(first, err)
+	}
+	return first
+}

@@ -1,0 +1,259 @@
+package swap
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/component-helpers/storage/volume"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+)
+
+// makeVolumes returns nil once every claim has a new volume, set to Retain, where its pod can run.
+func (r *run) makeVolumes(ctx context.Context) error {
+	if err := r.probe(ctx); err != nil {
+		return err
+	}
+	if err := r.tidy(ctx); err != nil { // they may be using up the quota
+		return err
+	}
+	if r.status.Step == v1alpha1.StepPrepare {
+		if err := r.awaitProbesGone(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.each(ctx, r.makeVolume); err != nil {
+		return err
+	}
+	return r.each(ctx, r.checkLanding)
+}
+
+func (r *run) makeVolume(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	if planned.NewVolume == nil {
+		if planned.Scratch == nil {
+			planned.Scratch = &v1alpha1.Scratch{Name: scratchName(r.swap, planned.Name)}
+		}
+		pv, err := r.provision(ctx, planned, planned.Scratch, planned.VolumeSnapshot)
+		if err != nil {
+			return err
+		}
+		if err := r.checkSeparate(ctx, planned, pv); err != nil {
+			return err
+		}
+		planned.NewVolume = &v1alpha1.Volume{Name: pv.Name, UID: pv.UID}
+		if err := r.save(ctx); err != nil {
+			return err
+		}
+	}
+	return r.lockVolumes(ctx, planned)
+}
+
+// provision returns the volume that was made for a scratch claim, which it creates. With no snapshot, the volume is empty.
+func (r *run) provision(ctx context.Context, planned *v1alpha1.SwapClaim, named *v1alpha1.Scratch, snapshot string) (*corev1.PersistentVolume, error) {
+	if err := r.save(ctx); err != nil {
+		return nil, err
+	}
+	scratch, err := r.scratch(ctx, named)
+	switch {
+	case err != nil:
+		return nil, err
+	case scratch == nil && named.UID == "":
+		planned.FailingSince = nil
+		if scratch, err = r.createScratch(ctx, planned, named.Name, snapshot); err != nil {
+			return nil, err
+		}
+	case scratch == nil || scratch.DeletionTimestamp != nil:
+		return nil, refuse(ReasonClaim, "scratch claim %s was deleted during the swap", named.Name)
+	}
+	named.UID = scratch.UID
+	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", scratch.Spec.VolumeName)
+	_, selected := scratch.Annotations[volume.AnnSelectedNode]
+	switch {
+	case err != nil:
+		return nil, err
+	case !volumes.Bound(scratch, pv), !selected: // without its node, an Immediate claim gets a volume anywhere
+		return nil, r.whyPending(ctx, planned, scratch)
+	case !r.provisioned(pv):
+		return nil, refuse(ReasonDriver, "Kubernetes gave scratch claim %s the existing PV %q in place of a new volume; "+
+			"that PV is left as it was; reserve it with a claimRef, or delete it, and try again", scratch.Name, pv.Name)
+	}
+	return pv, nil
+}
+
+// scratch returns nil if the claim does not exist, or is not this swap's.
+func (r *run) scratch(ctx context.Context, named *v1alpha1.Scratch) (*corev1.PersistentVolumeClaim, error) {
+	claim, err := r.claim(ctx, named.Name)
+	if claim == nil || claim.Labels[v1alpha1.SwapLabel] != string(r.swap.UID) || (named.UID != "" && claim.UID != named.UID) {
+		return nil, err
+	}
+	return claim, nil
+}
+
+// provisioned tells a volume that was made for a scratch claim from an idle PV of its class.
+// Kubernetes binds such a PV whatever the claim's dataSource, and it has none of the data.
+func (r *run) provisioned(pv *corev1.PersistentVolume) bool {
+	_, matched := pv.Annotations[volume.AnnBoundByController]
+	return !matched && pv.Annotations[volume.AnnDynamicallyProvisioned] != "" && !pv.CreationTimestamp.Before(&r.swap.CreationTimestamp)
+}
+
+func (r *run) createScratch(ctx context.Context, planned *v1alpha1.SwapClaim, name, source string) (*corev1.PersistentVolumeClaim, error) {
+	node := r.member(planned.Member).Node
+	scratch, err := scratchClaim(r.swap, *planned, name, node)
+	if err != nil {
+		return nil, err
+	}
+	if source != "" {
+		snapshot, err := lookup.Find[snapshotv1.VolumeSnapshot](ctx, r.Client, r.swap.Namespace, source)
+		if err != nil {
+			return nil, err
+		} else if snapshot == nil || !snapshots.Ready(snapshot) {
+			return nil, refuse(ReasonSource, "VolumeSnapshot %q was deleted during the swap", source)
+		}
+		fillFrom(scratch, snapshot)
+	}
+	// selected-node only puts a zone first. A proxy makes it the only one, if the driver has zones at all.
+	class, classErr := lookup.Find[storagev1.StorageClass](ctx, r.Client, "", volume.GetPersistentVolumeClaimClass(scratch))
+	registered, nodeErr := lookup.Find[storagev1.CSINode](ctx, r.Client, "", node)
+	if err := cmp.Or(classErr, nodeErr); err != nil {
+		return nil, err
+	}
+	if class != nil && registered != nil && slices.ContainsFunc(registered.Spec.Drivers, func(d storagev1.CSINodeDriver) bool {
+		return d.Name == class.Provisioner && len(d.TopologyKeys) > 0
+	}) {
+		scratch.Annotations[v1alpha1.TargetNodeAnnotation] = node
+	}
+	if err := r.Client.Create(ctx, scratch); err != nil {
+		return nil, scratchError(ctx, r.Client, scratch, planned.Name, err)
+	}
+	return scratch, nil
+}
+
+// whyPending waits, picks another node, or gives up.
+func (r *run) whyPending(ctx context.Context, planned *v1alpha1.SwapClaim, scratch *corev1.PersistentVolumeClaim) error {
+	m := r.member(planned.Member)
+	node, err := lookup.Find[corev1.Node](ctx, r.Client, "", m.Node)
+	if err != nil {
+		return err
+	}
+	if _, selected := scratch.Annotations[volume.AnnSelectedNode]; node == nil || !selected {
+		return r.pickAgain(ctx, m, node != nil) // the provisioner takes the annotation off when the driver has no room
+	}
+	failure, retrying, err := r.lastFailure(ctx, scratch)
+	switch {
+	case err != nil:
+		return err
+	case failure == "":
+		return waiting("a new volume for claim %s", planned.Name)
+	case r.hasLasted(planned, failure) && !retrying:
+		return refuse(ReasonDriver, "the driver refused a new volume for claim %s: %s", planned.Name, failure)
+	}
+	return waiting("a new volume for claim %s, which last failed with: %s", planned.Name, failure)
+}
+
+// lastFailure is the provisioner's last error for a scratch claim, if it has had one. retrying is true if it has begun another try since.
+func (r *run) lastFailure(ctx context.Context, scratch *corev1.PersistentVolumeClaim) (message string, retrying bool, err error) {
+	var events corev1.EventList
+	err = r.Client.List(ctx, &events, client.InNamespace(scratch.Namespace), client.MatchingFields{"involvedObject.uid": string(scratch.UID)})
+	var failed, begun time.Time
+	for _, event := range events.Items {
+		switch at := event.LastTimestamp.Time; {
+		case event.Reason == "ProvisioningFailed" && !at.Before(failed):
+			failed, message = at, event.Message
+		case event.Reason == "Provisioning" && at.After(begun):
+			begun = at
+		}
+	}
+	return message, begun.After(failed), err
+}
+
+// pickAgain starts a member's new volumes over on another node.
+func (r *run) pickAgain(ctx context.Context, m *v1alpha1.SwapMember, full bool) error {
+	s, own, err := r.resurvey(ctx, m.Name)
+	if err != nil {
+		return err
+	}
+	fullNodes := slices.Clone(m.FullNodes)
+	if full {
+		fullNodes = append(fullNodes, m.Node)
+	}
+	if err := s.chooseNode(ctx, own, fullNodes); err != nil {
+		return err
+	}
+	m.Node, m.FullNodes = own.node.Name, fullNodes
+	for _, claim := range r.claims() {
+		if claim.Member == m.Name {
+			r.discard(claim)
+		}
+	}
+	r.status.Round++
+	return waiting("new volumes for %s on node %s", m.Name, m.Node)
+}
+
+// resurvey reads the members again, with the nodes that have been chosen for the others.
+func (r *run) resurvey(ctx context.Context, name string) (s *survey, own *seat, err error) {
+	if s, err = read(ctx, r.Client, r.swap); err != nil {
+		return nil, nil, err
+	}
+	if err = s.chooseSources(ctx); err != nil {
+		return nil, nil, err
+	}
+	if s.world, err = readWorld(ctx, r.Client); err != nil {
+		return nil, nil, err
+	}
+	for _, m := range s.seats {
+		if m.Name() == name {
+			own = m
+		} else {
+			m.node = s.world.named[r.member(m.Name()).Node]
+		}
+	}
+	return s, own, nil
+}
+
+// checkLanding catches a driver that says yes and makes the volume where it likes.
+func (r *run) checkLanding(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	m := r.member(planned.Member)
+	pv, err := r.needVolume(ctx, planned.NewVolume)
+	if err != nil {
+		return err
+	}
+	node, err := lookup.Find[corev1.Node](ctx, r.Client, "", m.Node)
+	if err != nil || (node != nil && placement.Reaches(pv)(node)) {
+		return err
+	}
+	// Another node will do, if it is where the swap was asked to go and it reaches all the new volumes.
+	s, own, err := r.resurvey(ctx, m.Name)
+	if err != nil {
+		return err
+	}
+	for _, one := range own.slots {
+		made, err := r.needVolume(ctx, r.planned(one.claim.Name).NewVolume)
+		if err != nil {
+			return err
+		}
+		one.reach = placement.Reaches(made)
+	}
+	from := r.swap.Spec.From
+	stayed := func() bool {
+		return (from.Current || from.Empty) && node != nil && !own.reachesOld(node) && own.reachesOld(own.node)
+	}
+	if err := s.chooseNode(ctx, own, nil); err == nil && !stayed() {
+		m.Node = own.node.Name
+		return nil
+	} else if _, refused := errors.AsType[*RefusedError](err); err != nil && !refused {
+		return err
+	}
+	return refuse(ReasonDriver, "the driver made the new volume for claim %s in %s, though it was asked for the zone of node %s; it may not be able to place this volume there",
+		planned.Name, placement.DescribeZones(volumes.Topology(pv), ""), m.Node)
+}

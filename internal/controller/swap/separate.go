@@ -1,0 +1,113 @@
+package swap
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+)
+
+// probe returns nil once each claim's class is known to make volumes that are separate storage. A driver
+// restores a snapshot inside CreateVolume, over whatever is in the folder. So an empty volume is made and compared first.
+func (r *run) probe(ctx context.Context) error {
+	if r.swap.Spec.From.Empty {
+		return nil // the new volumes are empty themselves
+	}
+	if err := r.tidy(ctx); err != nil {
+		return err
+	}
+	return r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		if planned.Separate {
+			return nil
+		}
+		if planned.Probe == nil {
+			planned.Probe = &v1alpha1.Scratch{Name: scratchName(r.swap, planned.Name) + probeSuffix}
+		}
+		pv, err := r.provision(ctx, planned, planned.Probe, "")
+		if err != nil {
+			return err
+		}
+		if err := r.lock(ctx, pv, asItIs); err != nil {
+			return err
+		}
+		if err := r.checkSeparate(ctx, planned, pv); err != nil {
+			return err
+		}
+		r.discardProbe(planned)
+		return nil
+	})
+}
+
+const (
+	probeSuffix = "-probe"
+	// probePatience is how long a swap waits for the driver to delete a probe.
+	probePatience = 30 * time.Second
+)
+
+// awaitProbesGone keeps a probe from using up the room that the real volume needs, as it could on a node's own disk.
+func (r *run) awaitProbesGone(ctx context.Context) error {
+	var all corev1.PersistentVolumeList
+	if err := r.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	for _, pv := range lookup.Pointers(all.Items) {
+		ref, changed := pv.Spec.ClaimRef, pv.Status.LastPhaseTransitionTime
+		if ref == nil || ref.Namespace != r.swap.Namespace || !strings.HasSuffix(ref.Name, probeSuffix) || changed == nil {
+			continue
+		}
+		if strings.Contains(ref.Name, scratchMark(r.swap)) && time.Since(changed.Time) < probePatience {
+			return waiting("the driver to delete the empty PV %s", pv.Name)
+		}
+	}
+	return nil
+}
+
+// checkSeparate refuses a new volume that may be the same storage as another PV's.
+func (r *run) checkSeparate(ctx context.Context, planned *v1alpha1.SwapClaim, pv *corev1.PersistentVolume) error {
+	request, err := r.scratchEvidence(ctx, pv)
+	if err != nil {
+		return err
+	}
+	if refusal := gate.Decide(request); refusal != nil {
+		way := "give the class a folder for each volume, and see that its provisioner runs with --extra-create-metadata"
+		if !request.Profile.SeparateVolumes && pv.Spec.CSI != nil {
+			way += "; or, if each volume does get storage of its own, " + profile.Advice(pv.Spec.CSI.Driver, profile.SeparateVolumes)
+		}
+		return refuse(ReasonSharedStorage, "the new volume for claim %s may not be separate storage: %s. Its PV %s is left behind at Retain, "+
+			"where you can delete it without harm to any file; %s", planned.Name, refusal.Message, pv.Name, way)
+	}
+	planned.Separate = true
+	return nil
+}
+
+// scratchEvidence gathers what the gate compares a scratch volume with.
+func (r *run) scratchEvidence(ctx context.Context, pv *corev1.PersistentVolume) (gate.Scratch, error) {
+	request := gate.Scratch{PV: pv}
+	var all corev1.PersistentVolumeList
+	if err := r.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		return request, err
+	}
+	request.All = append(lookup.Pointers(all.Items), pv)
+	for _, planned := range r.claims() {
+		old, err := r.volume(ctx, &planned.OldVolume)
+		if err != nil {
+			return request, err
+		}
+		if old != nil {
+			request.All = append(request.All, old)
+		} else if !planned.Separate {
+			request.OldGone = true
+		}
+	}
+	var err error
+	request.Profile, err = lookup.Profile(ctx, r.Client, volumes.Identity(pv).Driver)
+	return request, err
+}

@@ -1,0 +1,89 @@
+package swap
+
+import (
+	"context"
+	"time"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+)
+
+// snapshot returns nil once a snapshot of the claim, begun in this round, is ready.
+func (r *run) snapshot(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	if planned.VolumeSnapshot == "" {
+		planned.VolumeSnapshot = scratchName(r.swap, planned.Name)
+		if err := r.save(ctx); err != nil {
+			return err
+		}
+	}
+	snapshot, err := lookup.Find[snapshotv1.VolumeSnapshot](ctx, r.Client, r.swap.Namespace, planned.VolumeSnapshot)
+	switch {
+	case err != nil:
+		return snapshotsMissing(err)
+	case snapshot == nil:
+		planned.FailingSince = nil
+		snapshot = &snapshotv1.VolumeSnapshot{
+			ObjectMeta: metav1.ObjectMeta{Namespace: r.swap.Namespace, Name: planned.VolumeSnapshot, Labels: r.ownLabel()},
+			Spec: snapshotv1.VolumeSnapshotSpec{
+				Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: new(planned.Name)}, VolumeSnapshotClassName: new(planned.SnapshotClass),
+			},
+		}
+		if err := r.Client.Create(ctx, snapshot); err != nil {
+			return creationError("a snapshot of claim "+planned.Name, err)
+		}
+	case snapshot.Labels[v1alpha1.SwapLabel] != string(r.swap.UID) || snapshot.DeletionTimestamp != nil:
+		return refuse(ReasonSource, "VolumeSnapshot %q was deleted or replaced during the swap", snapshot.Name)
+	case snapshots.Ready(snapshot):
+		return nil
+	case snapshot.Status != nil && snapshot.Status.Error != nil:
+		message := ptr.Deref(snapshot.Status.Error.Message, "")
+		// An error stays in the status until the snapshot is ready, also once a later try has cut it.
+		if snapshot.Status.CreationTime == nil && r.hasLasted(planned, message) {
+			return refuse(ReasonNoSnapshots, "the driver cannot snapshot claim %s: %s; %s", planned.Name, message, withoutData)
+		}
+		return waiting("snapshot %s, which last failed with: %s", snapshot.Name, message)
+	}
+	return waiting("snapshot %s to be ready", snapshot.Name)
+}
+
+func (r *run) ownLabel() client.MatchingLabels {
+	return client.MatchingLabels{v1alpha1.SwapLabel: string(r.swap.UID)}
+}
+
+// keepSnapshots hands the snapshots that this swap took over to expiry. They stay until their member has been Ready.
+// originals has, by claim, the PV that the claim was put back on: once the member is Ready on that, they are not needed.
+func (r *run) keepSnapshots(ctx context.Context, originals map[string]string) error {
+	if !r.swap.Spec.From.Current {
+		return nil
+	}
+	var own snapshotv1.VolumeSnapshotList
+	if err := r.Client.List(ctx, &own, client.InNamespace(r.swap.Namespace), r.ownLabel()); err != nil && !lookup.KindMissing(err) {
+		return err
+	}
+	until := time.Now().Add(r.swap.Spec.KeepFor.Value()).UTC().Format(time.RFC3339)
+	for _, planned := range r.claims() {
+		for _, snapshot := range lookup.Pointers(own.Items) {
+			// One that has the annotation has it from an earlier try.
+			if ptr.Deref(snapshot.Spec.Source.PersistentVolumeClaimName, "") != planned.Name || metav1.HasAnnotation(snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation) {
+				continue
+			}
+			err := lookup.Patch(ctx, r.Client, snapshot, func() {
+				metav1.SetMetaDataAnnotation(&snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation, until)
+				snapshot.Annotations[v1alpha1.AwaitsReadyAnnotation] = planned.Member
+				if pv, putBack := originals[planned.Name]; putBack {
+					snapshot.Annotations[v1alpha1.OriginalVolumeAnnotation] = pv
+				}
+			})
+			if client.IgnoreNotFound(err) != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,140 @@
+package swap
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+)
+
+// start never rolls back: from here on the new volumes may hold new writes.
+func (r *run) start(ctx context.Context) error {
+	if r.status.Switched == nil {
+		if err := r.commit(ctx); err != nil {
+			return err
+		}
+		r.status.Switched, r.status.Deadline = new(metav1.NowMicro()), deadlineIn(r.swap.Spec.Deadline)
+		if err := r.save(ctx); err != nil {
+			return err
+		}
+	}
+	ready, message, err := r.awaitMembers(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.each(ctx, r.startProbation); err != nil {
+		return err
+	}
+	const switched = "the volumes were switched, and the old ones are kept"
+	if !ready {
+		r.end(metav1.ConditionFalse, ReasonNotReady, switched+", but "+message)
+		return nil
+	}
+	if slices.ContainsFunc(r.status.Members, r.present) {
+		r.status.Ready = new(metav1.NowMicro())
+	}
+	r.end(metav1.ConditionTrue, "Swapped", switched)
+	return nil
+}
+
+// awaitMembers waits until all members are Ready, or says why it has given up.
+func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err error) {
+	absent, pod, err := r.absentMember(ctx)
+	if err != nil || absent == "" {
+		return err == nil, "", err
+	}
+	why, back := cannotStart(pod), fmt.Sprintf("kubectl ordinal undo -n %s swap/%s", r.swap.Namespace, r.swap.Name)
+	if r.swap.DeletionTimestamp != nil || r.late() {
+		if why != "" {
+			why = " (" + why + ")"
+		}
+		return false, fmt.Sprintf("pod %s has not become Ready%s; see why with kubectl describe, or go back with: %s", absent, why, back), nil
+	}
+	superseded, err := r.inTheWay(ctx, newSide)
+	if err != nil {
+		return false, "", err
+	}
+	if len(superseded) > 0 {
+		return false, fmt.Sprintf("claim %s was replaced again before pod %s was Ready", superseded[0].Name, absent), nil
+	}
+	wait := waiting("pod %s to be Ready", absent)
+	if why != "" {
+		wait.message += fmt.Sprintf(", but %s; the way back is: %s", why, back)
+	}
+	return false, "", wait.until(r.watchedPod(ctx, absent, lifecycle.PodReady))
+}
+
+func (r *run) commit(ctx context.Context) error {
+	if err := r.freePods(ctx); err != nil {
+		return err
+	}
+	if err := r.keepSnapshots(ctx, nil); err != nil {
+		return err
+	}
+	return r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		if err := r.noteInRecord(ctx, planned); err != nil {
+			return err
+		}
+		behindClaim, err := r.behindClaim(ctx, planned)
+		if err != nil {
+			return err
+		}
+		if err := r.unlock(ctx, planned.NewVolume, behindClaim); err != nil {
+			return err
+		}
+		return r.unlock(ctx, &planned.OldVolume, r.setAside(planned))
+	})
+}
+
+// noteInRecord says in the new volume's timeline what it replaced, and with what.
+func (r *run) noteInRecord(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	var source *v1alpha1.Source
+	if planned.VolumeSnapshot != "" {
+		source = &v1alpha1.Source{VolumeSnapshot: planned.VolumeSnapshot}
+	}
+	holding := source.Describe()
+	if from := r.swap.Spec.From; from.Current {
+		holding = "with a copy of its data"
+	} else if from.Volumes != nil {
+		holding = "as it was"
+	}
+	message := fmt.Sprintf("swap %s put it behind claim %s in place of PV %s, %s", r.swap.Name, planned.Name, planned.OldVolume.Name, holding)
+	_, err := r.Ledger.EditRecord(ctx, planned.NewVolume.Name, func(record *v1alpha1.VolumeRecord) error {
+		if record.Spec.Driver == "" {
+			return waiting("the record of PV %s", planned.NewVolume.Name)
+		}
+		if record.Status.Source == nil {
+			record.Status.Source = source
+		}
+		if !slices.ContainsFunc(record.Status.Timeline, func(e v1alpha1.Entry) bool { return e.Message == message && !e.Time.Before(&r.swap.CreationTimestamp) }) {
+			record.Note(time.Now(), "Swapped", message)
+		}
+		return nil
+	})
+	return err
+}
+
+// present tells whether the set should have a pod for m.
+func (r *run) present(m v1alpha1.SwapMember) bool {
+	return r.set != nil && member.Member{Set: r.set, Ordinal: m.Ordinal}.InRange()
+}
+
+// absentMember names a member that the set should have, and that is not Ready on its new volumes. Its pod may be nil.
+func (r *run) absentMember(ctx context.Context) (string, *corev1.Pod, error) {
+	for _, m := range sift.Only(r.status.Members, r.present) {
+		pod, err := lookup.Find[corev1.Pod](ctx, r.Client, r.swap.Namespace, m.Name)
+		if err != nil || !lifecycle.PodReady(pod) {
+			return m.Name, pod, err
+		}
+	}
+	return "", nil, nil
+}

@@ -1,0 +1,58 @@
+package swap
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+)
+
+// cannotStop says why a pod on node would never be confirmed as stopped. It is empty if it would. node may be nil.
+func cannotStop(pod *corev1.Pod, node *corev1.Node) string {
+	if pod == nil || node == nil || lifecycle.PodEnded(pod) || lifecycle.NodeReady(node) {
+		return ""
+	}
+	if slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService }) {
+		return "" // Kubernetes ends the pod in kubelet's place
+	}
+	return fmt.Sprintf("node %s is not Ready, so nothing can confirm that pod %s has stopped; bring the node back, "+
+		"or once it is switched off, give it the taint %s=nodeshutdown:NoExecute", node.Name, pod.Name, corev1.TaintNodeOutOfService)
+}
+
+func (s *survey) checkNodesUp(context.Context) error {
+	for _, m := range s.seats {
+		if m.pod == nil {
+			continue
+		}
+		if why := cannotStop(m.pod, s.world.named[m.pod.Spec.NodeName]); why != "" {
+			return refuse(ReasonNodeDown, "%s", why)
+		}
+	}
+	return nil
+}
+
+// cannotStart says what keeps pod from becoming Ready. It is empty for a pod that is only starting, or is nil.
+func cannotStart(pod *corev1.Pod) string {
+	if pod == nil || pod.DeletionTimestamp != nil {
+		return ""
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
+			return "it cannot be scheduled: " + condition.Message
+		}
+	}
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		stuck, last := container.State.Waiting, container.LastTerminationState.Terminated
+		switch {
+		case container.Ready:
+		case last != nil:
+			return fmt.Sprintf("container %s keeps ending, last with exit code %d", container.Name, last.ExitCode)
+		case stuck != nil && stuck.Reason != "ContainerCreating" && stuck.Reason != "PodInitializing":
+			return fmt.Sprintf("container %s is in %s", container.Name, stuck.Reason)
+		}
+	}
+	return ""
+}

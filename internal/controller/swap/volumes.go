@@ -1,0 +1,247 @@
+package swap
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+)
+
+// volume returns nil if the PV has gone, even if another has its name.
+func (r *run) volume(ctx context.Context, named *v1alpha1.Volume) (*corev1.PersistentVolume, error) {
+	if named == nil {
+		return nil, nil
+	}
+	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", named.Name)
+	if pv == nil || pv.UID != named.UID {
+		return nil, err
+	}
+	return pv, nil
+}
+
+// needVolume is volume for a PV without which the swap cannot go on.
+func (r *run) needVolume(ctx context.Context, named *v1alpha1.Volume) (*corev1.PersistentVolume, error) {
+	pv, err := r.volume(ctx, named)
+	if err == nil && (pv == nil || pv.DeletionTimestamp != nil) {
+		return nil, refuse(ReasonClaim, "PV %q was deleted during the swap", named.Name)
+	}
+	return pv, err
+}
+
+// locked returns pv's note if this swap has the PV, and else nil.
+func (r *run) locked(pv *corev1.PersistentVolume) *retention.Note {
+	if pv == nil {
+		return nil
+	}
+	if note, _ := retention.Read(pv); note != nil && note.Swap != nil && note.Swap.UID == r.swap.UID {
+		return note
+	}
+	return nil
+}
+
+// edit is a change to a PV and its note that is stored together with a lock or an unlock.
+type edit func(*corev1.PersistentVolume, *retention.Note)
+
+// lock sets pv to Retain and makes it this swap's.
+func (r *run) lock(ctx context.Context, pv *corev1.PersistentVolume, change edit) error {
+	note, err := retention.Begin(pv)
+	if err != nil {
+		return refuse(ReasonClaim, "%v", err)
+	}
+	if ref := note.Swap; ref != nil && ref.UID != r.swap.UID {
+		other, err := lookup.Find[v1alpha1.VolumeSwap](ctx, r.Client, ref.Namespace, ref.Name)
+		if err != nil {
+			return err
+		}
+		if other != nil && other.UID == ref.UID && other.Running() {
+			return refuse(ReasonBusy, "another swap is working on PV %q; wait for it", pv.Name)
+		}
+	}
+	return lookup.Patch(ctx, r.Client, pv, func() {
+		note.Swap = &retention.SwapRef{Namespace: r.swap.Namespace, Name: r.swap.Name, UID: r.swap.UID}
+		change(pv, note)
+		note.Write(pv)
+	})
+}
+
+// unlock lets go of a PV that this swap has, after change. Keep then gives it its reclaim policy back, once it is bound.
+func (r *run) unlock(ctx context.Context, named *v1alpha1.Volume, change edit) error {
+	pv, err := r.volume(ctx, named)
+	note := r.locked(pv)
+	if note == nil {
+		return err
+	}
+	return lookup.Patch(ctx, r.Client, pv, func() {
+		note.Swap = nil
+		change(pv, note)
+		note.Write(pv)
+	})
+}
+
+func asItIs(*corev1.PersistentVolume, *retention.Note) {}
+
+// meantFor notes the claim that a volume has, or was made for.
+func (r *run) meantFor(planned *v1alpha1.SwapClaim) edit {
+	return func(_ *corev1.PersistentVolume, note *retention.Note) {
+		note.Claim = v1alpha1.Claim{Namespace: r.swap.Namespace, Name: planned.Name, UID: r.swap.Spec.Replaces[planned.Name]}
+		note.NamespaceUID = r.namespace.UID
+	}
+}
+
+// setAside keeps a volume that this swap has taken from its claim, or never gave to it.
+func (r *run) setAside(planned *v1alpha1.SwapClaim) edit {
+	return func(pv *corev1.PersistentVolume, note *retention.Note) {
+		note.ReplacedBy, note.AwaitsReady = r.swap.Name, planned.Member
+		note.Keep(pv, r.Namespace, r.swap.Spec.KeepFor.Value())
+	}
+}
+
+// inheriting gives a new volume what protects the claim's old one, if that is still there.
+func (r *run) inheriting(ctx context.Context, planned *v1alpha1.SwapClaim) (edit, error) {
+	old, err := r.volume(ctx, &planned.OldVolume)
+	oldNote := r.locked(old)
+	return func(_ *corev1.PersistentVolume, note *retention.Note) {
+		if oldNote != nil {
+			note.Inherit(old, oldNote)
+		}
+	}, err
+}
+
+// behindClaim is for a new volume that stays behind the member's claim.
+func (r *run) behindClaim(ctx context.Context, planned *v1alpha1.SwapClaim) (edit, error) {
+	inherit, err := r.inheriting(ctx, planned)
+	return func(pv *corev1.PersistentVolume, note *retention.Note) {
+		claim := v1alpha1.Claim{Namespace: r.swap.Namespace, Name: planned.Name}
+		if ref := pv.Spec.ClaimRef; ref != nil && ref.Name == planned.Name {
+			claim.UID = ref.UID
+		}
+		note.Bind(claim, r.namespace.UID)
+		inherit(pv, note)
+		// The swap goes on until the member is Ready, and only its end starts the clock.
+		r.onProbation(note, r.swap.Spec.Deadline.Value())
+	}, err
+}
+
+// onProbation keeps a volume should it lose its claim soon. What a user did during the swap can take minutes to delete that claim.
+func (r *run) onProbation(note *retention.Note, startsIn time.Duration) {
+	note.Probation = &retention.Probation{Until: metav1.NewTime(time.Now().Add(startsIn + r.Probation)), KeepFor: r.swap.Spec.KeepFor, Swap: r.swap.UID}
+}
+
+// startProbation is for the end of a swap that has switched. It leaves alone a volume that a later swap has had.
+func (r *run) startProbation(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	pv, err := r.volume(ctx, planned.NewVolume)
+	if pv == nil {
+		return err
+	}
+	note, _ := retention.Read(pv) // one that cannot be read has its own Event
+	if note == nil || note.Swap != nil || note.Probation == nil || note.Probation.Swap != r.swap.UID {
+		return nil
+	}
+	r.onProbation(note, 0)
+	return lookup.Patch(ctx, r.Client, pv, func() { note.Write(pv) })
+}
+
+// lockVolumes comes first, so that nothing that happens to the claims from here on can destroy a volume.
+func (r *run) lockVolumes(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	// Once claims are being switched, the loss of an old volume is one more reason to finish.
+	if !r.status.Switching {
+		old, err := r.needVolume(ctx, &planned.OldVolume)
+		if err == nil {
+			err = r.lock(ctx, old, r.meantFor(planned))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if planned.NewVolume == nil {
+		return nil
+	}
+	pv, err := r.needVolume(ctx, planned.NewVolume)
+	switch {
+	case err != nil:
+		return err
+	case r.swap.Spec.From.Volumes == nil:
+		return r.lockMade(ctx, planned, pv)
+	case r.locked(pv) != nil:
+		return nil
+	}
+	// It may have expired or been bound since Check. The tombstone keeps any other claim off it from now on.
+	if err := checkFree(ctx, r.Client, pv, pv.Name, r.swap.Namespace); err != nil {
+		return err
+	}
+	return r.lock(ctx, pv, func(pv *corev1.PersistentVolume, _ *retention.Note) {
+		retention.Point(pv, retention.Tombstone(pv, r.Namespace))
+	})
+}
+
+// lockMade locks a volume that the swap has made. It inherits at once, since the old PV may be deleted before Start.
+func (r *run) lockMade(ctx context.Context, planned *v1alpha1.SwapClaim, pv *corev1.PersistentVolume) error {
+	if r.locked(pv) != nil && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain {
+		return nil
+	}
+	inherit, err := r.inheriting(ctx, planned)
+	if err != nil {
+		return err
+	}
+	return r.lock(ctx, pv, func(pv *corev1.PersistentVolume, note *retention.Note) {
+		r.meantFor(planned)(pv, note)
+		inherit(pv, note)
+	})
+}
+
+// checkNoTwin refuses a given volume that has been bound under another PV since Check.
+func (r *run) checkNoTwin(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	if r.swap.Spec.From.Volumes == nil {
+		return nil
+	}
+	pv, err := r.needVolume(ctx, planned.NewVolume)
+	if err != nil {
+		return err
+	}
+	var all corev1.PersistentVolumeList
+	if err := r.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil { // the member is down, and a live list is slow
+		return err
+	}
+	if err := retention.InUseElsewhere(pv, planned.OldVolume.Name, lookup.Pointers(all.Items)); err != nil {
+		return refuse(ReasonSource, "%v", err)
+	}
+	return nil
+}
+
+// checkIntact refuses a claim that somebody else has deleted or replaced.
+func (r *run) checkIntact(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	claim, err := r.claim(ctx, planned.Name)
+	if err == nil && !r.intact(claim) {
+		return refuse(ReasonClaim, "claim %s was deleted during the swap", planned.Name)
+	}
+	return err
+}
+
+// checkDeletable is checkIntact that also waits until only the pod keeps the claim from going.
+// A deletion cannot be taken back, so one that hung would leave the member down.
+func (r *run) checkDeletable(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	claim, err := r.claim(ctx, planned.Name)
+	if err != nil || !r.intact(claim) {
+		return cmp.Or(err, refuse(ReasonClaim, "claim %s was deleted during the swap", planned.Name))
+	}
+	for _, finalizer := range claim.Finalizers {
+		if finalizer == snapshotProtection {
+			return waiting("every VolumeSnapshot of claim %s to be ready; delete any that has failed", claim.Name)
+		} else if finalizer != claimProtection {
+			return waiting("the finalizer %q to leave claim %s", finalizer, claim.Name)
+		}
+	}
+	planned.Manifest = manifest(claim)
+	return nil
+}
+
+func (r *run) intact(claim *corev1.PersistentVolumeClaim) bool {
+	return claim != nil && claim.UID == r.swap.Spec.Replaces[claim.Name] && claim.DeletionTimestamp == nil
+}

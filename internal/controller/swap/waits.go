@@ -1,0 +1,117 @@
+package swap
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+)
+
+// waitingError says what a step is waiting for.
+type waitingError struct {
+	message string
+	// over, if set, tells without an API request whether the wait may have ended. It only chooses
+	// when the step is tried again: the step itself reads live.
+	over func(context.Context) bool
+}
+
+func (e *waitingError) Error() string { return e.message }
+
+func waiting(format string, args ...any) *waitingError {
+	return &waitingError{message: "waiting for " + fmt.Sprintf(format, args...)}
+}
+
+func (e *waitingError) until(over func(context.Context) bool) error {
+	e.over = over
+	return e
+}
+
+// longestSleep bounds how long a swap relies on a wait's own test, as a multiple of the shortest pause.
+const longestSleep = 50
+
+// sleep is a swap that waits, and what it had seen when it began to.
+type sleep struct {
+	over     func(context.Context) bool
+	until    time.Time
+	swap     metav1.ObjectMeta
+	set      string
+	setState setState
+}
+
+// setState changes when a set is edited, deleted or replaced.
+type setState struct {
+	uid        string
+	generation int64
+}
+
+func stateOf(set *appsv1.StatefulSet) setState {
+	if set == nil {
+		return setState{}
+	}
+	return setState{string(set.UID), set.Generation}
+}
+
+// sleepOn returns nil for a wait that has to be polled.
+func (r *run) sleepOn(wait *waitingError) *sleep {
+	if wait == nil || wait.over == nil {
+		return nil
+	}
+	s := &sleep{over: wait.over, until: time.Now().Add(longestSleep * r.Poll), swap: r.swap.ObjectMeta, set: r.swap.Spec.StatefulSet}
+	if deadline := r.status.Deadline; deadline != nil && !r.late() && deadline.Time.Before(s.until) {
+		s.until = deadline.Time
+	}
+	s.setState = stateOf(r.readSet)
+	return s
+}
+
+// lasts is false once the swap is cancelled, its set has changed, or what it waits for may have happened.
+func (s *sleep) lasts(ctx context.Context, cache client.Reader, swap *v1alpha1.VolumeSwap) bool {
+	if s == nil || time.Now().After(s.until) || swap == nil || swap.UID != s.swap.UID || swap.Generation != s.swap.Generation {
+		return false
+	}
+	set, err := lookup.Find[appsv1.StatefulSet](ctx, cache, swap.Namespace, s.set)
+	return err == nil && stateOf(set) == s.setState && !s.over(ctx)
+}
+
+// cachedClaim makes a wait's test from one of the cache's copy of a claim, which is nil once the claim has gone.
+func (r *run) cachedClaim(name string, test func(*corev1.PersistentVolumeClaim) bool) func(context.Context) bool {
+	return func(ctx context.Context) bool {
+		claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, r.Cache, r.swap.Namespace, name)
+		return err != nil || test(claim)
+	}
+}
+
+// watchedPod makes a wait's test from one of a pod, which is nil once the pod has gone. No pod is cached, so it watches this one for one sleep.
+func (r *run) watchedPod(ctx context.Context, name string, test func(*corev1.Pod) bool) func(context.Context) bool {
+	var over atomic.Bool
+	live, namespace, limit := r.reconciler.Client, r.swap.Namespace, longestSleep*r.Poll
+	go func() {
+		defer over.Store(true)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+		defer cancel()
+		changes, err := live.Watch(ctx, &corev1.PodList{}, client.InNamespace(namespace), client.MatchingFields{"metadata.name": name})
+		if err != nil {
+			return // the swap polls instead
+		}
+		defer changes.Stop()
+		for change := range changes.ResultChan() {
+			pod, is := change.Object.(*corev1.Pod)
+			if change.Type == watch.Deleted {
+				pod = nil
+			}
+			if !is || test(pod) {
+				return
+			}
+		}
+	}()
+	return func(context.Context) bool { return over.Load() }
+}

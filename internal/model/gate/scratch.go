@@ -1,0 +1,65 @@
+package gate
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+)
+
+// Provision asks to make a scratch volume of a class, beside a member's present volume.
+type Provision struct {
+	Class   *storagev1.StorageClass
+	Profile profile.Profile
+}
+
+func (p Provision) refusal() *Refusal {
+	key := volumes.FixedFolder(p.Class)
+	if key == "" || p.Profile.SeparateVolumes {
+		return nil
+	}
+	return no(SharedStorage, "the parameter %s of StorageClass %q names a folder that does not depend on the claim's or the PV's name, "+
+		"so a new volume would share its files with the present one; make a PV with another folder by hand, and restore with --from-volume; "+
+		"or, if each volume does get storage of its own, %s", key, p.Class.Name, profile.Advice(p.Class.Provisioner, profile.SeparateVolumes))
+}
+
+// Scratch asks to treat a volume that a swap has just made as separate storage. A restore into its class may then go ahead.
+type Scratch struct {
+	PV      *corev1.PersistentVolume
+	Profile profile.Profile
+	// All has every PV of the cluster.
+	All []*corev1.PersistentVolume
+	// OldGone is true if one of the swap's old PVs has been deleted, so that All does not show where its data is.
+	OldGone bool
+}
+
+func (s Scratch) refusal() *Refusal {
+	if s.OldGone && !s.Profile.SeparateVolumes && volumes.HasFolder(s.PV) {
+		return no(SharedStorage, "the PV that it was to replace has gone, so their folders cannot be compared")
+	}
+	return sharedWith(s.PV, s.All, s.Profile)
+}
+
+// Discard asks to delete a scratch volume, whatever its class's reclaim policy. No pod has had the volume.
+type Discard struct {
+	Scratch
+	// Claim is the scratch claim, which has gone.
+	Claim v1alpha1.Claim
+	// Class is nil if it has gone.
+	Class *storagev1.StorageClass
+}
+
+// Volume implements [VolumeDeletion].
+func (d Discard) Volume() (*corev1.PersistentVolume, v1alpha1.Claim) { return d.PV, d.Claim }
+
+func (d Discard) refusal() *Refusal {
+	if retention.Pinned(d.PV) {
+		return pinned(d.PV)
+	}
+	return cmp.Or(d.Scratch.refusal(), takesTopFolder(d.PV, d.All, d.Profile, d.Class))
+}

@@ -1,0 +1,101 @@
+package gate
+
+import (
+	"time"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+)
+
+// SnapshotDeletion is a request to delete a VolumeSnapshot.
+type SnapshotDeletion interface {
+	Request
+	// Target is the VolumeSnapshot.
+	Target() *snapshotv1.VolumeSnapshot
+}
+
+// SwapSnapshot asks to delete a snapshot that a swap took, once that swap has ended.
+type SwapSnapshot struct {
+	Snapshot *snapshotv1.VolumeSnapshot
+	Now      time.Time
+	// ReadyOn is the PV behind the snapshot's claim, if the member that the snapshot awaits is Ready.
+	ReadyOn string
+}
+
+// Target implements [SnapshotDeletion].
+func (s SwapSnapshot) Target() *snapshotv1.VolumeSnapshot { return s.Snapshot }
+
+func (s SwapSnapshot) refusal() *Refusal {
+	annotations := s.Snapshot.Annotations
+	until, ends := KeptUntil(s.Snapshot)
+	original, putBack := annotations[v1alpha1.OriginalVolumeAnnotation]
+	switch member := annotations[v1alpha1.AwaitsReadyAnnotation]; {
+	case !ends:
+		return no(NotOurs, "its swap is running, or a user has taken the annotation %s off to keep it", v1alpha1.KeptUntilAnnotation)
+	case putBack && !cut(s.Snapshot):
+		return nil // it holds nothing, and would keep its claim from being deleted
+	case member != "" && s.ReadyOn == "":
+		return no(MemberNotReady, "member %s has not been Ready since the swap, so this may be the last copy of its data", member)
+	case putBack && s.ReadyOn != "" && s.ReadyOn == original:
+		return nil
+	case s.Now.Before(until):
+		return no(Kept, "its time is not up")
+	}
+	return nil
+}
+
+// KeptUntil is when the time of a swap's snapshot is up. It returns false for a snapshot that has no such time.
+func KeptUntil(v *snapshotv1.VolumeSnapshot) (time.Time, bool) {
+	until, err := time.Parse(time.RFC3339, v.Annotations[v1alpha1.KeptUntilAnnotation])
+	return until, err == nil && v.Labels[v1alpha1.SwapLabel] != ""
+}
+
+func cut(v *snapshotv1.VolumeSnapshot) bool {
+	return snapshots.Ready(v) || (v.Status != nil && v.Status.CreationTime != nil)
+}
+
+// SurplusSnapshot asks to delete a part of an old snapshot, because its series has enough newer ones.
+type SurplusSnapshot struct {
+	Snapshot *snapshotv1.VolumeSnapshot
+	// Series is the target whose snapshots are being thinned out, as in sts/db.
+	Series string
+	// NewerReady counts the whole, ready snapshots of the series that stay.
+	NewerReady int
+	// WantedBy names what is going to read the snapshot. It is empty if nothing is.
+	WantedBy string
+}
+
+// Target implements [SnapshotDeletion].
+func (s SurplusSnapshot) Target() *snapshotv1.VolumeSnapshot { return s.Snapshot }
+
+func (s SurplusSnapshot) refusal() *Refusal {
+	switch {
+	case s.Series == "" || s.Snapshot.Annotations[v1alpha1.SeriesAnnotation] != s.Series:
+		return no(NotOurs, "it is not in the series of %s", s.Series)
+	case s.WantedBy != "":
+		return no(InUse, "%s needs it", s.WantedBy)
+	case s.NewerReady < 1:
+		return no(Kept, "no newer snapshot is ready")
+	}
+	return nil
+}
+
+// FailedSnapshot asks to delete a part of a snapshot that can never be whole.
+type FailedSnapshot struct {
+	// Snapshot is the object that the caller's own create returned.
+	Snapshot *snapshotv1.VolumeSnapshot
+	// Name is the name of the snapshot that has failed.
+	Name string
+}
+
+// Target implements [SnapshotDeletion].
+func (f FailedSnapshot) Target() *snapshotv1.VolumeSnapshot { return f.Snapshot }
+
+func (f FailedSnapshot) refusal() *Refusal {
+	if f.Name == "" || f.Snapshot.UID == "" || f.Snapshot.Labels[v1alpha1.SnapshotLabel] != f.Name {
+		return no(NotOurs, "it was not created as a part of snapshot %s", f.Name)
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	rbacclient "k8s.io/client-go/kubernetes/typed/rbac/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"github.com/csi-ordinal/csi-ordinal/deploy"
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/inject"
+	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+)
+
+// proxyRolePrefix starts the names of the ClusterRoles that proxies are bound to.
+const proxyRolePrefix = inject.ProxyContainer + "-"
+
+// A part is one of the objects that the manifests verb prints, and that could be looked for.
+type part struct {
+	object
+	present bool
+}
+
+// A grant is a binding or an account that is there for a proxy's sake.
+type grant struct {
+	object
+	injectedFor string   // empty for one made by hand
+	accounts    []object // those that it binds to a proxy's role
+}
+
+func (c *Cluster) readInstallation(ctx context.Context, config *rest.Config) error {
+	objects, err := deploy.Objects()
+	if err != nil {
+		return err
+	}
+	client, err := metadata.NewForConfig(config)
+	if err != nil {
+		return fmt.Errorf("prepare the API client: %w", err)
+	}
+	for _, o := range objects {
+		resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(manifest.Text(o.Node, "apiVersion"), o.Kind))
+		_, err := client.Resource(resource).Namespace(o.Namespace()).Get(ctx, o.Name(), metav1.GetOptions{})
+		if err != nil && !apierrors.IsNotFound(err) {
+			c.note(resource.Resource, err)
+			continue
+		}
+		c.parts = append(c.parts, part{object{strings.ToLower(o.Kind), o.Namespace(), o.Name()}, err == nil})
+	}
+	if err := c.readClusterRoleBindings(ctx, config); err != nil {
+		return err
+	}
+	for _, resource := range []schema.GroupVersionResource{
+		rbacv1.SchemeGroupVersion.WithResource("rolebindings"), corev1.SchemeGroupVersion.WithResource("serviceaccounts"),
+	} {
+		list, err := client.Resource(resource).List(ctx, metav1.ListOptions{LabelSelector: inject.InjectedForLabel})
+		if c.note(resource.Resource, err); err != nil {
+			continue
+		}
+		for _, item := range list.Items {
+			o := object{strings.TrimSuffix(resource.Resource, "s"), item.Namespace, item.Name}
+			c.grants = append(c.grants, grant{object: o, injectedFor: item.Labels[inject.InjectedForLabel]})
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) readClusterRoleBindings(ctx context.Context, config *rest.Config) error {
+	client, err := rbacclient.NewForConfig(config)
+	if err != nil {
+		return fmt.Errorf("prepare the API client: %w", err)
+	}
+	bindings, err := client.ClusterRoleBindings().List(ctx, metav1.ListOptions{})
+	c.note("clusterrolebindings", err)
+	for _, binding := range bindings.Items {
+		g := grant{object: object{"clusterrolebinding", "", binding.Name}, injectedFor: binding.Labels[inject.InjectedForLabel]}
+		forProxy := strings.HasPrefix(binding.RoleRef.Name, proxyRolePrefix)
+		for _, subject := range binding.Subjects {
+			if forProxy && subject.Kind == rbacv1.ServiceAccountKind {
+				g.accounts = append(g.accounts, object{"serviceaccount", subject.Namespace, subject.Name})
+			}
+		}
+		if forProxy || g.injectedFor != "" {
+			c.grants = append(c.grants, g)
+		}
+	}
+	return nil
+}
+
+// partsThatAre returns the parts that are present, or those that are not.
+func (c *Cluster) partsThatAre(present bool) []object {
+	var objects []object
+	for _, p := range c.parts {
+		if p.present == present {
+			objects = append(objects, p.object)
+		}
+	}
+	return objects
+}
+
+// installation is the section on csi-ordinal's own objects.
+func (c *Cluster) installation() *section {
+	s := &section{title: "csi-ordinal"}
+	install := kubectl("ordinal", "manifests", "--image", "IMAGE").pipe("apply", "-f", "-")
+	_, proxies := c.workloadsAndPods(workload.marked)
+	// The controller may have been put in a namespace of another name.
+	missing := slices.DeleteFunc(c.partsThatAre(false), func(o object) bool { return o.namespace != "" || o.kind == "namespace" })
+	if len(proxies) == 0 && len(missing) > 0 && len(c.partsThatAre(true)) == 0 {
+		s.fact("Installed", "no")
+		s.add(note, "To install it:", install)
+		return s
+	}
+	if len(missing) > 0 {
+		s.add(problem, "The installation lacks "+some(missing)+". Apply this plugin's manifests:", install)
+	}
+	if !c.knows("pods") {
+		s.fact("Controller", "unknown")
+		return s
+	}
+	var images []string
+	for _, pod := range c.pods {
+		if asWorkload(pod).isController() && lifecycle.PodReady(pod) {
+			images = append(images, pod.Spec.Containers[0].Image)
+		}
+	}
+	if len(images) == 0 {
+		s.fact("Controller", "not running")
+		s.add(problem, "No pod of "+v1alpha1.ControllerName+" is ready, so a dead node's holds do not end. Look at its pods:",
+			kubectl("get", "pods", "-A", "-l", "app.kubernetes.io/name="+v1alpha1.ControllerName))
+		return s
+	}
+	s.fact("Controller", "running "+join(distinct(images)))
+	return s
+}

@@ -1,0 +1,69 @@
+package check
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
+)
+
+func (c *Cluster) swapsLeft(s *section) {
+	controllers, _ := c.workloadsAndPods(workload.isController)
+	for _, set := range c.sets {
+		if len(controllers) > 0 && policy.Annotations(set.Annotations).True(v1alpha1.AutoMoveAnnotation) {
+			s.add(todo, "StatefulSet "+set.Namespace+"/"+set.Name+" has auto-move, so the controller may start a swap.",
+				object{"statefulset", set.Namespace, set.Name}.command("annotate", v1alpha1.AutoMoveAnnotation+"-"))
+		}
+	}
+	for _, swap := range c.swaps {
+		if swap.Running() {
+			s.add(todo, "Swap "+swap.Namespace+"/"+swap.Name+" has not ended, and without the controller it never would. Wait for it, or cancel it:",
+				object{"volumeswap", swap.Namespace, swap.Name}.command("delete"))
+		}
+	}
+}
+
+func (c *Cluster) keptLeft(s *section) {
+	var protected []string
+	for _, name := range slices.Sorted(maps.Keys(c.volumes)) {
+		pv := c.volumes[name]
+		disown := object{"pv", "", name}.command("annotate", v1alpha1.KeepAnnotation+"-")
+		switch note, err := retention.Read(pv); {
+		case err != nil:
+			s.add(todo, "The "+err.Error()+".", disown)
+		case note == nil:
+		case pv.Status.Phase == corev1.VolumeBound && note.Kept():
+			s.add(todo, "PV "+name+" is kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+
+				", and another claim has bound it. Leave it at Retain as your own:", disown)
+		case pv.Status.Phase == corev1.VolumeBound && retention.Pinned(pv):
+			s.add(todo, "PV "+name+" is pinned. Leave it at Retain as your own, and remove the pin with the note:",
+				object{"pv", "", name}.command("annotate", v1alpha1.PinAnnotation+"-", v1alpha1.KeepAnnotation+"-"))
+		case pv.Status.Phase == corev1.VolumeBound && note.For == "":
+			s.add(todo, "PV "+name+" is at Retain since a swap or for a kept volume's sake, and was originally at "+string(note.Policy)+
+				". Wait until the controller puts that back"+probationEnd(note)+", or leave the PV at Retain as your own:", disown)
+		case pv.Status.Phase == corev1.VolumeBound:
+			protected = append(protected, name+" (of claim "+note.Claim.Namespace+"/"+note.Claim.Name+", by its "+strings.ToLower(note.From)+"; originally "+string(note.Policy)+")")
+		default:
+			s.add(todo, "PV "+name+" was kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+
+				". Delete it and its data with kubectl ordinal purge, or leave it at Retain as your own, after which a claim that waits for it under reuse starts EMPTY:", disown)
+		}
+	}
+	if len(protected) > 0 {
+		s.add(todo, "The policy is Retain on "+plural(len(protected), "PV")+" "+some(protected)+". Remove "+v1alpha1.KeepForAnnotation+
+			" from the StatefulSet, namespace or StorageClass, and the controller puts it back. If that object is gone, remove the PV's annotation "+
+			v1alpha1.KeepAnnotation+" and set the policy yourself.")
+	}
+}
+
+func probationEnd(note *retention.Note) string {
+	if note.Probation == nil {
+		return ""
+	}
+	return ", no sooner than " + page.Moment(note.Probation.Until.Time)
+}

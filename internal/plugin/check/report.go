@@ -1,0 +1,70 @@
+package check
+
+import (
+	"errors"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+)
+
+// A Report is what a check found. Its text is as it came from the cluster until it is printed.
+type Report struct {
+	sections []*section
+	success  string // the last line, if there is no problem
+	failure  string // the error, if a count of problems will not do
+}
+
+// Err is nil if the report has no problem.
+func (r *Report) Err() error {
+	problems := 0
+	for _, s := range r.sections {
+		problems += s.problems()
+	}
+	switch {
+	case problems == 0:
+		return nil
+	case r.failure != "":
+		return errors.New(r.failure)
+	}
+	return errors.New("check found " + count(problems, "problem"))
+}
+
+type section struct {
+	title    string
+	facts    []fact
+	findings []finding
+}
+
+type fact struct{ label, value string }
+
+type finding struct {
+	level    level
+	message  string
+	commands []command
+}
+
+// A level says how much a finding weighs. A problem or a to-do makes the check fail.
+type level string
+
+const (
+	problem level = "Problem"
+	todo    level = "To do"
+	warning level = "Warning"
+	note    level = "Note"
+)
+
+func (s *section) fact(label, value string) { s.facts = append(s.facts, fact{label, value}) }
+
+func (s *section) add(l level, message string, commands ...command) {
+	s.findings = append(s.findings, finding{l, message, commands})
+}
+
+func (s *section) problems() int {
+	return len(sift.Only(s.findings, func(f finding) bool { return f.level == problem || f.level == todo }))
+}
+
+// A command is a pipeline of kubectl's arguments, not yet quoted.
+type command [][]string
+
+func kubectl(args ...string) command { return command{args} }
+
+func (c command) pipe(args ...string) command { return append(c, args) }

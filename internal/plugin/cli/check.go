@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/check"
+)
+
+func newCheck(p *plugin) *cobra.Command {
+	var uninstall bool
+	cmd := &cobra.Command{
+		Use:   "check [--uninstall]",
+		Short: "Show how each CSI driver is wrapped, and what enforce mode would refuse",
+		Long: `Show for each CSI driver whether it is wrapped everywhere, its mode and version, what works with it,
+and what enforce mode would refuse. It reads the whole cluster and changes nothing.
+
+It fails if it finds a problem or cannot read something. With --uninstall, it shows the next step of
+removing csi-ordinal, and fails until none is left.`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config, err := p.restConfig()
+			if err != nil {
+				return err
+			}
+			cluster, err := check.Read(cmd.Context(), config)
+			if err != nil {
+				return err
+			}
+			examine := cluster.Check
+			if uninstall {
+				examine = cluster.Uninstall
+			}
+			report := examine()
+			if err := report.Print(p.Out, clusterFlags(cmd)); err != nil {
+				return err
+			}
+			return report.Err()
+		},
+	}
+	cmd.Flags().BoolVar(&uninstall, "uninstall", false, "walk the steps of removing csi-ordinal")
+	return cmd
+}

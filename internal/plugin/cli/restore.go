@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/operate"
+)
+
+func newRestore(p *plugin) *cobra.Command {
+	var o operate.RestoreOptions
+	cmd := &cobra.Command{
+		Use:   "restore (MEMBER... | sts/NAME) (--from NAME | --from-snapshot [TEMPLATE=]NAME | --from-volume [TEMPLATE=]NAME)",
+		Short: "Put a snapshot or another volume behind members",
+		Long: `Put a snapshot or another volume behind members of one set. Only they stop, the StatefulSet is not
+edited, and their present volumes are kept, so that undo can bring them back.`,
+		Example: `  kubectl ordinal restore db-1 --from before-upgrade
+  kubectl ordinal restore sts/db --from latest --yes
+  kubectl ordinal restore db-1 --from-snapshot data=imported-data --from-snapshot wal=imported-wal`,
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: p.completeMembers(true),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := notEmpty(cmd, "from", "zone"); err != nil {
+				return err
+			}
+			return p.operate(cmd, args, func(s *operate.Session) error { return s.Restore(cmd.Context(), args, o) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.From, "from", "", "the name of a snapshot of the set, or latest")
+	flags.StringArrayVar(&o.FromSnapshots, "from-snapshot", nil, "a VolumeSnapshot, as `[TEMPLATE=]NAME`; one for each claim template")
+	flags.StringArrayVar(&o.FromVolumes, "from-volume", nil, "a PV that is kept or made by hand, as `[TEMPLATE=]NAME`; one for each claim template")
+	flags.StringVar(&o.Zone, "zone", "", "the zone for the new volumes (default: where the member is, or else wherever it can run)")
+	cmd.MarkFlagsOneRequired("from", "from-snapshot", "from-volume")
+	cmd.MarkFlagsMutuallyExclusive("from", "from-snapshot", "from-volume")
+	addSwapFlags(cmd, &o.SwapOptions)
+	return cmd
+}

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/operate"
+)
+
+func newSnapshot(p *plugin) *cobra.Command {
+	var o operate.SnapshotOptions
+	cmd := &cobra.Command{
+		Use:   "snapshot (MEMBER | sts/NAME) [--name NAME]",
+		Short: "Snapshot every claim of a member or a set",
+		Long: `Take one VolumeSnapshot of each claim, under one name, and return when all are ready.
+Nothing stops, nothing is asked, and the controller is not needed.`,
+		Example: `  kubectl ordinal snapshot sts/db --name before-upgrade
+  kubectl ordinal snapshot sts/db --retain 7`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: p.completeMembers(true),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flag("retain").Changed && o.Retain < 1 {
+				return errors.New("--retain must be at least 1")
+			}
+			if o.DriverErrorWait < 0 {
+				return errors.New("--driver-error-wait must not be negative")
+			}
+			if err := notEmpty(cmd, "name", "class"); err != nil {
+				return err
+			}
+			return p.operate(cmd, args, func(s *operate.Session) error { return s.Snapshot(cmd.Context(), args[0], o) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.Name, "name", "", "the snapshot's name (default: the time in UTC)")
+	flags.StringVar(&o.Class, "class", "", "the VolumeSnapshotClass (default: the driver's default, or its only one)")
+	flags.IntVar(&o.Retain, "retain", 0, "then delete all but this many of the target's snapshots; one taken with --name and without --retain always stays")
+	flags.DurationVar(&o.DriverErrorWait, "driver-error-wait", time.Minute, "how long the driver must go on refusing a snapshot before that counts as final")
+	flags.BoolVar(&o.AllowSkew, "allow-skew", false, "accept that a running member's several claims are not captured at one instant")
+	return cmd
+}

@@ -1,0 +1,58 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+)
+
+// swapRemoved finds a pod that still has the finalizer of a swap that was removed by force.
+func (s subject) swapRemoved() *finding {
+	if s.own == nil || !s.sees(swapKind) {
+		return nil
+	}
+	at := slices.Index(s.own.Finalizers, v1alpha1.SwapFinalizer)
+	holdsPod := func(sw *v1alpha1.VolumeSwap) bool {
+		return sw.Running() && slices.ContainsFunc(sw.Status.Members, func(m v1alpha1.SwapMember) bool { return m.Name == s.name })
+	}
+	if at < 0 || slices.ContainsFunc(s.swaps, holdsPod) {
+		return nil
+	}
+	f := &finding{Cause: "SwapRemoved", Summary: "Its pod has a swap's finalizer, and no swap is running, so its set cannot replace the pod."}
+	f.saw("Pod %s has the finalizer %s. Its swap was probably removed by force.", s.name, v1alpha1.SwapFinalizer)
+	unbound := s.claimsNotBound()
+	for _, claim := range unbound {
+		f.saw("Claim %s is missing, not bound or being deleted. Bind a claim of that name to one of its PVs first, or the member may start EMPTY.", claim)
+		for _, old := range sift.Only(s.local(), func(v *volume) bool { return v.Claim == claim && v.pv != nil }) {
+			f.saw("PV %s was for that claim, and is %s.", old.PV, old.State)
+		}
+	}
+	if len(unbound) > 0 {
+		return f
+	}
+	// The tests make the command fail if the pod or its finalizers have changed since.
+	path := fmt.Sprintf("/metadata/finalizers/%d", at)
+	patch := fmt.Sprintf(`[{"op":"test","path":"/metadata/uid","value":%q},{"op":"test","path":%q,"value":%q},{"op":"remove","path":%q}]`,
+		s.own.UID, path, v1alpha1.SwapFinalizer, path)
+	f.offer(repair, "The controller frees such a pod, so see that it runs. Or take the finalizer off yourself; all the pod's claims are bound.",
+		s.kubectl("patch", "pod", s.name, "--type=json", "-p", patch))
+	return f
+}
+
+// claimsNotBound names the pod's claims that a new pod could not use as they are.
+func (s subject) claimsNotBound() []string {
+	var names []string
+	for _, used := range s.own.Spec.Volumes {
+		source := used.PersistentVolumeClaim
+		if source != nil && !slices.ContainsFunc(s.claims, func(claim *corev1.PersistentVolumeClaim) bool {
+			return claim.Name == source.ClaimName && claim.DeletionTimestamp == nil && claim.Status.Phase == corev1.ClaimBound
+		}) {
+			names = append(names, source.ClaimName)
+		}
+	}
+	return names
+}

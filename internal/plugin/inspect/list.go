@@ -1,0 +1,106 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
+)
+
+// ListOptions are the flags of list. At most one of Kept, Snapshots and Holds is set.
+type ListOptions struct{ AllNamespaces, Kept, Snapshots, Holds bool }
+
+// List shows the volumes of a target, or of the namespace if targets is empty.
+func (s Session) List(ctx context.Context, targets []string, o ListOptions) error {
+	namespace := s.Namespace
+	if o.AllNamespaces {
+		namespace = ""
+	}
+	var more []kind
+	if o.Snapshots {
+		more = append(more, snapshotKind, contentKind)
+	}
+	var c *cluster
+	var t target
+	var err error
+	if len(targets) > 0 {
+		c, t, err = s.find(ctx, namespace, targets[0], more...)
+	} else if c, err = s.read(ctx, namespace, more...); err == nil {
+		t.volumes = c.local()
+	}
+	switch {
+	case err != nil:
+		return err
+	case o.Snapshots:
+		return s.listSnapshots(c, t)
+	case o.Holds:
+		return s.listHolds(c, t)
+	}
+	items := sift.Only(slices.Concat(t.volumes, c.related(t)), func(v *volume) bool {
+		if o.Kept {
+			return v.unclaimed() || v.KeptFrom != nil
+		}
+		return v.State != stateDeleted || v.claim != nil || t.isVolume()
+	})
+	header := []string{"NAMESPACE", "MEMBER", "CLAIM", "VOLUME ID", "ZONE", "SIZE", "HOLDER", "STATE"}
+	if o.Kept {
+		header[6] = "UNTIL"
+	}
+	if s.Format == wideFormat {
+		header = append(header, "PV", "DRIVER", "POLICY", "KEEP-FOR")
+	}
+	var rows [][]string
+	for _, v := range items {
+		row := []string{v.Namespace, v.Member, v.Claim, v.ID, v.Zone, size(v.Bytes), v.Holder, string(v.State), v.PV, v.Driver, v.ReclaimPolicy, string(v.KeepFor)}
+		if o.Kept {
+			row[6] = v.until()
+		}
+		rows = append(rows, row[:len(header)])
+	}
+	if err := show(s, c, items, s.table(c, "volumes", header, rows)); err != nil {
+		return err
+	}
+	return s.writeNotes(c, items)
+}
+
+// until is the end of a kept volume's time, for the table.
+func (v *volume) until() string {
+	switch {
+	case v.Pinned:
+		return "pinned"
+	case v.KeptUntil == nil:
+		return ""
+	}
+	return v.KeptUntil.UTC().Format("2006-01-02T15:04Z")
+}
+
+// table leaves out the first column, the namespace, if that is the one that the user is in.
+func (s Session) table(c *cluster, what string, header []string, rows [][]string) func(*page.Page) {
+	return func(p *page.Page) {
+		if c.namespace != "" && !slices.ContainsFunc(rows, func(row []string) bool { return row[0] != s.Namespace }) {
+			header = header[1:]
+			for i := range rows {
+				rows[i] = rows[i][1:]
+			}
+		}
+		if len(rows) == 0 {
+			tell(s.ErrOut, "Found no such %s in %s.", what, c.scope())
+		} else {
+			p.Table(header, rows)
+		}
+	}
+}
+
+func size(bytes int64) string {
+	if bytes == 0 {
+		return ""
+	}
+	binary, decimal := resource.NewQuantity(bytes, resource.BinarySI).String(), resource.NewQuantity(bytes, resource.DecimalSI).String()
+	if len(decimal) < len(binary) {
+		return decimal
+	}
+	return binary
+}

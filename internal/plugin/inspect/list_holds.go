@@ -1,0 +1,43 @@
+package inspect
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
+)
+
+type holdItem struct {
+	Namespace string            `json:"namespace,omitempty"`
+	Member    string            `json:"member,omitempty"`
+	Claim     string            `json:"claim,omitempty"`
+	Driver    string            `json:"driver"`
+	ID        string            `json:"volumeID"`
+	Kind      v1alpha1.HoldKind `json:"kind"`
+	Holder    string            `json:"holder"`
+	Since     metav1.Time       `json:"since"`
+}
+
+func (s Session) listHolds(c *cluster, t target) error {
+	var items []holdItem
+	var rows [][]string
+	var listed []*v1alpha1.VolumeHold
+	add := func(v *volume, holds []*v1alpha1.VolumeHold) {
+		for _, hold := range holds {
+			if spec := hold.Spec; !slices.Contains(listed, hold) {
+				listed = append(listed, hold)
+				items = append(items, holdItem{v.Namespace, v.Member, v.Claim, spec.Driver, spec.VolumeID, spec.Kind, spec.Node, hold.CreationTimestamp})
+				rows = append(rows, []string{v.Namespace, v.Member, v.Claim, spec.VolumeID, string(spec.Kind), spec.Node, page.Age(hold.CreationTimestamp.Time)})
+			}
+		}
+	}
+	for _, v := range t.claimedFirst() {
+		add(v, v.holds)
+	}
+	if c.namespace == "" && t.kind == "" {
+		add(&volume{}, c.holds)
+	}
+	return show(s, c, items, s.table(c, "holds", []string{"NAMESPACE", "MEMBER", "CLAIM", "VOLUME ID", "TYPE", "HOLDER", "AGE"}, rows))
+}

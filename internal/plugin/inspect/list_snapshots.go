@@ -1,0 +1,84 @@
+package inspect
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
+)
+
+type snapshotItem struct {
+	Namespace      string      `json:"namespace"`
+	Set            string      `json:"set,omitempty"`
+	Member         string      `json:"member,omitempty"`
+	Claim          string      `json:"claim,omitempty"`
+	Snapshot       string      `json:"snapshot,omitempty"`
+	VolumeSnapshot string      `json:"volumeSnapshot"`
+	Ready          bool        `json:"ready"`
+	Bytes          int64       `json:"restoreBytes,omitempty"`
+	Taken          metav1.Time `json:"taken"`
+	// WrongVolume is set if the snapshot has captured a later claim than it was asked of. It is then not ready.
+	WrongVolume bool `json:"wrongVolume,omitempty"`
+}
+
+// snapshotsOf lists the VolumeSnapshots of t, oldest first. A target of no kind has them all.
+func (c *cluster) snapshotsOf(t target) []snapshotItem {
+	contents := map[string]*snapshotv1.VolumeSnapshotContent{}
+	for _, content := range c.contents {
+		contents[content.Name] = content
+	}
+	var items []snapshotItem
+	for _, snapshot := range c.snapshots {
+		item := describeSnapshot(snapshot)
+		if snapshots.OfAnotherVolume(snapshot, contents[snapshots.ContentName(snapshot)]) {
+			item.Ready, item.WrongVolume = false, true
+		}
+		same := func(v *volume) bool { return v.Namespace == item.Namespace && v.Claim == item.Claim && v.Claim != "" }
+		if v := sift.First(c.volumes, same); v != nil && item.Member == "" {
+			item.Set, item.Member = v.Set, v.Member
+		}
+		if t.kind == "" || slices.ContainsFunc(t.volumes, same) || (t.kind == "sts" && item.Set == t.name) || (t.kind == "pod" && item.Member == t.name) {
+			items = append(items, item)
+		}
+	}
+	slices.SortStableFunc(items, func(a, b snapshotItem) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), a.Taken.Compare(b.Taken.Time))
+	})
+	return items
+}
+
+func describeSnapshot(v *snapshotv1.VolumeSnapshot) snapshotItem {
+	item := snapshotItem{
+		Namespace: v.Namespace, Claim: ptr.Deref(v.Spec.Source.PersistentVolumeClaimName, ""), Snapshot: v.Labels[v1alpha1.SnapshotLabel],
+		VolumeSnapshot: v.Name, Ready: snapshots.Ready(v), Taken: snapshots.Taken(v),
+	}
+	if set, ordinal := v.Labels[v1alpha1.SetLabel], v.Labels[v1alpha1.OrdinalLabel]; set != "" && ordinal != "" {
+		item.Set, item.Member = set, set+"-"+ordinal
+		item.Claim = v.Labels[v1alpha1.TemplateLabel] + "-" + item.Member
+	}
+	if v.Status != nil && v.Status.RestoreSize != nil {
+		item.Bytes = v.Status.RestoreSize.Value()
+	}
+	return item
+}
+
+func (s Session) listSnapshots(c *cluster, t target) error {
+	items := c.snapshotsOf(t)
+	var rows [][]string
+	for _, i := range items {
+		if i.WrongVolume {
+			tell(s.ErrOut, "Warning: VolumeSnapshot %s has captured a later claim named %s, and not the volume that it was asked of. "+
+				"It will not be restored, so delete it.", i.VolumeSnapshot, i.Claim)
+		}
+		rows = append(rows, []string{i.Namespace, i.Member, i.Claim, i.Snapshot, i.VolumeSnapshot, strconv.FormatBool(i.Ready), size(i.Bytes), page.Age(i.Taken.Time)})
+	}
+	return show(s, c, items, s.table(c, "snapshots", []string{"NAMESPACE", "MEMBER", "CLAIM", "SNAPSHOT", "VOLUMESNAPSHOT", "READY", "SIZE", "AGE"}, rows))
+}

@@ -1,0 +1,54 @@
+//go:build api
+
+package inspect_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cli"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode/product"
+)
+
+// shared starts with nothing installed. The first parallel test installs the product, after the others have ended.
+var (
+	shared         *fakenode.Cluster
+	installed      atomic.Bool
+	stopController = func() {}
+)
+
+// TestMain also lets this test program be run as the plugin, through a link of that name.
+func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) == "kubectl-ordinal" {
+		os.Exit(cli.Run(context.Background(), os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
+	}
+	var err error
+	if shared, err = fakenode.Start(fakenode.Options{}); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer shared.Stop()
+	defer func() { stopController() }()
+	m.Run()
+}
+
+// install returns once the controller holds its Lease.
+var install = sync.OnceValue(func() error {
+	installed.Store(true)
+	if err := shared.ApplyKustomize("../../../deploy"); err != nil {
+		return err
+	}
+	stop, err := product.StartController(shared)
+	if err == nil {
+		stopController = stop
+	}
+	return err
+})

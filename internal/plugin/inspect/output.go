@@ -1,0 +1,79 @@
+package inspect
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
+)
+
+// Format is the value of -o. The zero value is for a terminal.
+type Format string
+
+const (
+	wideFormat Format = "wide" // for list alone
+	jsonFormat Format = "json"
+	yamlFormat Format = "yaml"
+)
+
+// A document is what a reading verb prints as JSON or YAML.
+type document[T any] struct {
+	Format int      `json:"format"`
+	Items  []T      `json:"items"`
+	Unseen []unseen `json:"unseen"`
+}
+
+// show prints items in the session's format, and says what c could not see.
+func show[T any](s Session, c *cluster, items []T, layOut func(*page.Page)) error {
+	if s.Format == jsonFormat || s.Format == yamlFormat {
+		return encode(s.Out, s.Format, document[T]{Format: 1, Items: append([]T{}, items...), Unseen: append([]unseen{}, c.unseen...)})
+	}
+	var out, notes page.Page
+	layOut(&out)
+	if _, err := io.WriteString(s.Out, out.String()); err != nil {
+		return err
+	}
+	c.layOutUnseen(&notes)
+	_, err := io.WriteString(s.ErrOut, notes.String())
+	return err
+}
+
+func encode[T any](w io.Writer, format Format, doc document[T]) error {
+	var plain, escaped strings.Builder
+	encoder := json.NewEncoder(&plain)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(doc); err != nil {
+		return fmt.Errorf("encode the output: %w", err)
+	}
+	// JSON itself lets through DEL, C1 controls and invisible characters.
+	unprintable := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
+	for _, r := range plain.String() {
+		if !unprintable(r) {
+			escaped.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	out := escaped.String()
+	if format == yamlFormat {
+		// JSON is YAML too, and stands in where YAML's own style would leave such a character bare.
+		if styled, err := yaml.JSONToYAML([]byte(out)); err == nil && !strings.ContainsFunc(string(styled), unprintable) {
+			out = string(styled)
+		}
+	}
+	_, err := io.WriteString(w, out)
+	return err
+}
+
+func tell(w io.Writer, format string, args ...any) {
+	fmt.Fprint(w, page.Wrap("", fmt.Sprintf(format, args...)))
+}

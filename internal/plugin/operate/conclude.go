@@ -1,0 +1,101 @@
+package operate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
+)
+
+// conclude says how a swap that was followed has ended: the downtime and the way back, or the cause.
+func (s *Session) conclude(ctx context.Context, sw *v1alpha1.VolumeSwap, gone bool, members []member.Member) error {
+	outcome, status := sw.Outcome(), sw.Status
+	back := s.ordinal("undo", "swap/"+sw.Name)
+	switch {
+	case gone && status.Switched != nil:
+		return s.switchedAndGone(sw)
+	case gone:
+		return fmt.Errorf("swap/%s was deleted, which cancels it", sw.Name)
+	case outcome.Status != metav1.ConditionTrue && status.Switched != nil:
+		cause, _, _ := strings.Cut(outcome.Message, ", or go back with: ") // the controller does not know how this user reaches the cluster
+		return &advisedError{fmt.Sprintf("swap/%s failed (%s): %s. Nothing was rolled back. The way back:", sw.Name, outcome.Reason, cause), back}
+	case outcome.Status != metav1.ConditionTrue:
+		message := fmt.Sprintf("swap/%s failed (%s): %s", sw.Name, outcome.Reason, outcome.Message)
+		if tookSnapshots(sw) {
+			message += ". " + snapshotsKept
+		}
+		return s.withWayOut(outcome.Reason, message)
+	}
+	present, absent := s.splitByPresence(ctx, members)
+	s.say(doneText(status, present, absent))
+	if status.Switched != nil {
+		s.say(fmt.Sprintf("The old volumes are kept until %s at least. The way back:", page.Moment(status.Switched.Add(sw.Spec.KeepFor.Value()))))
+		s.suggest(back)
+	}
+	return nil
+}
+
+// splitByPresence names the members that their set has now, and those that it has not. The set may have been scaled meanwhile.
+func (s *Session) splitByPresence(ctx context.Context, members []member.Member) (present, absent []string) {
+	set := members[0].Set
+	// If the set cannot be read again, the one from the start has to do.
+	if inv, err := s.inventory(ctx); err == nil {
+		set = sift.First(inv.sets, func(now *appsv1.StatefulSet) bool { return now.UID == set.UID && now.DeletionTimestamp == nil })
+	}
+	for _, m := range members {
+		if set != nil && (member.Member{Set: set, Ordinal: m.Ordinal}).InRange() {
+			present = append(present, m.Name())
+		} else {
+			absent = append(absent, m.Name())
+		}
+	}
+	return present, absent
+}
+
+// doneText calls no member Ready that has no pod.
+func doneText(status v1alpha1.SwapStatus, present, absent []string) string {
+	all := strings.Join(slices.Concat(present, absent), ", ")
+	switch {
+	case status.Stopped == nil:
+		return fmt.Sprintf("Done: the volumes of %s are switched. Downtime: none, since no pod was stopped.", all)
+	case status.Ready == nil || len(present) == 0:
+		return fmt.Sprintf("Done: the volumes of %s are switched. No pod has started on them, since the set is scaled down or gone.", all)
+	}
+	downtime := brief(status.Ready.Sub(status.Stopped.Time).Round(100 * time.Millisecond))
+	text := fmt.Sprintf("Done: %s Ready again. Downtime: %s.", strings.Join(present, ", "), downtime)
+	if len(absent) > 0 {
+		text += fmt.Sprintf(" The volumes of %s are switched too, but no pod has started on them, since the set is scaled down.", strings.Join(absent, ", "))
+	}
+	return text
+}
+
+const snapshotsKept = "A snapshot that the move has taken is kept until its member is Ready on its original volume"
+
+// tookSnapshots tells whether sw is a move that has got as far as a snapshot.
+func tookSnapshots(sw *v1alpha1.VolumeSwap) bool {
+	return sw.Spec.From.Current && slices.ContainsFunc(sw.Status.Claims, func(c v1alpha1.SwapClaim) bool { return c.VolumeSnapshot != "" })
+}
+
+// switchedAndGone gives the way back that needs no swap.
+func (s *Session) switchedAndGone(sw *v1alpha1.VolumeSwap) error {
+	var commands []string
+	for _, m := range sw.Status.Members {
+		words := []string{"restore", m.Name}
+		for _, claim := range sw.Status.Claims {
+			if claim.Member == m.Name {
+				words = append(words, "--from-volume", claim.Template+"="+claim.OldVolume.Name)
+			}
+		}
+		commands = append(commands, s.ordinal(words...))
+	}
+	return &advisedError{fmt.Sprintf("swap/%s was deleted too late to cancel it: the volumes are switched. The way back:", sw.Name), strings.Join(commands, "\n  ")}
+}

@@ -1,0 +1,45 @@
+package operate
+
+import (
+	"context"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+)
+
+// MoveOptions are the flags of move. At most one of Zone and Node is given.
+type MoveOptions struct {
+	SwapOptions
+	Zone, Node string
+	Empty      bool
+}
+
+// Move gives one member new volumes, with its data or empty.
+func (s *Session) Move(ctx context.Context, target string, o MoveOptions) error {
+	inv, err := s.begin(ctx, o.SwapOptions)
+	if err != nil {
+		return err
+	}
+	m, err := inv.member(target)
+	if err != nil {
+		return err
+	}
+	p := proposal{verb: "move", members: []member.Member{m}, from: v1alpha1.SwapSource{Current: !o.Empty, Empty: o.Empty}}
+	switch {
+	case o.Zone != "":
+		p.to, p.title = &v1alpha1.Destination{Zone: o.Zone}, "Move "+m.Name()+" to zone "+o.Zone
+	case o.Node != "":
+		p.to, p.title = &v1alpha1.Destination{Node: o.Node}, "Move "+m.Name()+" to where node "+o.Node+" can reach it"
+	default:
+		p.title = "Move " + m.Name() + " to where its pod can run"
+	}
+	if o.Empty {
+		p.title += ", without its data"
+		p.lost = []string{"all data of " + m.Name() + ", which starts on empty volumes"}
+		p.warnOfOthers(inv)
+	} else {
+		p.title += ", with its data"
+		p.lost = []string{"nothing, since the data is copied once " + m.Name() + " has stopped"}
+	}
+	return s.run(ctx, inv, p, o.SwapOptions)
+}

@@ -1,0 +1,150 @@
+package operate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
+)
+
+const latest = string(policy.Latest)
+
+// RestoreOptions are the flags of restore. Exactly one of the three sources is given.
+type RestoreOptions struct {
+	SwapOptions
+	From                       string
+	FromSnapshots, FromVolumes []string
+	Zone                       string
+}
+
+// Restore puts other data behind the members that targets name.
+func (s *Session) Restore(ctx context.Context, targets []string, o RestoreOptions) error {
+	inv, err := s.begin(ctx, o.SwapOptions)
+	if err != nil {
+		return err
+	}
+	members, err := inv.resolve(targets...)
+	if err != nil {
+		return err
+	}
+	p := proposal{verb: "restore", members: members, title: "Restore " + strings.Join(names(members), ", ")}
+	if o.Zone != "" {
+		p.to = &v1alpha1.Destination{Zone: o.Zone}
+	}
+	if len(o.FromVolumes) > 0 {
+		err = p.fromVolumes(o.FromVolumes)
+	} else {
+		err = s.fromSnapshots(ctx, &p, o)
+	}
+	if err != nil {
+		return err
+	}
+	p.warnOfOthers(inv)
+	return s.run(ctx, inv, p, o.SwapOptions)
+}
+
+func (p *proposal) fromVolumes(values []string) error {
+	if len(p.members) > 1 {
+		return fmt.Errorf("a volume can go to only one member; name one of %s", strings.Join(names(p.members), ", "))
+	}
+	chosen, err := byTemplate("--from-volume", values, p.members[0])
+	if err != nil {
+		return err
+	}
+	p.from.Volumes = map[string]string{}
+	for _, slot := range slotsOf(p.members...) {
+		p.from.Volumes[claimName(slot)] = chosen[slot.Template]
+		p.lost = append(p.lost, fmt.Sprintf("whatever is on %s and not on PV %s", claimName(slot), chosen[slot.Template]))
+	}
+	return nil
+}
+
+func (s *Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOptions) error {
+	shelf, err := s.shelf(ctx)
+	if err != nil {
+		return err
+	}
+	choose := func(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
+		part, err := shelf.Part(o.From, slot)
+		if namesake, _ := shelf.Find(o.From); err != nil && namesake != nil {
+			err = fmt.Errorf("%w; for the VolumeSnapshot of that name, use --from-snapshot", err)
+		}
+		return part, err
+	}
+	if o.From == "" {
+		chosen, err := byTemplate("--from-snapshot", o.FromSnapshots, p.members[0])
+		if err != nil {
+			return err
+		}
+		choose = func(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) { return shelf.Find(chosen[slot.Template]) }
+	} else {
+		p.title += " from snapshot " + o.From
+	}
+	parts := map[string]string{}
+	for _, slot := range slotsOf(p.members...) {
+		v, err := choose(slot)
+		if err != nil {
+			return err
+		}
+		parts[claimName(slot)] = v.Name
+		p.lost = append(p.lost, fmt.Sprintf("whatever is on %s and not in VolumeSnapshot %s, taken %s (%s ago)",
+			claimName(slot), v.Name, page.Moment(snapshots.Taken(v).Time), page.Age(snapshots.Taken(v).Time)))
+		skew := fmt.Sprintf("the claims of %s were not captured at one instant (--allow-skew), so they may not agree with each other.", slot.Name())
+		if _, skewed := v.Annotations[v1alpha1.SkewAnnotation]; skewed && !slices.Contains(p.warnings, skew) {
+			p.warnings = append(p.warnings, skew)
+		}
+	}
+	// latest is settled here: a snapshot taken while the question is open may be of the very damage.
+	if p.from.Snapshot = o.From; o.From == "" || o.From == latest {
+		p.from = v1alpha1.SwapSource{VolumeSnapshots: parts}
+	}
+	return nil
+}
+
+// byTemplate reads a flag's [TEMPLATE=]NAME values. All claims of a member go together, so each template needs one.
+func byTemplate(flag string, values []string, m member.Member) (map[string]string, error) {
+	var templates []string
+	for _, slot := range slotsOf(m) {
+		templates = append(templates, slot.Template)
+	}
+	chosen := map[string]string{}
+	for _, value := range values {
+		template, name, found := strings.Cut(value, "=")
+		if !found {
+			template, name = templates[0], value
+		}
+		switch {
+		case !found && len(templates) > 1:
+			return nil, fmt.Errorf("%s %q: member %s has several claims, so write TEMPLATE=NAME; %s", flag, value, m.Name(), text.Choices("templates", templates))
+		case !slices.Contains(templates, template):
+			return nil, fmt.Errorf("%s %q: set %s has no template %q; %s", flag, value, m.Set.Name, template, text.Choices("templates", templates))
+		case name == "":
+			return nil, fmt.Errorf("%s %q has no name", flag, value)
+		case chosen[template] != "":
+			return nil, fmt.Errorf("%s is given twice for template %s", flag, template)
+		}
+		chosen[template] = name
+	}
+	for _, template := range templates {
+		if chosen[template] == "" {
+			return nil, fmt.Errorf("all claims of a member go together; add %s %s=NAME", flag, template)
+		}
+	}
+	return chosen, nil
+}
+
+// warnOfOthers is for a swap that takes data from some members while the rest go on.
+func (p *proposal) warnOfOthers(inv *inventory) {
+	if slices.ContainsFunc(inv.whole(p.members[0].Set), func(m member.Member) bool { return m.InRange() && !slices.Contains(p.members, m) }) {
+		p.warnings = append(p.warnings, "the other members keep their data. In a quorum system, a member that forgets what it acknowledged can lose committed writes.")
+	}
+}

@@ -1,0 +1,185 @@
+package operate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/cli-runtime/pkg/printers"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+)
+
+// SwapOptions are the flags that restore, move and undo share.
+type SwapOptions struct {
+	Yes, DryRun, Wait, DisableEviction, Force bool
+	// Printer is nil unless the swap itself is to be printed.
+	Printer printers.ResourcePrinter
+	// Timeout is zero for no limit.
+	Timeout           time.Duration
+	Deadline, KeepFor time.Duration
+	// PrepareDeadline is zero if Deadline is to bound Prepare too. PrepareDeadlineGiven is false for its default.
+	PrepareDeadline      time.Duration
+	PrepareDeadlineGiven bool
+}
+
+// A proposal is a swap that a verb wants, with what only the verb can say of it.
+type proposal struct {
+	verb    string
+	members []member.Member
+	from    v1alpha1.SwapSource
+	to      *v1alpha1.Destination
+
+	title    string
+	lost     []string
+	warnings []string
+}
+
+// begin is the start of every verb that makes a swap.
+func (s *Session) begin(ctx context.Context, o SwapOptions) (*inventory, error) {
+	if o.Printer != nil {
+		s.prose = s.ErrOut
+	}
+	if err := s.needController(ctx); err != nil {
+		return nil, err
+	}
+	return s.inventory(ctx)
+}
+
+// run checks the proposal, shows it, asks, creates the swap and follows it.
+func (s *Session) run(ctx context.Context, inv *inventory, p proposal, o SwapOptions) error {
+	sw, err := p.draft(inv, o)
+	if err != nil {
+		return err
+	}
+	plan, err := s.check(ctx, sw, o)
+	if err != nil {
+		return err
+	}
+	if err := s.agree(p.preview(inv, plan, o), o); err != nil {
+		return err
+	}
+	if o.DryRun {
+		return s.print(sw, o)
+	}
+	waiting, stop := detachable(ctx, o.Timeout)
+	defer stop()
+	if err := s.api.Create(ctx, sw); err != nil {
+		return fmt.Errorf("create swap/%s: %w", sw.Name, err)
+	}
+	s.say(fmt.Sprintf("Created swap/%s. Ctrl-C only stops the waiting. To cancel it:", sw.Name))
+	s.suggest(s.ordinal("undo", "swap/"+sw.Name))
+	if !o.Wait {
+		s.say("To follow it:")
+		s.suggest(s.watchCommand(sw))
+		return s.print(sw, o)
+	}
+	gone, err := s.follow(waiting, sw)
+	if err == nil {
+		err = s.conclude(ctx, sw, gone, p.members)
+	}
+	return errors.Join(err, s.print(sw, o))
+}
+
+func (p proposal) draft(inv *inventory, o SwapOptions) (*v1alpha1.VolumeSwap, error) {
+	set := p.members[0].Set.Name
+	subject := set
+	if len(p.members) == 1 {
+		subject = p.members[0].Name()
+	}
+	sw := &v1alpha1.VolumeSwap{
+		// Not generateName, which kubectl apply would refuse in the output of a dry run.
+		ObjectMeta: metav1.ObjectMeta{Namespace: inv.namespace, Name: strings.Join([]string{subject, p.verb, rand.String(5)}, "-")},
+		Spec: v1alpha1.SwapSpec{
+			StatefulSet: set, From: p.from, To: p.to, Replaces: map[string]types.UID{}, Stop: v1alpha1.Evict,
+			KeepFor: v1alpha1.Duration(brief(o.KeepFor)), Deadline: v1alpha1.Duration(brief(o.Deadline)), Force: o.Force,
+		},
+	}
+	if o.PrepareDeadline > 0 {
+		sw.Spec.PrepareDeadline = v1alpha1.Duration(brief(o.PrepareDeadline))
+	}
+	if o.DisableEviction {
+		sw.Spec.Stop = v1alpha1.Delete
+	}
+	for _, m := range p.members {
+		sw.Spec.Ordinals = append(sw.Spec.Ordinals, m.Ordinal)
+	}
+	for _, slot := range slotsOf(p.members...) {
+		claim, err := inv.claim(slot)
+		if err != nil {
+			return nil, err
+		}
+		sw.Spec.Replaces[claim.Name] = claim.UID
+	}
+	return sw, nil
+}
+
+// check finds what it can before the question. The plan is nil if the checks are left to the controller.
+func (s *Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptions) (*swap.Plan, error) {
+	plan, err := swap.Check(ctx, s.api, sw.DeepCopy())
+	if refused, is := errors.AsType[*swap.RefusedError](err); is {
+		return nil, s.withWayOut(refused.Reason, "nothing was changed: "+refused.Message)
+	} else if err != nil {
+		plan = nil
+		s.warn("could not check the swap from here, so the controller will, before it stops anything: " + err.Error())
+	}
+	stored := sw.DeepCopy()
+	err = s.api.Create(ctx, stored, client.DryRunAll, client.FieldValidation(metav1.FieldValidationIgnore))
+	switch {
+	case o.DryRun && apierrors.IsForbidden(err):
+		return plan, nil // somebody who may only read can still see what a swap would do
+	case err != nil:
+		return nil, fmt.Errorf("create a swap: %w", err)
+	}
+	return plan, s.fitToCRD(sw, stored, o)
+}
+
+// fitToCRD is for an older CRD, which drops the fields that it does not know. stored is sw as the API server would store it.
+// A flag that the user gave is never dropped.
+func (s *Session) fitToCRD(sw, stored *v1alpha1.VolumeSwap, o SwapOptions) error {
+	const older = "the cluster's VolumeSwap CRD is older than this plugin"
+	const refusal = "nothing was changed: " + older + ", and does not know %s; leave that flag out, or upgrade csi-ordinal"
+	switch {
+	case sw.Spec.Force && !stored.Spec.Force:
+		return fmt.Errorf(refusal, "--force")
+	case sw.Spec.PrepareDeadline == stored.Spec.PrepareDeadline:
+		return nil
+	case o.PrepareDeadlineGiven:
+		return fmt.Errorf(refusal, "--prepare-deadline")
+	}
+	sw.Spec.PrepareDeadline = ""
+	s.warn(fmt.Sprintf("%s, so the deadline of %s also bounds Prepare. Raise --deadline if a first snapshot may take longer.", older, sw.Spec.Deadline))
+	return nil
+}
+
+// withWayOut makes an error of a refusal or a failure, with the command that gets past it if there is one.
+func (s *Session) withWayOut(reason, message string) error {
+	again := func(flag string) string { return s.ordinal(append(slices.Clone(s.Words), flag)...) }
+	switch reason {
+	case swap.ReasonBudget:
+		return &advisedError{message + ". To ignore disruption budgets:", again("--disable-eviction")}
+	case swap.ReasonUnsure:
+		return &advisedError{message + ". To go on all the same:", again("--force")}
+	}
+	return errors.New(message)
+}
+
+func (s *Session) print(sw *v1alpha1.VolumeSwap, o SwapOptions) error {
+	if o.Printer == nil {
+		return nil
+	}
+	sw = sw.DeepCopy()
+	sw.ManagedFields = nil
+	sw.APIVersion, sw.Kind = v1alpha1.GroupVersion.String(), "VolumeSwap"
+	return o.Printer.PrintObj(sw, s.Out)
+}
