@@ -58,7 +58,7 @@ func destructive(file string, node ast.Node) string {
 
 func TestOnlyPackageDestroyCanDestroyData(t *testing.T) {
 	// Test support is not shipped, and inject edits YAML with no API client.
-	skipped := []string{"internal/testkit/fakenode", "internal/testkit/rig", "internal/testkit/testcluster", "internal/inject"}
+	skipped := []string{"internal/testkit", "internal/inject"}
 	inDestroy := 0
 	for _, folder := range []string{"../cmd", "../internal", "../proxy"} {
 		rig.OK(t, filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {

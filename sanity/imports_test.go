@@ -26,29 +26,63 @@ type importRule struct {
 }
 
 const (
-	rules         = `proxy/(guard|recorder|rewrite)`
-	shipped       = `cmd/(ordinal-proxy|ordinal-controller|kubectl-ordinal)`
-	ownPackages   = `(cmd|deploy|driver|internal|proxy|sanity)(/.*)?`
-	apiClients    = `k8s\.io/client-go/.*|sigs\.k8s\.io/controller-runtime(/.*)?`
-	plugin        = `internal/(cli|check|inject|inspect|operate|page)(/.*)?`
-	theController = `internal/(controller|keep)`
-	decisions     = `internal/(api/v1alpha1|gate|health|kept|member|placement|policy|profile|sift|snapshots|text|volumes)`
+	rules       = `proxy/(guard|recorder|rewrite)`
+	shipped     = `cmd/(ordinal-proxy|ordinal-controller|kubectl-ordinal)`
+	ownPackages = `(cmd|deploy|driver|internal|proxy|sanity)(/.*)?`
+	apiClients  = `k8s\.io/client-go/.*|sigs\.k8s\.io/controller-runtime(/.*)?`
+	manager     = `sigs\.k8s\.io/controller-runtime/pkg/manager`
 )
 
+// under matches these folders of internal, and every package in them.
+func under(folders ...string) string { return `internal/(` + strings.Join(folders, "|") + `)(/.*)?` }
+
+// layers has, for each folder of internal, the other folders that its packages may import.
+var layers = map[string][]string{
+	"api":        {},
+	"base":       {},
+	"model":      {"api", "base"},
+	"kube":       {"api", "base", "model"},
+	"ledger":     {"api", "base", "model", "kube"},
+	"ops":        {"api", "base", "model", "kube", "ledger"},
+	"sidecar":    {"api", "base", "model", "kube", "ledger"},
+	"controller": {"api", "base", "model", "kube", "ledger", "ops"},
+	"inject":     {"api", "base", "model"},
+	"plugin":     {"api", "base", "model", "kube", "ledger", "ops", "inject"},
+	"testkit":    {"api", "base", "model", "kube", "ledger", "ops", "sidecar", "controller"},
+}
+
 var importRules = []importRule{
-	{why: "commands are wiring only", from: `cmd/.*`, to: ownPackages, direct: true, but: `driver/reference|internal/(cli|command|controller|sidecar|version)`},
-	{why: "the forwarder knows no policy", from: `proxy|driver`, to: rules + `|internal/(api/.*|ledger|policy|kube)|` + apiClients},
+	{why: "commands are wiring only", from: `cmd/.*`, to: ownPackages, direct: true, but: `driver/reference|internal/(plugin/cli|base/command|base/version|controller|sidecar)`},
+	{why: "the forwarder knows no policy", from: `proxy|driver`, to: rules + `|` + under("api", "model", "kube", "ledger") + `|` + apiClients},
 	{why: "the driver's connection is below the forwarder", from: `driver(/.*)?`, to: `proxy(/.*)?`},
 	{why: "each rule stands alone", from: rules, to: rules},
-	{why: "the reference driver is bare", from: `driver/reference`, to: `driver|internal/(api/.*|ledger|policy)|` + apiClients},
-	{why: "the proxy never reads a swap, and writes no pod, claim or PV", from: `cmd/ordinal-proxy`, to: `internal/(swap|lookup|watches)|` + theController + `|` + plugin},
+	{why: "each reconciler stands alone", from: `internal/controller/.*`, to: `internal/controller/.*`, but: `internal/controller/watches`},
+	{why: "the reference driver is bare", from: `driver/reference`, to: `driver|` + under("api", "model", "ledger") + `|` + apiClients},
+	{why: "the proxy never reads a swap, and writes no pod, claim or PV", from: `cmd/ordinal-proxy`, to: under("ops", "controller", "plugin")},
 	{why: "the proxy runs on every node, and stays small", from: `cmd/ordinal-proxy`, to: `sigs\.k8s\.io/controller-runtime(/.*)?|k8s\.io/client-go/kubernetes(/.*)?`},
-	{why: "the proxy links only the API groups that it needs", from: `internal/(cluster|kube|ledger|report|sidecar)|` + rules, to: `k8s\.io/api/.*`, direct: true, but: `k8s\.io/api/(apps|core|storage)/v1`},
-	{why: "the controller never calls a driver or a terminal", from: `cmd/ordinal-controller`, to: `proxy(/.*)?|driver|` + plugin},
-	{why: "the plugin records intent, and the controller acts", from: `cmd/kubectl-ordinal`, to: `proxy(/.*)?|driver|` + theController},
-	{why: "decisions do no I/O", from: decisions, to: `internal/(cluster|kube|ledger|lookup)|` + apiClients},
-	{why: "decisions do no I/O", from: decisions, to: `os(/.*)?|net(/.*)?`, direct: true},
-	{why: "no test code or fault injection is shipped", from: shipped, to: `testing|driver/reference|internal/(fakenode|local|rig|testcluster)|sanity(/.*)?`},
+	{why: "the proxy links only the API groups that it needs", from: `internal/(kube|ledger|sidecar|sidecar/.*)|` + rules, to: `k8s\.io/api/.*`, direct: true, but: `k8s\.io/api/(apps|core|storage)/v1`},
+	{why: "the controller never calls a driver or a terminal", from: `cmd/ordinal-controller`, to: `proxy(/.*)?|driver|` + under("plugin", "sidecar")},
+	{why: "the plugin records intent, and the controller acts", from: `cmd/kubectl-ordinal`, to: `proxy(/.*)?|driver|` + manager + `|` + under("controller", "sidecar")},
+	{why: "shared work has no manager and no metrics", from: `internal/ops/.*`, to: manager + `|github\.com/prometheus/.*`, direct: true},
+	{why: "decisions do no I/O", from: `internal/(api/.*|model/.*)`, to: apiClients},
+	{why: "decisions do no I/O", from: `internal/(api/.*|model/.*)`, to: `os(/.*)?|net(/.*)?`, direct: true},
+	{why: "no test code or fault injection is shipped", from: shipped, to: `testing|driver/reference|sanity(/.*)?|` + under("testkit")},
+}
+
+// layerRules fails for a folder of internal that has no place in layers.
+func layerRules(t *testing.T) []importRule {
+	var all []importRule
+	for _, entry := range rig.Must(os.ReadDir("../internal"))(t) {
+		below, known := layers[entry.Name()]
+		if !known {
+			t.Errorf("internal/%s is not among the layers", entry.Name())
+		}
+		all = append(all, importRule{
+			why:  "it may import only these folders: " + strings.Join(below, ", "),
+			from: "internal/" + entry.Name() + "(/.*)?", to: `internal/.*`, direct: true, but: under(append(below, entry.Name())...),
+		})
+	}
+	return all
 }
 
 type listedPackage struct {
@@ -65,7 +99,7 @@ func TestPackagesKeepToTheirParts(t *testing.T) {
 		packages = append(packages, listedPackage{})
 		rig.OK(t, decoder.Decode(&packages[len(packages)-1]))
 	}
-	for _, rule := range importRules {
+	for _, rule := range slices.Concat(importRules, layerRules(t)) {
 		from, to, but := whole(rule.from), whole(rule.to), whole(rule.but)
 		// A package that is renamed must not drop out of its rule unseen.
 		for _, pattern := range alternatives(rule.from) {
@@ -100,7 +134,7 @@ func alternatives(pattern string) []string {
 }
 
 func TestProxyNeverNamesASwap(t *testing.T) {
-	for _, folder := range []string{"proxy", "internal/sidecar/kubeview", "internal/kube", "internal/ledger", "internal/sidecar/provision", "internal/sidecar/rule", "internal/sidecar"} {
+	for _, folder := range []string{"proxy", "internal/kube", "internal/ledger", "internal/sidecar"} {
 		inspect(t, "../"+folder, func(node ast.Node) {
 			if name, ok := node.(*ast.Ident); ok && strings.HasPrefix(name.Name, "VolumeSwap") {
 				t.Errorf("%s names %s, but the proxy never reads a swap", folder, name.Name)

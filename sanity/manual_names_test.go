@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
@@ -57,7 +58,7 @@ func TestReferenceHasTheMetrics(t *testing.T) {
 	registry := &describingRegistry{Registerer: prometheus.NewRegistry()}
 	report.New(rig.DriverName, registry, nil)
 	// csi-lib-utils names the histogram.
-	metrics := append(captures(`fqName: "(\w+)"`, registry.described), report.Subsystem+"_operations_seconds")
+	metrics := append(captures(`fqName: "(\w+)"`, registry.described), v1alpha1.MetricSubsystem+"_operations_seconds")
 
 	// The controller registers its metrics only once it has an API server, so they come from the source.
 	inspectProduct(t, func(node ast.Node) {
@@ -70,7 +71,7 @@ func TestReferenceHasTheMetrics(t *testing.T) {
 		}
 		for _, element := range options.Elts {
 			if field, ok := element.(*ast.KeyValueExpr); ok && isName(field.Key, "Name") && literal(field.Value) != "" {
-				metrics = append(metrics, report.Subsystem+"_"+literal(field.Value))
+				metrics = append(metrics, v1alpha1.MetricSubsystem+"_"+literal(field.Value))
 			}
 		}
 	})

@@ -82,7 +82,7 @@ func captures(pattern, text string) []string {
 func inspectProduct(t *testing.T, visit func(ast.Node)) {
 	t.Helper()
 	for _, folder := range []string{"../driver", "../internal", "../proxy"} {
-		inspect(t, folder, visit, "../driver/reference", "../internal/testkit/fakenode", "../internal/testkit/rig", "../internal/testkit/testcluster")
+		inspect(t, folder, visit, "../driver/reference", "../internal/testkit")
 	}
 }
 

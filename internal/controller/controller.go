@@ -25,11 +25,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/base/command"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/automove"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/keep"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/stdflags"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
@@ -39,7 +40,7 @@ const Name = v1alpha1.ControllerName
 
 // Options is the controller's command line.
 type Options struct {
-	command.Common
+	stdflags.Common
 	namespace string
 	zoneKey   string
 
@@ -146,7 +147,7 @@ func (e *env) addSwapAndKeep(ctx context.Context, mgr manager.Manager) error {
 			Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Registry: e.registry, Cluster: e.cluster, Namespace: e.namespace,
 			Poll: e.swapPoll, Recheck: e.repeat, Probation: e.probation, DriverErrorWait: e.driverErrorWait, UnstageWait: e.unstageWait, MaxStopped: e.maxStopped,
 		}),
-		swap.AddAutoMove(mgr, swap.AutoMoveConfig{Client: e.live, Cache: e.cache, Events: e.events, After: e.autoMoveAfter}),
+		automove.Add(mgr, automove.Config{Client: e.live, Cache: e.cache, Events: e.events, After: e.autoMoveAfter}),
 		keep.Add(ctx, mgr, keep.Config{Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Namespace: e.namespace, Recheck: e.repeat}),
 	)
 }

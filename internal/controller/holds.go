@@ -17,11 +17,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // holds ends the holds whose holder cannot: never on a timer, on NotReady, or because a pod has gone.
@@ -52,7 +52,7 @@ func (e *env) addHolds(ctx context.Context, mgr manager.Manager) error {
 		return err
 	}
 	h := &holds{env: e, ended: promauto.With(e.registry).NewCounterVec(prometheus.CounterOpts{
-		Subsystem: report.Subsystem, Name: "holds_ended_total", Help: "Holds that the controller took away from their holder.",
+		Subsystem: v1alpha1.MetricSubsystem, Name: "holds_ended_total", Help: "Holds that the controller took away from their holder.",
 	}, []string{"driver_name", "reason"})}
 	nodes, err := h.followNodes(ctx, mgr)
 	if err != nil {
@@ -113,14 +113,14 @@ func (h *holds) end(ctx context.Context, hold *v1alpha1.VolumeHold, end ending) 
 	records, err := h.recordsOf(ctx, hold)
 	told := false
 	for _, record := range records {
-		err = errors.Join(err, h.ledger.Note(ctx, record.Name, string(report.HoldEnded), message))
+		err = errors.Join(err, h.ledger.Note(ctx, record.Name, string(reasons.HoldEnded), message))
 		if c := record.Spec.Claim; c != nil && record.Status.State == v1alpha1.Created {
-			h.events.Event(c.Reference(), corev1.EventTypeWarning, string(report.HoldEnded), message)
+			h.events.Event(c.Reference(), corev1.EventTypeWarning, string(reasons.HoldEnded), message)
 			told = true
 		}
 	}
 	if !told {
-		h.events.Event(hold, corev1.EventTypeWarning, string(report.HoldEnded), message)
+		h.events.Event(hold, corev1.EventTypeWarning, string(reasons.HoldEnded), message)
 	}
 	return err
 }

@@ -18,11 +18,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // sets warns of annotations that will not do what they say.
@@ -41,7 +41,7 @@ func (s sets) Reconcile(ctx context.Context, request reconcile.Request) (reconci
 	asked, err := policy.ParseSet(set.Annotations)
 	again := err != nil || asked.NeedsProxy()
 	if err != nil {
-		s.events.Event(set, corev1.EventTypeWarning, string(report.BadAnnotation), err.Error())
+		s.events.Event(set, corev1.EventTypeWarning, string(reasons.BadAnnotation), err.Error())
 	} else if asked.NeedsProxy() {
 		if err := s.warnOfTemplates(ctx, set, asked); err != nil {
 			return reconcile.Result{}, err
@@ -80,7 +80,7 @@ func (s sets) warnOfMountedByName(ctx context.Context, request reconcile.Request
 		if protected {
 			advice = "its volume is kept, but is not given back to a new claim"
 		}
-		s.events.Eventf(set, corev1.EventTypeWarning, string(report.BadAnnotation),
+		s.events.Eventf(set, corev1.EventTypeWarning, string(reasons.BadAnnotation),
 			"claim %q is mounted by name and comes from no claim template, so it is not covered by the set's %s; %s",
 			name, strings.Join(unmet, " and "), advice)
 	}
@@ -122,7 +122,7 @@ func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, aske
 		cause := "no StorageClass makes its volumes"
 		class := volumes.ClassOf(&template, classes.Items)
 		if asked.Reuse && !keeps(set) && !keeps(namespace) && (class == nil || !keeps(class)) {
-			s.events.Eventf(set, corev1.EventTypeWarning, string(report.BadAnnotation), "%s keeps nothing by itself, so a deleted claim of template %q loses its volume; add %s",
+			s.events.Eventf(set, corev1.EventTypeWarning, string(reasons.BadAnnotation), "%s keeps nothing by itself, so a deleted claim of template %q loses its volume; add %s",
 				v1alpha1.ReuseAnnotation, template.Name, v1alpha1.KeepForAnnotation)
 		}
 		static := class == nil || class.Provisioner == volume.NotSupportedProvisioner
@@ -135,7 +135,7 @@ func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, aske
 			}
 		}
 		if cause != "" {
-			s.events.Eventf(set, corev1.EventTypeWarning, string(report.DriverNotWrapped),
+			s.events.Eventf(set, corev1.EventTypeWarning, string(reasons.DriverNotWrapped),
 				"initial-snapshot, zones and reuse cannot be relied on for claim template %q, whose new volumes start empty and in any zone: %s", template.Name, cause)
 		}
 	}

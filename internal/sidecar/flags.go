@@ -11,8 +11,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/base/command"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/stdflags"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/mounts"
 	"github.com/csi-ordinal/csi-ordinal/proxy/guard"
@@ -20,7 +20,7 @@ import (
 
 // Options is the proxy's command line.
 type Options struct {
-	command.Common
+	stdflags.Common
 	listen, driver  string
 	ledger, objects string
 	mode            policy.Mode

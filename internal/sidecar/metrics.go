@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"google.golang.org/grpc/status"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 )
 
 // serveMetrics adds /metrics to mux, and returns the function that times calls.
@@ -18,7 +18,7 @@ func serveMetrics(mux *http.ServeMux, registry *prometheus.Registry, driver stri
 	// The usual figures for the heap include its garbage, which hides a slow leak.
 	liveHeap := collectors.WithGoCollectorRuntimeMetrics(collectors.GoRuntimeMetricsRule{Matcher: regexp.MustCompile(`^/gc/heap/live:bytes$`)})
 	registry.MustRegister(collectors.NewGoCollector(liveHeap), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	manager := metrics.NewCSIMetricsManagerWithOptions(driver, metrics.WithSubsystem(report.Subsystem), metrics.WithProcessStartTime(false))
+	manager := metrics.NewCSIMetricsManagerWithOptions(driver, metrics.WithSubsystem(v1alpha1.MetricSubsystem), metrics.WithProcessStartTime(false))
 	manager.WithAdditionalRegistry(registry).RegisterToServer(mux, "/metrics")
 	labels := newMethodLabels()
 	return func(method string, err error, took time.Duration) {

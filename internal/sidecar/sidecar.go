@@ -16,10 +16,10 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/csi-ordinal/csi-ordinal/driver"
-	"github.com/csi-ordinal/csi-ordinal/internal/base/command"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/version"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/stdflags"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
@@ -103,7 +103,7 @@ func (o *Options) connect(ctx context.Context, env *rule.Env) (record.EventRecor
 		return nil, err
 	}
 	config, err := o.RESTConfig(Name)
-	if errors.Is(err, command.ErrNoCluster) {
+	if errors.Is(err, stdflags.ErrNoCluster) {
 		return nil, fmt.Errorf("%w, or --ledger FILE to work without one", err)
 	} else if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
@@ -112,7 +113,7 @@ func (g *Guard) await(ctx context.Context, u use) (ticket, error) {
 
 // refuse uses a final code. ResourceExhausted would have kubelet fail a pod whose attach got it.
 func (g *Guard) refuse(message string) error {
-	g.env.Report.CountRefusal(report.VolumeHeld, policy.Enforce)
+	g.env.Report.CountRefusal(reasons.VolumeHeld, policy.Enforce)
 	return status.Error(codes.FailedPrecondition, message)
 }
 

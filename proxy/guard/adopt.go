@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
@@ -95,6 +96,6 @@ func (g *Guard) reportSecondMount(ctx context.Context, u use, pv *corev1.Persist
 	ctx, cancel := g.env.Step(ctx)
 	defer cancel()
 	claim, _ := g.boundClaim(ctx, pv) // without it, the Event goes to the PV
-	g.env.Report.Warn(ctx, cmp.Or(report.Claim(claim), report.PV(pv)), report.SecondMount,
+	g.env.Report.Warn(ctx, cmp.Or(report.Claim(claim), report.PV(pv)), reasons.SecondMount,
 		fmt.Sprintf("%s, and is also mounted on node %q; nothing was unmounted, so stop the pod on one of them", holder(hold), u.node))
 }

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
@@ -24,13 +25,13 @@ func (g *Guard) delete(ctx context.Context, u use, forward func() error) error {
 		}
 		v := g.judge(ctx, u)
 		if v.surelyObserve() {
-			g.env.Report.CountRefusal(report.DeleteRefused, policy.Observe)
-			g.env.Report.Warn(ctx, report.PV(v.pv), report.WouldRefuse, holder(hold)+", and is being deleted; enforce mode would refuse that")
+			g.env.Report.CountRefusal(reasons.DeleteRefused, policy.Observe)
+			g.env.Report.Warn(ctx, report.PV(v.pv), reasons.WouldRefuse, holder(hold)+", and is being deleted; enforce mode would refuse that")
 			break
 		}
-		g.env.Report.CountRefusal(report.DeleteRefused, policy.Enforce)
+		g.env.Report.CountRefusal(reasons.DeleteRefused, policy.Enforce)
 		message := heldMessage(hold) + v.doubts()
-		g.env.Report.Warn(ctx, report.PV(v.pv), report.DeleteRefused, message)
+		g.env.Report.Warn(ctx, report.PV(v.pv), reasons.DeleteRefused, message)
 		return status.Error(codes.FailedPrecondition, message)
 	}
 	return forward()

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
@@ -36,7 +37,7 @@ func (g *Guard) reportWaiting(ctx context.Context, v verdict, hold *v1alpha1.Vol
 	if handingOver(hold) {
 		tell = g.env.Report.Inform
 	}
-	tell(ctx, cmp.Or(report.Claim(v.claim), g.thisNode()), report.VolumeHeld, message)
+	tell(ctx, cmp.Or(report.Claim(v.claim), g.thisNode()), reasons.VolumeHeld, message)
 }
 
 func (g *Guard) reportSecondNode(ctx context.Context, u use, v verdict, hold *v1alpha1.VolumeHold) {
@@ -44,7 +45,7 @@ func (g *Guard) reportSecondNode(ctx context.Context, u use, v verdict, hold *v1
 		klog.FromContext(ctx).V(2).Info("Admitted during a handover", "volume", u.key.ID, "holder", hold.Spec.Node)
 		return
 	}
-	g.env.Report.CountRefusal(report.VolumeHeld, policy.Observe)
-	g.env.Report.Warn(ctx, cmp.Or(report.Claim(v.claim), g.thisNode()), report.WouldRefuse,
+	g.env.Report.CountRefusal(reasons.VolumeHeld, policy.Observe)
+	g.env.Report.Warn(ctx, cmp.Or(report.Claim(v.claim), g.thisNode()), reasons.WouldRefuse,
 		fmt.Sprintf("%s, and node %q was admitted too; enforce mode would refuse it", holder(hold), u.node))
 }

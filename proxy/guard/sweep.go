@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/mounts"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // StartSweeping makes one sweep, so that earlier mounts have their holds before any call is judged,
@@ -164,6 +164,6 @@ func (g *Guard) goBlind(ctx context.Context, cause string) {
 		return
 	}
 	g.env.Report.Sweeping.Set(0)
-	g.env.Report.Warn(ctx, g.thisNode(), report.SweepOff, cause+", so its sweep ends no holds; "+
+	g.env.Report.Warn(ctx, g.thisNode(), reasons.SweepOff, cause+", so its sweep ends no holds; "+
 		"run it as the driver's user, with the driver's kubelet mounts at the same paths, with mountPropagation: HostToContainer")
 }

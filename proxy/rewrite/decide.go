@@ -7,6 +7,7 @@ import (
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
@@ -32,7 +33,7 @@ type creation struct {
 }
 
 type news struct {
-	reason  report.Reason
+	reason  reasons.Reason
 	message string
 }
 
@@ -64,7 +65,7 @@ func (c *creation) decide(ctx context.Context) error {
 	}
 	c.decision = record.Spec.Decision
 	for _, n := range c.news {
-		if n.reason == report.ClaimsApart {
+		if n.reason == reasons.ClaimsApart {
 			c.env.Report.Warn(ctx, report.Claim(c.subject.Claim), n.reason, n.message)
 		} else {
 			c.env.Report.Rewrite(ctx, report.Claim(c.subject.Claim), n.reason, n.message)

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"k8s.io/utils/ptr"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
@@ -110,8 +111,8 @@ func (c *creation) verify(ctx context.Context, volume *csi.Volume) error {
 		// Returned all the same: failing the call would leak the disk.
 		message := fmt.Sprintf("the driver made the volume in %s, though %s asked for %s",
 			placement.DescribeZones(got, c.env.ZoneKey), c.decision.Placement.Reason, placement.DescribeZones(asked, c.env.ZoneKey))
-		c.env.Report.Warn(ctx, report.Claim(c.subject.Claim), report.WrongTopology, message)
-		_ = c.amend(ctx, func(record *v1alpha1.VolumeRecord) { record.Note(time.Now(), string(report.WrongTopology), message) })
+		c.env.Report.Warn(ctx, report.Claim(c.subject.Claim), reasons.WrongTopology, message)
+		_ = c.amend(ctx, func(record *v1alpha1.VolumeRecord) { record.Note(time.Now(), string(reasons.WrongTopology), message) })
 	}
 	return nil
 }
@@ -133,8 +134,8 @@ func (c *creation) amend(ctx context.Context, change func(*v1alpha1.VolumeRecord
 func (c *creation) explain(ctx context.Context, err error) error {
 	about := report.Claim(c.subject.Claim)
 	if refusal, ok := errors.AsType[*provision.RefusedError](err); ok {
-		c.env.Report.CountRefusal(report.CreateRefused, policy.Enforce)
-		c.env.Report.Warn(ctx, about, report.CreateRefused, refusal.Error())
+		c.env.Report.CountRefusal(reasons.CreateRefused, policy.Enforce)
+		c.env.Report.Warn(ctx, about, reasons.CreateRefused, refusal.Error())
 		return refusal
 	}
 	step := fmt.Sprintf("decide on volume %q", c.request.GetName())

@@ -13,13 +13,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 const (
@@ -53,7 +53,7 @@ func (c *creation) decideSource(ctx context.Context, record *v1alpha1.VolumeReco
 		return nil, provision.Refuse("%v", err)
 	}
 	if snapshot == nil {
-		c.news = append(c.news, news{report.StartingEmpty, fmt.Sprintf("member %s has no part in snapshot %q, so it starts empty", c.slot.Name(), asked)})
+		c.news = append(c.news, news{reasons.StartingEmpty, fmt.Sprintf("member %s has no part in snapshot %q, so it starts empty", c.slot.Name(), asked)})
 		return decision, nil
 	}
 	if err := c.checkFirstUse(ctx, asked); err != nil {
@@ -67,7 +67,7 @@ func (c *creation) decideSource(ctx context.Context, record *v1alpha1.VolumeReco
 		return nil, err
 	}
 	decision.Source = &v1alpha1.Source{VolumeSnapshot: snapshot.Name, SnapshotID: handle}
-	c.news = append(c.news, news{report.Restoring, fmt.Sprintf("member %s starts %s", c.slot.Name(), decision.Source.Describe())})
+	c.news = append(c.news, news{reasons.Restoring, fmt.Sprintf("member %s starts %s", c.slot.Name(), decision.Source.Describe())})
 	return decision, nil
 }
 

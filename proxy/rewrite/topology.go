@@ -9,13 +9,13 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 const selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
@@ -48,7 +48,7 @@ func (c *creation) decidePlacement(ctx context.Context, asked policy.Set, source
 		mode, err := c.mode(ctx)
 		if err != nil || mode == policy.Observe {
 			if result.Moved {
-				c.news = append(c.news, news{report.WouldPlace, fmt.Sprintf("enforce mode would send the volume to %s, because of %s", where, result.Reason)})
+				c.news = append(c.news, news{reasons.WouldPlace, fmt.Sprintf("enforce mode would send the volume to %s, because of %s", where, result.Reason)})
 			}
 			return unchanged, err
 		}
@@ -58,10 +58,10 @@ func (c *creation) decidePlacement(ctx context.Context, asked policy.Set, source
 		if result.NoNode {
 			message += "; that zone has no node now, so the pod stays Pending until you or an autoscaler add one"
 		}
-		c.news = append(c.news, news{report.Placed, message})
+		c.news = append(c.news, news{reasons.Placed, message})
 	}
 	if result.Apart {
-		c.news = append(c.news, news{report.ClaimsApart, fmt.Sprintf("no node in %s reaches all the other volumes of member %s, so its pod cannot run until they are together", where, c.slot.Name())})
+		c.news = append(c.news, news{reasons.ClaimsApart, fmt.Sprintf("no node in %s reaches all the other volumes of member %s, so its pod cannot run until they are together", where, c.slot.Name())})
 	}
 	return &result.Placement, nil
 }

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
@@ -37,7 +37,7 @@ func (s *scene) moveTo(zone string, ordinals ...int32) *v1alpha1.VolumeSwap {
 // refusesInCheck asks as the plugin does, so a swap that is wrongly let through fails the test at once.
 func (s *scene) refusesInCheck(sw *v1alpha1.VolumeSwap, texts ...string) {
 	s.t.Helper()
-	if plan, err := swap.Check(s.t.Context(), s.API, sw.DeepCopy()); err == nil {
+	if plan, err := plan.Check(s.t.Context(), s.API, sw.DeepCopy()); err == nil {
 		s.t.Fatalf("the swap would go ahead, for %+v", plan.Members)
 	}
 	before := s.State()
@@ -47,7 +47,7 @@ func (s *scene) refusesInCheck(sw *v1alpha1.VolumeSwap, texts ...string) {
 
 func (s *scene) wantWarning(sw *v1alpha1.VolumeSwap, text string) {
 	s.t.Helper()
-	plan := rig.Must(swap.Check(s.t.Context(), s.API, sw.DeepCopy()))(s.t)
+	plan := rig.Must(plan.Check(s.t.Context(), s.API, sw.DeepCopy()))(s.t)
 	if !strings.Contains(strings.Join(plan.Warnings, " "), text) {
 		s.t.Fatalf("the plan for %+v warns of %q, want %q", plan.Members, plan.Warnings, text)
 	}
@@ -131,7 +131,7 @@ func TestMoveKeepsThePodWithWhatItNeeds(t *testing.T) {
 			Name: "shared", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}},
 		}}
 		move, _ := s.run().NewMove(0)
-		_, err := swap.Check(t.Context(), s.API, move)
+		_, err := plan.Check(t.Context(), s.API, move)
 		if err == nil || !strings.Contains(err.Error(), "the pod also mounts PV") {
 			t.Errorf("Check = %v, want a refusal that names the other PV", err)
 		}
@@ -163,7 +163,7 @@ func TestSwapThatCannotBeJudgedNeedsForce(t *testing.T) {
 	s.changeTemplate(func(pod *corev1.PodSpec) { pod.SchedulerName = "mine" })
 	s.refusesInCheck(s.moveTo("b", 0), "Unsure", `the scheduler "mine"`, "--force")
 
-	restore := rig.Must(swap.Check(t.Context(), s.API, s.NewSwap(fromSafe, 0)))(t)
+	restore := rig.Must(plan.Check(t.Context(), s.API, s.NewSwap(fromSafe, 0)))(t)
 	rig.OK(t, rig.Is("the node of a restore, which needs no force", restore.Members[0].Node, s.Node("a")))
 
 	forced := s.moveTo("b", 0)

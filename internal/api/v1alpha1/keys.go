@@ -80,3 +80,6 @@ const (
 
 // SwapFinalizer holds a stopped pod, so that its set cannot replace it, and a swap until it has tidied up.
 const SwapFinalizer = Group + "/swap"
+
+// MetricSubsystem starts the name of every metric.
+const MetricSubsystem = "csi_ordinal"

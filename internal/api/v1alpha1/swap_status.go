@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -204,4 +205,14 @@ func (s *VolumeSwap) Outcome() metav1.Condition {
 		return *condition
 	}
 	return metav1.Condition{Type: Succeeded, Status: metav1.ConditionUnknown}
+}
+
+// Claim is the entry of that name, which must exist.
+func (s *SwapStatus) Claim(name string) *SwapClaim {
+	return &s.Claims[slices.IndexFunc(s.Claims, func(c SwapClaim) bool { return c.Name == name })]
+}
+
+// Member is the entry of that name, which must exist.
+func (s *SwapStatus) Member(name string) *SwapMember {
+	return &s.Members[slices.IndexFunc(s.Members, func(m SwapMember) bool { return m.Name == name })]
 }

@@ -1,4 +1,4 @@
-// Package command is what the long-running programs share: the usual sidecar flags, logging, and how they start and stop.
+// Package command is what the long-running programs share: logging, and how they start and stop.
 package command
 
 import (

@@ -9,10 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 func (v *volume) whileKept(ctx context.Context) (time.Duration, error) {
@@ -120,7 +120,7 @@ func (v *volume) setWanted(ctx context.Context, wanted bool) error {
 
 // holdUp says why a volume whose time is up stays, in an Event and in the note that list and explain read.
 func (v *volume) holdUp(ctx context.Context, refusal *gate.Refusal) error {
-	v.Events.Event(v.pv, corev1.EventTypeWarning, string(report.ExpiryBlocked), "its time is up, but it is not deleted: "+refusal.Message)
+	v.Events.Event(v.pv, corev1.EventTypeWarning, string(reasons.ExpiryBlocked), "its time is up, but it is not deleted: "+refusal.Message)
 	v.note.HeldUp = &retention.HeldUp{Reason: string(refusal.Reason), Message: refusal.Message}
 	return v.change(ctx, func() { v.note.Write(v.pv) })
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
@@ -19,7 +20,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // Config is what keep needs of the controller.
@@ -63,7 +63,7 @@ func (v *volume) settle(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	if v.note, err = retention.Read(v.pv); err != nil {
-		v.Events.Event(v.pv, corev1.EventTypeWarning, string(report.BadAnnotation), err.Error())
+		v.Events.Event(v.pv, corev1.EventTypeWarning, string(reasons.BadAnnotation), err.Error())
 		return 0, nil
 	}
 	return v.follow(ctx)

@@ -11,13 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // wish is what keep-for asks for one claim. The narrowest annotation wins.
@@ -46,7 +46,7 @@ func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.P
 		keepFor, err := policy.KeepFor(object.GetAnnotations())
 		if err != nil {
 			keepFor = retention.Fallback // whoever wrote it wants the volume kept
-			v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.BadAnnotation), "%s %q: %v; until then it counts as %s", from, object.GetName(), err, retention.Fallback)
+			v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.BadAnnotation), "%s %q: %v; until then it counts as %s", from, object.GetName(), err, retention.Fallback)
 		}
 		if keepFor != "" {
 			w.keepFor, w.from = keepFor, from
@@ -122,7 +122,7 @@ func (v *volume) whileLent(ctx context.Context, borrower *corev1.PersistentVolum
 		return 0, err
 	}
 	if waiting != nil {
-		v.Events.Eventf(waiting, corev1.EventTypeWarning, string(report.ReuseRefused),
+		v.Events.Eventf(waiting, corev1.EventTypeWarning, string(reasons.ReuseRefused),
 			"its kept volume %s is bound to claim %s/%s; delete that claim, which leaves the volume unharmed%s",
 			v.pv.Name, borrower.Namespace, borrower.Name, orEmpty(slot))
 	}
@@ -153,7 +153,7 @@ func (v *volume) followWish(ctx context.Context, claim *corev1.PersistentVolumeC
 	asker := w.there[note.From]
 	replaced := asker != "" && note.FromUID != "" && asker != note.FromUID && w.from != note.From
 	if replaced {
-		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.BadAnnotation),
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.BadAnnotation),
 			"its %s was replaced by one without %s, and the volume stays protected; add the annotation again, and remove it from there if you no longer want it",
 			note.From, v1alpha1.KeepForAnnotation)
 	}

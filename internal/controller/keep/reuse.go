@@ -10,12 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // offer gives the volume to its recreated claim, by UID, or tells such a claim why it cannot have it, and returns when to try again.
@@ -36,7 +36,7 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 		return false, 0, err
 	}
 	if cause := retention.MayGoTo(v.pv, v.note, namespace, record); cause != nil {
-		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty(slot))
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused), "%v%s", cause, orEmpty(slot))
 		return false, v.Recheck, nil
 	}
 	var all corev1.PersistentVolumeList
@@ -44,11 +44,11 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 		return false, 0, err
 	}
 	if cause := retention.InUseElsewhere(v.pv, "", lookup.Pointers(all.Items)); cause != nil {
-		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused), "%v%s", cause, orEmpty(slot))
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused), "%v%s", cause, orEmpty(slot))
 		return false, min(v.Recheck, time.Minute), nil // a member is down, and no watch leads from a PV to its twin
 	}
 	if cause := retention.Fits(v.pv, claim); cause != nil {
-		v.Events.Eventf(claim, corev1.EventTypeWarning, string(report.ReuseRefused),
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
 			"%v; run: kubectl delete -n %s %s; then, within %s, create the set again with a claim template that fits%s",
 			cause, claim.Namespace, strings.Join(slot.DeleteArgs(claim.Name), " "), duration.HumanDuration(v.note.Margin()), orEmpty(slot))
 		return false, v.Recheck, nil
@@ -56,7 +56,7 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 	if err := v.change(ctx, func() { v.note.Offer(v.pv, claim) }); err != nil {
 		return false, 0, err
 	}
-	v.Events.Eventf(claim, corev1.EventTypeNormal, string(report.Reused), "it gets its kept volume %s back", v.pv.Name)
+	v.Events.Eventf(claim, corev1.EventTypeNormal, string(reasons.Reused), "it gets its kept volume %s back", v.pv.Name)
 	return true, 0, nil
 }
 

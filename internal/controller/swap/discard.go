@@ -16,6 +16,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
 
 // discard gives up a claim's scratch claim and the volume made through it. tidy then deletes both.
@@ -104,7 +105,7 @@ func (r *run) leaveBehind(ctx context.Context, pv *corev1.PersistentVolume, clai
 // discarded finds the volume of a discard, also one that came after the swap had stopped looking.
 func (r *run) discarded(ctx context.Context, d *v1alpha1.Discard) (*corev1.PersistentVolume, error) {
 	if d.Volume != nil || d.UID == "" {
-		return r.volume(ctx, d.Volume)
+		return plan.Volume(ctx, r.Client, d.Volume)
 	}
 	return r.madeFor(ctx, d.UID, "")
 }
@@ -168,7 +169,7 @@ func (r *run) deleteScratch(ctx context.Context, named *v1alpha1.Scratch) error 
 	if err := r.removeClaim(ctx, request); err != nil {
 		return err
 	}
-	return waiting("scratch claim %s to go", named.Name).until(r.claimGone(scratch))
+	return plan.Waiting("scratch claim %s to go", named.Name).Until(r.claimGone(scratch))
 }
 
 // unfinishedCall matches the errors after which the driver may still be making the volume.

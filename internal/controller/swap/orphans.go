@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // addOrphans frees the pods of swaps that were removed by force, also while no controller ran.
@@ -105,7 +105,7 @@ func (c Config) freeOrphan(ctx context.Context, pod *corev1.Pod) (waits bool, er
 		return false, err
 	}
 	if unbound != "" && namespace != nil && namespace.DeletionTimestamp == nil {
-		c.Events.Eventf(pod, corev1.EventTypeWarning, string(report.SwapFailed),
+		c.Events.Eventf(pod, corev1.EventTypeWarning, string(reasons.SwapFailed),
 			"its swap was removed halfway; bind claim %s to one of its PVs, and the finalizer %s comes off this pod", unbound, v1alpha1.SwapFinalizer)
 		return true, nil
 	}

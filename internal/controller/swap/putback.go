@@ -13,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
 
 // putBack gives the members their old volumes again, and deletes what the swap has made. It has no deadline.
@@ -29,7 +30,7 @@ func (r *run) putBack(ctx context.Context) error {
 			return err
 		}
 	}
-	failure.KeepNew = failure.KeepNew || r.status.Exposed || len(lost) > 0
+	failure.KeepNew = r.newVolumeFacts(len(lost) > 0).mustKeep()
 	r.status.Switching = false // so that a member that starts now is not stopped again
 	if err := r.save(ctx); err != nil {
 		return err
@@ -49,7 +50,7 @@ func (r *run) putBack(ctx context.Context) error {
 			originals[planned.Name] = planned.OldVolume.Name
 		}
 	}
-	if err := r.keepSnapshots(ctx, originals); err != nil {
+	if err := r.source.finish(ctx, originals); err != nil {
 		return err
 	}
 	if err := r.tidy(ctx); err != nil {
@@ -63,7 +64,7 @@ func (r *run) putBack(ctx context.Context) error {
 func (r *run) lostVolumes(ctx context.Context) (map[string]bool, error) {
 	lost := map[string]bool{}
 	return lost, r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-		pv, err := r.volume(ctx, &planned.OldVolume)
+		pv, err := plan.Volume(ctx, r.Client, &planned.OldVolume)
 		if pv == nil || pv.DeletionTimestamp != nil {
 			lost[planned.Name] = true
 		}
@@ -71,18 +72,23 @@ func (r *run) lostVolumes(ctx context.Context) (map[string]bool, error) {
 	})
 }
 
-// wayBack gives a claim whose old volume is lost the new one: there is nothing else. But a deleted
-// PV lasts as long as its claim, so a claim that has not been replaced yet is left alone.
+func (r *run) newVolumeFacts(oldLost bool) newVolumeFacts {
+	return newVolumeFacts{
+		given: r.source.given(), exposed: r.status.Exposed, oldLost: oldLost,
+		keptBefore: r.status.Failure.KeepNew, namespaceLeaving: r.namespace.DeletionTimestamp != nil,
+	}
+}
+
+// wayBack has the volume that each claim is to get.
 func (r *run) wayBack(ctx context.Context, lost map[string]bool) (side, error) {
 	back := map[string]*v1alpha1.Volume{}
 	err := r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-		if !lost[planned.Name] {
-			back[planned.Name] = &planned.OldVolume
-			return nil
-		}
 		claim, claimErr := r.claim(ctx, planned.Name)
-		pv, pvErr := r.volume(ctx, &planned.OldVolume)
-		if !r.intact(claim) || !volumes.Bound(claim, pv) {
+		pv, pvErr := plan.Volume(ctx, r.Client, &planned.OldVolume)
+		switch targetOf(lost[planned.Name], r.intact(claim) && volumes.Bound(claim, pv)) {
+		case oldVolume:
+			back[planned.Name] = &planned.OldVolume
+		case newVolume:
 			back[planned.Name] = planned.NewVolume
 		}
 		return cmp.Or(claimErr, pvErr)
@@ -102,7 +108,7 @@ func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
 	}
 	for i, pod := range pods {
 		if pod == nil || pod.UID != r.status.Members[i].PodUID {
-			r.status.Exposed = r.status.Exposed || r.mayHaveRun(pod, r.status.Members[i])
+			r.exposeIf(r.mayHaveRun(pod, r.status.Members[i]))
 		}
 	}
 	if err := r.save(ctx); err != nil {
@@ -110,7 +116,7 @@ func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
 	}
 	// The new volumes must not be what a recreated claim binds.
 	err = r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-		pv, err := r.volume(ctx, planned.NewVolume)
+		pv, err := plan.Volume(ctx, r.Client, planned.NewVolume)
 		if oldSide(planned) == planned.NewVolume || r.locked(pv) == nil || pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != "" {
 			return err
 		}
@@ -134,23 +140,27 @@ func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
 // awaitStrangers returns nil once no pod but its member's can be writing to a new volume behind one of claims.
 // Such a pod is never stopped, and whatever it wrote is kept.
 func (r *run) awaitStrangers(ctx context.Context, claims []*corev1.PersistentVolumeClaim) error {
-	pods, err := listPods(ctx, r.Client, r.swap.Namespace)
+	pods, err := lookup.Pods(ctx, r.Client, r.swap.Namespace)
 	if err != nil {
 		return err
 	}
 	var wait error
 	for _, claim := range claims {
-		planned := r.planned(claim.Name)
-		for _, pod := range strangers(pods, *planned) {
+		planned := r.status.Claim(claim.Name)
+		for _, pod := range plan.Strangers(pods, *planned) {
 			if pod.Spec.NodeName == "" || claim.Spec.VolumeName == planned.OldVolume.Name {
 				continue
 			}
-			if r.status.Exposed = true; !lifecycle.PodEnded(&pod) {
-				wait = waiting("pod %s, which has begun to use claim %s, to be deleted", pod.Name, claim.Name)
+			r.exposeIf(true)
+			if !lifecycle.PodEnded(&pod) {
+				wait = plan.Waiting("pod %s, which has begun to use claim %s, to be deleted", pod.Name, claim.Name)
 			}
 		}
 	}
-	return cmp.Or(r.save(ctx), wait)
+	if err := r.save(ctx); err != nil {
+		return err
+	}
+	return wait
 }
 
 // mayHaveRun is for a member whose pod, if it has one, is not the one that was stopped.
@@ -179,17 +189,17 @@ func (r *run) releaseOld(ctx context.Context, planned *v1alpha1.SwapClaim) error
 
 func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	r.discardProbe(planned)
-	given, keep := r.swap.Spec.From.Volumes != nil, r.status.Failure.KeepNew
-	if planned.NewVolume == nil || (!given && !keep) {
+	facts := r.newVolumeFacts(false) // a lost volume is in KeepNew by now
+	if planned.NewVolume == nil || facts.fate(false) == deleted {
 		r.discard(planned)
 		return nil
 	}
-	pv, err := r.volume(ctx, planned.NewVolume)
+	pv, err := plan.Volume(ctx, r.Client, planned.NewVolume)
 	if pv == nil {
 		return cmp.Or(err, r.deleteScratch(ctx, planned.Scratch))
 	}
 	// The failure may have come between storing the volume's name and locking it.
-	if !given && pv.Annotations[v1alpha1.KeepAnnotation] == "" && planned.Scratch != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == planned.Scratch.UID {
+	if !facts.given && pv.Annotations[v1alpha1.KeepAnnotation] == "" && planned.Scratch != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == planned.Scratch.UID {
 		if err := r.lockMade(ctx, planned, pv); err != nil {
 			return err
 		}
@@ -202,13 +212,13 @@ func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error
 		return err
 	}
 	return r.unlock(ctx, planned.NewVolume, func(pv *corev1.PersistentVolume, note *retention.Note) {
-		switch {
-		case used && r.namespace.DeletionTimestamp == nil:
+		switch facts.fate(used) {
+		case staysBound:
 			r.onProbation(note, 0)
-		case !given || r.status.Exposed:
+		case keptAside:
 			note.Claim.Namespace, note.Claim.Name, note.NamespaceUID = r.swap.Namespace, planned.Name, r.namespace.UID
 			r.setAside(planned)(pv, note)
-		default:
+		case givenBack:
 			pv.Spec.ClaimRef = planned.NewVolumeRef
 			// Its time may have run out during the swap, or be about to. Whoever wanted it gets another try.
 			if deadline := r.swap.Spec.Deadline.Value(); note.Kept() && time.Until(note.Until.Time) < deadline {

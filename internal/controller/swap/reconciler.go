@@ -1,3 +1,5 @@
+// Package swap replaces the volumes behind members of a StatefulSet. restore, move and undo are
+// all this one state machine. Each step is stored before it acts, and is safe to repeat.
 package swap
 
 import (
@@ -16,17 +18,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // Config is what swaps need of the controller.
@@ -81,10 +80,10 @@ func Add(ctx context.Context, mgr manager.Manager, config Config) error {
 	}
 	r := &reconciler{Config: config, lanes: lanes{namespaces: map[string]*lane{}}, turns: newTurns(config.MaxStopped)}
 	r.finished = promauto.With(config.Registry).NewCounterVec(prometheus.CounterOpts{
-		Subsystem: report.Subsystem, Name: "swaps_total", Help: "Swaps that have ended, by the reason of their Succeeded condition.",
+		Subsystem: v1alpha1.MetricSubsystem, Name: "swaps_total", Help: "Swaps that have ended, by the reason of their Succeeded condition.",
 	}, []string{"reason"})
 	promauto.With(config.Registry).NewGaugeFunc(prometheus.GaugeOpts{
-		Subsystem: report.Subsystem, Name: "swaps_overdue", Help: "Swaps that are past their deadline and have not ended.",
+		Subsystem: v1alpha1.MetricSubsystem, Name: "swaps_overdue", Help: "Swaps that are past their deadline and have not ended.",
 	}, r.overdue)
 	// A running swap polls, so only a new or deleted one needs the watch.
 	err := builder.ControllerManagedBy(mgr).Named("swaps").
@@ -182,21 +181,4 @@ func (r *reconciler) work(ctx context.Context, name types.NamespacedName, own *l
 		return reconcile.Result{RequeueAfter: r.Poll}, nil
 	}
 	return reconcile.Result{RequeueAfter: min(max(time.Since(last.since)/20, r.Poll), 20*r.Poll)}, nil
-}
-
-// addJanitor runs sweep at the start, whenever a swap that matters to it changes, and after the time that it returns.
-// It is for objects that are listed and not watched.
-func addJanitor(mgr manager.Manager, name string, matters predicate.Predicate, sweep func(context.Context) (time.Duration, error)) error {
-	return builder.ControllerManagedBy(mgr).Named(name).
-		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-			queue.Add(reconcile.Request{})
-			return nil
-		})).
-		Watches(&v1alpha1.VolumeSwap{}, handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request {
-			return []reconcile.Request{{}}
-		}), builder.WithPredicates(matters)).
-		Complete(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
-			next, err := sweep(ctx)
-			return reconcile.Result{RequeueAfter: next}, err
-		}))
 }

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,6 +14,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
 
 // presentVolume is the PV behind the claim now, or nil.
@@ -40,7 +38,7 @@ func (r *run) checkReleased(ctx context.Context, planned *v1alpha1.SwapClaim) er
 	}
 	if release != "" {
 		planned.Tracked = true
-		return waiting("%s", release).until(func(ctx context.Context) bool {
+		return plan.Waiting("%s", release).Until(func(ctx context.Context) bool {
 			release, _ := r.pendingRelease(ctx, pv) // an error is the step's to report
 			return release == ""
 		})
@@ -49,7 +47,7 @@ func (r *run) checkReleased(ctx context.Context, planned *v1alpha1.SwapClaim) er
 	for _, kind := range []v1alpha1.HoldKind{v1alpha1.MountHold, v1alpha1.AttachHold} {
 		hold, err := r.Ledger.Hold(ctx, ledger.HoldKey{Volume: volumes.HeldUnder(pv), Kind: kind})
 		if err == nil {
-			return waiting("%s", letGo(hold, pv))
+			return plan.Waiting("%s", letGo(hold, pv))
 		} else if !errors.Is(err, ledger.ErrNotFound) {
 			return err
 		}
@@ -91,30 +89,4 @@ func (r *run) noteTracked(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 	release, err := r.pendingRelease(ctx, pv)
 	planned.Tracked = planned.Tracked || release != ""
 	return err
-}
-
-// awaitUnstage gives a driver time to flush before the final snapshot. Kubelet ends a pod before it
-// unstages the pod's volumes, and only a hold or an attachment shows when that is done.
-func (r *run) awaitUnstage(ctx context.Context) error {
-	for _, planned := range slices.DeleteFunc(r.claims(), func(c *v1alpha1.SwapClaim) bool { return c.Tracked }) {
-		pv, err := r.needVolume(ctx, &planned.OldVolume)
-		if err != nil {
-			return err
-		}
-		driver, err := r.profileOf(ctx, pv)
-		if err != nil {
-			return err
-		}
-		if driver.NeverStages {
-			continue
-		}
-		if r.status.Unmounted == nil {
-			r.status.Unmounted = new(metav1.NowMicro())
-		}
-		flushed := func(context.Context) bool { return time.Since(r.status.Unmounted.Time) >= r.UnstageWait }
-		if !flushed(ctx) {
-			return waiting("%s to pass, so that the driver can unstage PV %s", r.UnstageWait, pv.Name).until(flushed)
-		}
-	}
-	return nil
 }

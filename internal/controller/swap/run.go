@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,9 +17,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
 
 // run takes one swap as far as it can go now.
@@ -28,6 +28,7 @@ type run struct {
 	*reconciler
 	Client *stepClient
 	lane   *lane
+	source source
 	swap   *v1alpha1.VolumeSwap
 	status *v1alpha1.SwapStatus
 	stored *v1alpha1.SwapStatus
@@ -41,31 +42,29 @@ type run struct {
 }
 
 func newRun(r *reconciler, own *lane, swap *v1alpha1.VolumeSwap) *run {
-	return &run{reconciler: r, Client: newStepClient(r.Client, r.Cache), lane: own, swap: swap, status: &swap.Status, stored: swap.Status.DeepCopy()}
+	started := &run{reconciler: r, Client: newStepClient(r.Client, r.Cache), lane: own, swap: swap, status: &swap.Status, stored: swap.Status.DeepCopy()}
+	started.source = sourceOf(started)
+	return started
 }
 
 // advance runs steps until one has to wait. A step returns nil once it has named the next.
 func (r *run) advance(ctx context.Context) error {
-	steps := map[v1alpha1.Step]func(context.Context) error{
-		v1alpha1.StepCheck: r.check, v1alpha1.StepPrepare: r.prepare, v1alpha1.StepStop: r.stop, v1alpha1.StepCopy: r.copy,
-		v1alpha1.StepSwitch: r.switchOver, v1alpha1.StepStart: r.start, v1alpha1.StepPutBack: r.putBack,
-	}
 	if r.status.Step == "" {
 		r.status.SwapUID, r.status.Deadline = r.swap.UID, deadlineIn(r.swap.Spec.Deadline)
-		r.goTo(v1alpha1.StepCheck)
+		r.enter(v1alpha1.StepCheck)
 	} else if r.status.SwapUID != r.swap.UID && r.status.Step != v1alpha1.StepDone {
-		r.end(metav1.ConditionFalse, ReasonMismatch, "this swap was restored from a backup, so nothing was done")
+		r.end(metav1.ConditionFalse, reasons.Mismatch, "this swap was restored from a backup, so nothing was done")
 	}
 	for r.status.Step != v1alpha1.StepDone {
-		step, known := steps[r.status.Step]
-		if !known {
+		step := r.stepFunc()
+		if step == nil {
 			return fmt.Errorf("step %q is from a newer controller", r.status.Step)
 		}
 		if err := r.save(ctx); err != nil {
 			return err
 		}
 		err := r.attempt(ctx, step)
-		if refused, ok := errors.AsType[*RefusedError](err); ok && r.canPutBack() {
+		if refused, ok := errors.AsType[*plan.RefusedError](err); ok && r.canFail() {
 			r.fail(refused)
 		} else if err != nil {
 			return r.pause(ctx, err)
@@ -74,31 +73,26 @@ func (r *run) advance(ctx context.Context) error {
 	return r.save(ctx)
 }
 
-// canPutBack is false from Start on, since the new volumes may hold new writes.
-func (r *run) canPutBack() bool {
-	return r.status.Step != v1alpha1.StepStart && r.status.Step != v1alpha1.StepPutBack
-}
-
 func (r *run) attempt(ctx context.Context, step func(context.Context) error) error {
 	if err := r.look(ctx); err != nil {
 		return err
 	}
-	if !r.canPutBack() {
+	if !r.canFail() {
 		return step(ctx)
 	}
 	switch {
 	case r.namespace.DeletionTimestamp != nil:
-		return refuse(ReasonCancelled, "the namespace is being deleted")
+		return plan.Refuse(reasons.Cancelled, "the namespace is being deleted")
 	case r.swap.DeletionTimestamp != nil:
-		return refuse(ReasonCancelled, "the swap was cancelled")
+		return plan.Refuse(reasons.Cancelled, "the swap was cancelled")
 	case r.set == nil && r.status.Step != v1alpha1.StepCheck:
-		return refuse(ReasonSet, "StatefulSet %q was deleted", r.swap.Spec.StatefulSet)
+		return plan.Refuse(reasons.Set, "StatefulSet %q was deleted", r.swap.Spec.StatefulSet)
 	}
 	// A late Switch that has begun still gets one more try: finishing it is as quick as putting it back.
 	late, waitedFor := r.late(), r.swap.Outcome().Message
 	if !late || (r.status.Step == v1alpha1.StepSwitch && r.status.Switching) {
 		err := step(ctx)
-		if _, refused := errors.AsType[*RefusedError](err); err == nil || refused || !late {
+		if err == nil || plan.Refused(err) || !late {
 			return err
 		}
 		waitedFor = err.Error()
@@ -107,7 +101,7 @@ func (r *run) attempt(ctx context.Context, step func(context.Context) error) err
 	if r.status.Step == v1alpha1.StepPrepare {
 		allowed = r.prepareDeadline()
 	}
-	return refuse(ReasonDeadline, "the deadline of %s passed at step %s: %s", allowed, r.status.Step, waitedFor)
+	return plan.Refuse(reasons.Deadline, "the deadline of %s passed at step %s: %s", allowed, r.status.Step, waitedFor)
 }
 
 func (r *run) look(ctx context.Context) (err error) {
@@ -147,24 +141,19 @@ func (r *run) late() bool {
 	return r.status.Deadline != nil && time.Now().After(r.status.Deadline.Time)
 }
 
-func (r *run) goTo(step v1alpha1.Step) {
-	r.status.Step = step
-	r.say(metav1.ConditionUnknown, "Running", "at step "+string(step))
-}
-
 func (r *run) say(status metav1.ConditionStatus, reason, message string) {
 	const most = 4096
 	message = strings.ToValidUTF8(message[:min(len(message), most)], "")
 	meta.SetStatusCondition(&r.status.Conditions, metav1.Condition{Type: v1alpha1.Succeeded, Status: status, Reason: reason, Message: message, ObservedGeneration: r.swap.Generation})
 }
 
-func (r *run) fail(cause *RefusedError) {
+func (r *run) fail(cause *plan.RefusedError) {
 	r.status.Failure = &v1alpha1.Failure{Step: r.status.Step, Reason: cause.Reason, Message: cause.Message}
 	if r.status.Step == v1alpha1.StepCheck {
 		r.end(metav1.ConditionFalse, cause.Reason, cause.Message)
 		return
 	}
-	r.goTo(v1alpha1.StepPutBack)
+	r.enter(v1alpha1.StepPutBack)
 }
 
 func (r *run) end(status metav1.ConditionStatus, reason, message string) {
@@ -177,7 +166,7 @@ func (r *run) pause(ctx context.Context, err error) error {
 	if apierrors.IsConflict(err) {
 		return nil // the next poll reads everything again
 	}
-	wait, ordinary := errors.AsType[*waitingError](err)
+	wait, ordinary := errors.AsType[*plan.WaitingError](err)
 	if !ordinary {
 		klog.FromContext(ctx).Error(err, "A step will be tried again", "step", r.status.Step)
 	}
@@ -212,9 +201,9 @@ func (r *run) announce(ctx context.Context) {
 	klog.FromContext(ctx).Info("Swap", "step", r.status.Step, "message", outcome.Message)
 	switch outcome.Status {
 	case metav1.ConditionTrue:
-		r.Events.Event(r.swap, corev1.EventTypeNormal, string(report.Swapped), outcome.Message)
+		r.Events.Event(r.swap, corev1.EventTypeNormal, string(reasons.Swapped), outcome.Message)
 	case metav1.ConditionFalse:
-		r.Events.Event(r.swap, corev1.EventTypeWarning, string(report.SwapFailed), outcome.Message)
+		r.Events.Event(r.swap, corev1.EventTypeWarning, string(reasons.SwapFailed), outcome.Message)
 	default:
 		return
 	}
@@ -224,29 +213,19 @@ func (r *run) announce(ctx context.Context) {
 func (r *run) check(ctx context.Context) error {
 	r.lane.checking.Lock()
 	defer r.lane.checking.Unlock()
-	s, err := read(ctx, r.Client, r.swap)
+	made, err := plan.Check(ctx, r.Client, r.swap)
 	if err != nil {
 		return err
 	}
-	plan, err := s.plan(ctx)
-	if err != nil {
+	r.status.Members, r.status.Claims, r.status.SetUID = made.Members, made.Claims, made.SetUID
+	r.status.Rehearsed, r.status.Deadline = made.NoRehearsal, deadlineIn(r.prepareDeadline())
+	if err := r.goTo(v1alpha1.StepPrepare); err != nil {
 		return err
 	}
-	r.status.Members, r.status.Claims, r.status.SetUID = plan.Members, plan.Claims, s.set.UID
-	r.status.Rehearsed, r.status.Deadline = s.noRehearsal, deadlineIn(r.prepareDeadline())
-	r.goTo(v1alpha1.StepPrepare)
 	return r.save(ctx)
 }
 
 func (r *run) claims() []*v1alpha1.SwapClaim { return lookup.Pointers(r.status.Claims) }
-
-func (r *run) planned(name string) *v1alpha1.SwapClaim {
-	return &r.status.Claims[slices.IndexFunc(r.status.Claims, func(c v1alpha1.SwapClaim) bool { return c.Name == name })]
-}
-
-func (r *run) member(name string) *v1alpha1.SwapMember {
-	return &r.status.Members[slices.IndexFunc(r.status.Members, func(m v1alpha1.SwapMember) bool { return m.Name == name })]
-}
 
 func (r *run) claim(ctx context.Context, name string) (*corev1.PersistentVolumeClaim, error) {
 	return lookup.Find[corev1.PersistentVolumeClaim](ctx, r.Client, r.swap.Namespace, name)
@@ -257,10 +236,28 @@ func (r *run) each(ctx context.Context, do func(context.Context, *v1alpha1.SwapC
 	var first error
 	for _, claim := range r.claims() {
 		err := do(ctx, claim)
-		if _, ordinary := errors.AsType[*waitingError](err); err != nil && !ordinary {
+		if _, ordinary := errors.AsType[*plan.WaitingError](err); err != nil && !ordinary {
 			return err
 		}
 		first = cmp.Or(first, err)
 	}
 	return first
 }
+
+func (r *run) forEach(do func(context.Context, *v1alpha1.SwapClaim) error) func(context.Context) error {
+	return func(ctx context.Context) error { return r.each(ctx, do) }
+}
+
+// inOrder stops at the first part that waits or fails.
+func inOrder(ctx context.Context, parts ...func(context.Context) error) error {
+	for _, part := range parts {
+		if err := part(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// exposeIf notes that a pod which the swap was not holding down may have run on a new volume.
+// That is never forgotten, and such a volume is never deleted.
+func (r *run) exposeIf(mayHaveRun bool) { r.status.Exposed = r.status.Exposed || mayHaveRun }

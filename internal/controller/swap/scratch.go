@@ -3,7 +3,6 @@ package swap
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -13,18 +12,21 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
+
+// restoreVolumes is makeVolumes for volumes that are filled from snapshots.
+func (r *run) restoreVolumes(ctx context.Context) error { return inOrder(ctx, r.probe, r.makeVolumes) }
 
 // makeVolumes returns nil once every claim has a new volume, set to Retain, where its pod can run.
 func (r *run) makeVolumes(ctx context.Context) error {
-	if err := r.probe(ctx); err != nil {
-		return err
-	}
 	if err := r.tidy(ctx); err != nil { // they may be using up the quota
 		return err
 	}
@@ -42,7 +44,7 @@ func (r *run) makeVolumes(ctx context.Context) error {
 func (r *run) makeVolume(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	if planned.NewVolume == nil {
 		if planned.Scratch == nil {
-			planned.Scratch = &v1alpha1.Scratch{Name: scratchName(r.swap, planned.Name)}
+			planned.Scratch = &v1alpha1.Scratch{Name: pvc.ScratchName(r.swap, planned.Name)}
 		}
 		pv, err := r.provision(ctx, planned, planned.Scratch, planned.VolumeSnapshot)
 		if err != nil {
@@ -74,7 +76,7 @@ func (r *run) provision(ctx context.Context, planned *v1alpha1.SwapClaim, named 
 			return nil, err
 		}
 	case scratch == nil || scratch.DeletionTimestamp != nil:
-		return nil, refuse(ReasonClaim, "scratch claim %s was deleted during the swap", named.Name)
+		return nil, plan.Refuse(reasons.Claim, "scratch claim %s was deleted during the swap", named.Name)
 	}
 	named.UID = scratch.UID
 	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", scratch.Spec.VolumeName)
@@ -85,7 +87,7 @@ func (r *run) provision(ctx context.Context, planned *v1alpha1.SwapClaim, named 
 	case !volumes.Bound(scratch, pv), !selected: // without its node, an Immediate claim gets a volume anywhere
 		return nil, r.whyPending(ctx, planned, scratch)
 	case !r.provisioned(pv):
-		return nil, refuse(ReasonDriver, "Kubernetes gave scratch claim %s the existing PV %q in place of a new volume; "+
+		return nil, plan.Refuse(reasons.Driver, "Kubernetes gave scratch claim %s the existing PV %q in place of a new volume; "+
 			"that PV is left as it was; reserve it with a claimRef, or delete it, and try again", scratch.Name, pv.Name)
 	}
 	return pv, nil
@@ -108,8 +110,8 @@ func (r *run) provisioned(pv *corev1.PersistentVolume) bool {
 }
 
 func (r *run) createScratch(ctx context.Context, planned *v1alpha1.SwapClaim, name, source string) (*corev1.PersistentVolumeClaim, error) {
-	node := r.member(planned.Member).Node
-	scratch, err := scratchClaim(r.swap, *planned, name, node)
+	node := r.status.Member(planned.Member).Node
+	scratch, err := pvc.Scratch(r.swap, *planned, name, node)
 	if err != nil {
 		return nil, err
 	}
@@ -118,9 +120,9 @@ func (r *run) createScratch(ctx context.Context, planned *v1alpha1.SwapClaim, na
 		if err != nil {
 			return nil, err
 		} else if snapshot == nil || !snapshots.Ready(snapshot) {
-			return nil, refuse(ReasonSource, "VolumeSnapshot %q was deleted during the swap", source)
+			return nil, plan.Refuse(reasons.Source, "VolumeSnapshot %q was deleted during the swap", source)
 		}
-		fillFrom(scratch, snapshot)
+		pvc.FillFrom(scratch, snapshot)
 	}
 	// selected-node only puts a zone first. A proxy makes it the only one, if the driver has zones at all.
 	class, classErr := lookup.Find[storagev1.StorageClass](ctx, r.Client, "", volume.GetPersistentVolumeClaimClass(scratch))
@@ -134,14 +136,14 @@ func (r *run) createScratch(ctx context.Context, planned *v1alpha1.SwapClaim, na
 		scratch.Annotations[v1alpha1.TargetNodeAnnotation] = node
 	}
 	if err := r.Client.Create(ctx, scratch); err != nil {
-		return nil, scratchError(ctx, r.Client, scratch, planned.Name, err)
+		return nil, plan.ScratchError(ctx, r.Client, scratch, planned.Name, err)
 	}
 	return scratch, nil
 }
 
 // whyPending waits, picks another node, or gives up.
 func (r *run) whyPending(ctx context.Context, planned *v1alpha1.SwapClaim, scratch *corev1.PersistentVolumeClaim) error {
-	m := r.member(planned.Member)
+	m := r.status.Member(planned.Member)
 	node, err := lookup.Find[corev1.Node](ctx, r.Client, "", m.Node)
 	if err != nil {
 		return err
@@ -154,11 +156,11 @@ func (r *run) whyPending(ctx context.Context, planned *v1alpha1.SwapClaim, scrat
 	case err != nil:
 		return err
 	case failure == "":
-		return waiting("a new volume for claim %s", planned.Name)
+		return plan.Waiting("a new volume for claim %s", planned.Name)
 	case r.hasLasted(planned, failure) && !retrying:
-		return refuse(ReasonDriver, "the driver refused a new volume for claim %s: %s", planned.Name, failure)
+		return plan.Refuse(reasons.Driver, "the driver refused a new volume for claim %s: %s", planned.Name, failure)
 	}
-	return waiting("a new volume for claim %s, which last failed with: %s", planned.Name, failure)
+	return plan.Waiting("a new volume for claim %s, which last failed with: %s", planned.Name, failure)
 }
 
 // lastFailure is the provisioner's last error for a scratch claim, if it has had one. retrying is true if it has begun another try since.
@@ -179,52 +181,28 @@ func (r *run) lastFailure(ctx context.Context, scratch *corev1.PersistentVolumeC
 
 // pickAgain starts a member's new volumes over on another node.
 func (r *run) pickAgain(ctx context.Context, m *v1alpha1.SwapMember, full bool) error {
-	s, own, err := r.resurvey(ctx, m.Name)
-	if err != nil {
-		return err
-	}
 	fullNodes := slices.Clone(m.FullNodes)
 	if full {
 		fullNodes = append(fullNodes, m.Node)
 	}
-	if err := s.chooseNode(ctx, own, fullNodes); err != nil {
+	node, err := plan.AnotherNode(ctx, r.Client, r.swap, m.Name, fullNodes)
+	if err != nil {
 		return err
 	}
-	m.Node, m.FullNodes = own.node.Name, fullNodes
+	m.Node, m.FullNodes = node, fullNodes
 	for _, claim := range r.claims() {
 		if claim.Member == m.Name {
 			r.discard(claim)
 		}
 	}
 	r.status.Round++
-	return waiting("new volumes for %s on node %s", m.Name, m.Node)
-}
-
-// resurvey reads the members again, with the nodes that have been chosen for the others.
-func (r *run) resurvey(ctx context.Context, name string) (s *survey, own *seat, err error) {
-	if s, err = read(ctx, r.Client, r.swap); err != nil {
-		return nil, nil, err
-	}
-	if err = s.chooseSources(ctx); err != nil {
-		return nil, nil, err
-	}
-	if s.world, err = readWorld(ctx, r.Client); err != nil {
-		return nil, nil, err
-	}
-	for _, m := range s.seats {
-		if m.Name() == name {
-			own = m
-		} else {
-			m.node = s.world.named[r.member(m.Name()).Node]
-		}
-	}
-	return s, own, nil
+	return plan.Waiting("new volumes for %s on node %s", m.Name, m.Node)
 }
 
 // checkLanding catches a driver that says yes and makes the volume where it likes.
 func (r *run) checkLanding(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-	m := r.member(planned.Member)
-	pv, err := r.needVolume(ctx, planned.NewVolume)
+	m := r.status.Member(planned.Member)
+	pv, err := plan.NeedVolume(ctx, r.Client, planned.NewVolume)
 	if err != nil {
 		return err
 	}
@@ -232,28 +210,14 @@ func (r *run) checkLanding(ctx context.Context, planned *v1alpha1.SwapClaim) err
 	if err != nil || (node != nil && placement.Reaches(pv)(node)) {
 		return err
 	}
-	// Another node will do, if it is where the swap was asked to go and it reaches all the new volumes.
-	s, own, err := r.resurvey(ctx, m.Name)
+	other, err := plan.NodeAtVolumes(ctx, r.Client, r.swap, m.Name, node)
 	if err != nil {
 		return err
 	}
-	for _, one := range own.slots {
-		made, err := r.needVolume(ctx, r.planned(one.claim.Name).NewVolume)
-		if err != nil {
-			return err
-		}
-		one.reach = placement.Reaches(made)
-	}
-	from := r.swap.Spec.From
-	stayed := func() bool {
-		return (from.Current || from.Empty) && node != nil && !own.reachesOld(node) && own.reachesOld(own.node)
-	}
-	if err := s.chooseNode(ctx, own, nil); err == nil && !stayed() {
-		m.Node = own.node.Name
+	if other != "" {
+		m.Node = other
 		return nil
-	} else if _, refused := errors.AsType[*RefusedError](err); err != nil && !refused {
-		return err
 	}
-	return refuse(ReasonDriver, "the driver made the new volume for claim %s in %s, though it was asked for the zone of node %s; it may not be able to place this volume there",
+	return plan.Refuse(reasons.Driver, "the driver made the new volume for claim %s in %s, though it was asked for the zone of node %s; it may not be able to place this volume there",
 		planned.Name, placement.DescribeZones(volumes.Topology(pv), ""), m.Node)
 }

@@ -8,19 +8,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
 
 // probe returns nil once each claim's class is known to make volumes that are separate storage. A driver
 // restores a snapshot inside CreateVolume, over whatever is in the folder. So an empty volume is made and compared first.
 func (r *run) probe(ctx context.Context) error {
-	if r.swap.Spec.From.Empty {
-		return nil // the new volumes are empty themselves
-	}
 	if err := r.tidy(ctx); err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (r *run) probe(ctx context.Context) error {
 			return nil
 		}
 		if planned.Probe == nil {
-			planned.Probe = &v1alpha1.Scratch{Name: scratchName(r.swap, planned.Name) + probeSuffix}
+			planned.Probe = &v1alpha1.Scratch{Name: pvc.ScratchName(r.swap, planned.Name) + probeSuffix}
 		}
 		pv, err := r.provision(ctx, planned, planned.Probe, "")
 		if err != nil {
@@ -63,8 +63,8 @@ func (r *run) awaitProbesGone(ctx context.Context) error {
 		if ref == nil || ref.Namespace != r.swap.Namespace || !strings.HasSuffix(ref.Name, probeSuffix) || changed == nil {
 			continue
 		}
-		if strings.Contains(ref.Name, scratchMark(r.swap)) && time.Since(changed.Time) < probePatience {
-			return waiting("the driver to delete the empty PV %s", pv.Name)
+		if strings.Contains(ref.Name, pvc.ScratchMark(r.swap)) && time.Since(changed.Time) < probePatience {
+			return plan.Waiting("the driver to delete the empty PV %s", pv.Name)
 		}
 	}
 	return nil
@@ -81,7 +81,7 @@ func (r *run) checkSeparate(ctx context.Context, planned *v1alpha1.SwapClaim, pv
 		if !request.Profile.SeparateVolumes && pv.Spec.CSI != nil {
 			way += "; or, if each volume does get storage of its own, " + profile.Advice(pv.Spec.CSI.Driver, profile.SeparateVolumes)
 		}
-		return refuse(ReasonSharedStorage, "the new volume for claim %s may not be separate storage: %s. Its PV %s is left behind at Retain, "+
+		return plan.Refuse(reasons.SharedStorage, "the new volume for claim %s may not be separate storage: %s. Its PV %s is left behind at Retain, "+
 			"where you can delete it without harm to any file; %s", planned.Name, refusal.Message, pv.Name, way)
 	}
 	planned.Separate = true
@@ -97,7 +97,7 @@ func (r *run) scratchEvidence(ctx context.Context, pv *corev1.PersistentVolume) 
 	}
 	request.All = append(lookup.Pointers(all.Items), pv)
 	for _, planned := range r.claims() {
-		old, err := r.volume(ctx, &planned.OldVolume)
+		old, err := plan.Volume(ctx, r.Client, &planned.OldVolume)
 		if err != nil {
 			return request, err
 		}

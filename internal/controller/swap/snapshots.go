@@ -9,15 +9,18 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
 
 // snapshot returns nil once a snapshot of the claim, begun in this round, is ready.
 func (r *run) snapshot(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	if planned.VolumeSnapshot == "" {
-		planned.VolumeSnapshot = scratchName(r.swap, planned.Name)
+		planned.VolumeSnapshot = pvc.ScratchName(r.swap, planned.Name)
 		if err := r.save(ctx); err != nil {
 			return err
 		}
@@ -25,7 +28,7 @@ func (r *run) snapshot(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	snapshot, err := lookup.Find[snapshotv1.VolumeSnapshot](ctx, r.Client, r.swap.Namespace, planned.VolumeSnapshot)
 	switch {
 	case err != nil:
-		return snapshotsMissing(err)
+		return plan.SnapshotsMissing(err)
 	case snapshot == nil:
 		planned.FailingSince = nil
 		snapshot = &snapshotv1.VolumeSnapshot{
@@ -35,21 +38,21 @@ func (r *run) snapshot(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 			},
 		}
 		if err := r.Client.Create(ctx, snapshot); err != nil {
-			return creationError("a snapshot of claim "+planned.Name, err)
+			return plan.CreationError("a snapshot of claim "+planned.Name, err)
 		}
 	case snapshot.Labels[v1alpha1.SwapLabel] != string(r.swap.UID) || snapshot.DeletionTimestamp != nil:
-		return refuse(ReasonSource, "VolumeSnapshot %q was deleted or replaced during the swap", snapshot.Name)
+		return plan.Refuse(reasons.Source, "VolumeSnapshot %q was deleted or replaced during the swap", snapshot.Name)
 	case snapshots.Ready(snapshot):
 		return nil
 	case snapshot.Status != nil && snapshot.Status.Error != nil:
 		message := ptr.Deref(snapshot.Status.Error.Message, "")
 		// An error stays in the status until the snapshot is ready, also once a later try has cut it.
 		if snapshot.Status.CreationTime == nil && r.hasLasted(planned, message) {
-			return refuse(ReasonNoSnapshots, "the driver cannot snapshot claim %s: %s; %s", planned.Name, message, withoutData)
+			return plan.Refuse(reasons.NoSnapshots, "the driver cannot snapshot claim %s: %s; %s", planned.Name, message, plan.WithoutData)
 		}
-		return waiting("snapshot %s, which last failed with: %s", snapshot.Name, message)
+		return plan.Waiting("snapshot %s, which last failed with: %s", snapshot.Name, message)
 	}
-	return waiting("snapshot %s to be ready", snapshot.Name)
+	return plan.Waiting("snapshot %s to be ready", snapshot.Name)
 }
 
 func (r *run) ownLabel() client.MatchingLabels {
@@ -59,9 +62,6 @@ func (r *run) ownLabel() client.MatchingLabels {
 // keepSnapshots hands the snapshots that this swap took over to expiry. They stay until their member has been Ready.
 // originals has, by claim, the PV that the claim was put back on: once the member is Ready on that, they are not needed.
 func (r *run) keepSnapshots(ctx context.Context, originals map[string]string) error {
-	if !r.swap.Spec.From.Current {
-		return nil
-	}
 	var own snapshotv1.VolumeSnapshotList
 	if err := r.Client.List(ctx, &own, client.InNamespace(r.swap.Namespace), r.ownLabel()); err != nil && !lookup.KindMissing(err) {
 		return err

@@ -9,11 +9,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
 
 // start never rolls back: from here on the new volumes may hold new writes.
@@ -36,7 +38,7 @@ func (r *run) start(ctx context.Context) error {
 	}
 	const switched = "the volumes were switched, and the old ones are kept"
 	if !ready {
-		r.end(metav1.ConditionFalse, ReasonNotReady, switched+", but "+message)
+		r.end(metav1.ConditionFalse, reasons.NotReady, switched+", but "+message)
 		return nil
 	}
 	if slices.ContainsFunc(r.status.Members, r.present) {
@@ -52,7 +54,7 @@ func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err 
 	if err != nil || absent == "" {
 		return err == nil, "", err
 	}
-	why, back := cannotStart(pod), fmt.Sprintf("kubectl ordinal undo -n %s swap/%s", r.swap.Namespace, r.swap.Name)
+	why, back := lifecycle.CannotStart(pod), fmt.Sprintf("kubectl ordinal undo -n %s swap/%s", r.swap.Namespace, r.swap.Name)
 	if r.swap.DeletionTimestamp != nil || r.late() {
 		if why != "" {
 			why = " (" + why + ")"
@@ -66,18 +68,18 @@ func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err 
 	if len(superseded) > 0 {
 		return false, fmt.Sprintf("claim %s was replaced again before pod %s was Ready", superseded[0].Name, absent), nil
 	}
-	wait := waiting("pod %s to be Ready", absent)
+	wait := plan.Waiting("pod %s to be Ready", absent)
 	if why != "" {
-		wait.message += fmt.Sprintf(", but %s; the way back is: %s", why, back)
+		wait.Message += fmt.Sprintf(", but %s; the way back is: %s", why, back)
 	}
-	return false, "", wait.until(r.watchedPod(ctx, absent, lifecycle.PodReady))
+	return false, "", wait.Until(r.watchedPod(ctx, absent, lifecycle.PodReady))
 }
 
 func (r *run) commit(ctx context.Context) error {
 	if err := r.freePods(ctx); err != nil {
 		return err
 	}
-	if err := r.keepSnapshots(ctx, nil); err != nil {
+	if err := r.source.finish(ctx, nil); err != nil {
 		return err
 	}
 	return r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
@@ -97,23 +99,14 @@ func (r *run) commit(ctx context.Context) error {
 
 // noteInRecord says in the new volume's timeline what it replaced, and with what.
 func (r *run) noteInRecord(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-	var source *v1alpha1.Source
-	if planned.VolumeSnapshot != "" {
-		source = &v1alpha1.Source{VolumeSnapshot: planned.VolumeSnapshot}
-	}
-	holding := source.Describe()
-	if from := r.swap.Spec.From; from.Current {
-		holding = "with a copy of its data"
-	} else if from.Volumes != nil {
-		holding = "as it was"
-	}
-	message := fmt.Sprintf("swap %s put it behind claim %s in place of PV %s, %s", r.swap.Name, planned.Name, planned.OldVolume.Name, holding)
+	message := fmt.Sprintf("swap %s put it behind claim %s in place of PV %s, %s",
+		r.swap.Name, planned.Name, planned.OldVolume.Name, r.source.describe(planned))
 	_, err := r.Ledger.EditRecord(ctx, planned.NewVolume.Name, func(record *v1alpha1.VolumeRecord) error {
 		if record.Spec.Driver == "" {
-			return waiting("the record of PV %s", planned.NewVolume.Name)
+			return plan.Waiting("the record of PV %s", planned.NewVolume.Name)
 		}
 		if record.Status.Source == nil {
-			record.Status.Source = source
+			record.Status.Source = snapshotOf(planned)
 		}
 		if !slices.ContainsFunc(record.Status.Timeline, func(e v1alpha1.Entry) bool { return e.Message == message && !e.Time.Before(&r.swap.CreationTimestamp) }) {
 			record.Note(time.Now(), "Swapped", message)

@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
 
 func (r *run) stop(ctx context.Context) error {
@@ -31,16 +32,12 @@ func (r *run) stop(ctx context.Context) error {
 	if err := r.stopMembers(ctx); err != nil {
 		return err
 	}
-	next := v1alpha1.StepSwitch
-	if r.swap.Spec.From.Current {
-		if err := r.awaitUnstage(ctx); err != nil {
-			return err
-		}
-		next = v1alpha1.StepCopy
+	next, err := r.source.afterStop(ctx)
+	if err != nil {
+		return err
 	}
 	r.status.SetGeneration = r.set.Generation
-	r.goTo(next)
-	return nil
+	return r.goTo(next)
 }
 
 // beforeStop returns nil once it is the swap's turn, and all checks have passed again.
@@ -53,8 +50,8 @@ func (r *run) beforeStop(ctx context.Context) error {
 	name, serving := client.ObjectKeyFromObject(r.swap), len(sift.Only(pods, lifecycle.PodReady))
 	if serving > 0 && !r.turns.take(name, serving, time.Now()) {
 		r.status.Deadline = nil
-		return waiting("its turn, since other swaps have stopped as many members as the controller's --max-stopped allows").
-			until(func(context.Context) bool { return r.turns.due(name, time.Now()) })
+		return plan.Waiting("its turn, since other swaps have stopped as many members as the controller's --max-stopped allows").
+			Until(func(context.Context) bool { return r.turns.due(name, time.Now()) })
 	}
 	if r.status.Deadline == nil {
 		r.status.Deadline = deadlineIn(r.swap.Spec.Deadline)
@@ -62,7 +59,10 @@ func (r *run) beforeStop(ctx context.Context) error {
 	if err := r.each(ctx, r.noteTracked); err != nil {
 		return err
 	}
-	return r.checkAgain(ctx)
+	if err := plan.CheckAgain(ctx, r.Client, r.swap); err != nil {
+		return err
+	}
+	return r.source.awaitStop(ctx)
 }
 
 // stopMembers returns nil once nothing can write to the members' volumes. A finalizer keeps each
@@ -80,8 +80,9 @@ func (r *run) stopMembers(ctx context.Context) error {
 		case pod.DeletionTimestamp != nil && !pinned(pod):
 			return r.awaitPod(ctx, pod, "pod %s, which was terminating already, to go", func(*corev1.Pod) bool { return false })
 		default:
-			r.status.Exposed = r.status.Exposed || (r.status.Switching && pod.UID != m.PodUID)
-			if m.PodUID = pod.UID; pod.DeletionTimestamp == nil {
+			r.exposeIf(r.status.Switching && pod.UID != m.PodUID)
+			m.PodUID = pod.UID
+			if pod.DeletionTimestamp == nil {
 				running = append(running, pod)
 			}
 		}
@@ -104,11 +105,11 @@ func (r *run) awaitPod(ctx context.Context, pod *corev1.Pod, format string, test
 	if err != nil {
 		return err
 	}
-	wait := waiting(format, pod.Name)
-	if why := cannotStop(pod, node); why != "" {
-		wait.message += "; " + why
+	wait := plan.Waiting(format, pod.Name)
+	if why := lifecycle.CannotStop(pod, node); why != "" {
+		wait.Message += "; " + why
 	}
-	return wait.until(r.watchedPod(ctx, pod.Name, func(now *corev1.Pod) bool { return now == nil || now.UID != pod.UID || test(now) }))
+	return wait.Until(r.watchedPod(ctx, pod.Name, func(now *corev1.Pod) bool { return now == nil || now.UID != pod.UID || test(now) }))
 }
 
 func (r *run) tellToStop(ctx context.Context, pods []*corev1.Pod) error {
@@ -117,9 +118,9 @@ func (r *run) tellToStop(ctx context.Context, pods []*corev1.Pod) error {
 	}
 	if r.status.Stopped == nil {
 		// While nobody is down, a budget that has tightened since Check may be waited out.
-		err := checkEviction(ctx, r.Client, r.swap, pods)
-		if refused, ok := errors.AsType[*RefusedError](err); ok {
-			return waiting("the eviction to be allowed: %s", refused.Message)
+		err := plan.CheckEviction(ctx, r.Client, r.swap, pods)
+		if refused, ok := errors.AsType[*plan.RefusedError](err); ok {
+			return plan.Waiting("the eviction to be allowed: %s", refused.Message)
 		} else if err != nil {
 			return err
 		}
@@ -138,7 +139,7 @@ func (r *run) tellToStop(ctx context.Context, pods []*corev1.Pod) error {
 		if r.swap.Spec.Stop == v1alpha1.Delete {
 			err = deletePod(ctx, r.Client, pod)
 		} else {
-			err = evict(ctx, r.Client, pod)
+			err = plan.Evict(ctx, r.Client, pod)
 		}
 		if err != nil {
 			return err
@@ -153,7 +154,7 @@ func (r *run) memberPods(ctx context.Context) ([]*corev1.Pod, error) {
 	for i, m := range r.status.Members {
 		pod, err := lookup.Find[corev1.Pod](ctx, r.Client, r.swap.Namespace, m.Name)
 		if err == nil && pod != nil && pod.UID != m.PodUID {
-			err = checkOwner(pod, r.swap.Spec.StatefulSet, r.set)
+			err = plan.CheckOwner(pod, r.swap.Spec.StatefulSet, r.set)
 		}
 		if err != nil {
 			return nil, err
@@ -174,17 +175,17 @@ func down(pod *corev1.Pod) bool {
 
 // stillStopped tells whether no member can have run since Stop. It refuses if another pod has come to use a claim.
 func (r *run) stillStopped(ctx context.Context) (bool, error) {
-	pods, err := listPods(ctx, r.Client, r.swap.Namespace)
+	pods, err := lookup.Pods(ctx, r.Client, r.swap.Namespace)
 	if err != nil {
 		return false, err
 	}
 	for _, claim := range r.status.Claims {
-		if err := checkUsers(pods, claim); err != nil {
+		if err := plan.CheckUsers(pods, claim); err != nil {
 			return false, err
 		}
 	}
 	for _, m := range r.status.Members {
-		pod := podNamed(pods, m.Name)
+		pod := lifecycle.PodNamed(pods, m.Name)
 		if m.PodUID == "" && (pod != nil || (r.set != nil && r.set.Generation != r.status.SetGeneration)) {
 			return false, nil // it has a pod now, or may have had one meanwhile
 		}

@@ -3,7 +3,6 @@ package swap
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,17 +13,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
-
-// nudgeAnnotation is on a claim only while it waits to be bound.
-const nudgeAnnotation = v1alpha1.Group + "/nudge"
 
 // side picks the volume that a claim is to have: the new one, or the old one when putting back.
 // It is nil for a claim that is to be left alone.
@@ -43,10 +42,10 @@ func (r *run) switchOver(ctx context.Context) error {
 		if err := r.each(ctx, r.checkDeletable); err != nil {
 			return err
 		}
-		if err := r.each(ctx, r.checkNoTwin); err != nil {
+		if err := r.each(ctx, r.source.checkNew); err != nil {
 			return err
 		}
-		if err := r.checkRecreation(ctx); err != nil {
+		if err := plan.CheckRecreation(ctx, r.Client, r.swap); err != nil {
 			return err
 		}
 		r.status.Switching = true
@@ -61,7 +60,7 @@ func (r *run) switchOver(ctx context.Context) error {
 	if len(sift.Only(inTheWay, r.intact)) == len(r.status.Claims) {
 		// No claim has gone yet, and a PV that somebody has deleted lasts only as long as its claim.
 		err := r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error {
-			_, err := r.needVolume(ctx, &c.OldVolume)
+			_, err := plan.NeedVolume(ctx, r.Client, &c.OldVolume)
 			return err
 		})
 		if err != nil {
@@ -78,25 +77,16 @@ func (r *run) switchOver(ctx context.Context) error {
 	if err := r.point(ctx, newSide, inTheWay); err != nil {
 		return err
 	}
-	r.goTo(v1alpha1.StepStart)
-	return nil
+	return r.goTo(v1alpha1.StepStart)
 }
 
-// backToStop is for a member whose pod has appeared. What it wrote is in no copy that a move has made.
+// backToStop is for a member whose pod has appeared.
 func (r *run) backToStop(ctx context.Context) error {
-	if r.swap.Spec.From.Current {
-		if err := r.each(ctx, r.checkIntact); err != nil {
-			if _, refused := errors.AsType[*RefusedError](err); refused {
-				return refuse(ReasonSet, "a member was started while its claims were being switched, so its copy may be out of date; try again")
-			}
-			return err
-		}
-		r.forgetCopies()
-		r.status.Switching = false
+	if err := r.source.memberRan(ctx); err != nil {
+		return err
 	}
-	r.status.Exposed = r.status.Switching
-	r.goTo(v1alpha1.StepStop)
-	return nil
+	r.exposeIf(r.status.Switching)
+	return r.goTo(v1alpha1.StepStop)
 }
 
 // inTheWay lists the claims that have to go before the wanted volumes can have their names.
@@ -128,7 +118,7 @@ func (r *run) point(ctx context.Context, want side, inTheWay []*corev1.Persisten
 		if left, err := r.inTheWay(ctx, want); err != nil {
 			return err
 		} else if len(left) > 0 {
-			return waiting("claim %s to go", left[0].Name).until(r.claimGone(left[0]))
+			return plan.Waiting("claim %s to go", left[0].Name).Until(r.claimGone(left[0]))
 		}
 	}
 	return r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error { return r.bind(ctx, c, want(c)) })
@@ -139,7 +129,7 @@ func (r *run) reserve(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1
 	if want == nil {
 		return nil
 	}
-	pv, err := r.needVolume(ctx, want)
+	pv, err := plan.NeedVolume(ctx, r.Client, want)
 	if err != nil {
 		return err
 	}
@@ -152,7 +142,7 @@ func (r *run) reserve(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1
 	}
 	if ref := pv.Spec.ClaimRef; ref != nil && (ref.Namespace != r.swap.Namespace || ref.Name != planned.Name) {
 		if used, err := r.inUse(ctx, pv); used || err != nil {
-			return cmp.Or(err, refuse(ReasonSource, "PV %q was given to claim %s/%s during the swap", pv.Name, ref.Namespace, ref.Name))
+			return cmp.Or(err, plan.Refuse(reasons.Source, "PV %q was given to claim %s/%s during the swap", pv.Name, ref.Namespace, ref.Name))
 		}
 	}
 	return lookup.Patch(ctx, r.Client, pv, func() { retention.Point(pv, v1alpha1.Claim{Namespace: r.swap.Namespace, Name: planned.Name}) })
@@ -175,12 +165,12 @@ func (r *run) deleteClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 	}
 	// The stopped pod keeps Kubernetes from taking its finalizer off. With no such pod, that
 	// finalizer is what guards against one that has just appeared.
-	planned := r.planned(claim.Name)
+	planned := r.status.Claim(claim.Name)
 	going, err := r.claim(ctx, claim.Name)
-	if going == nil || going.UID != claim.UID || r.member(planned.Member).PodUID == "" {
+	if going == nil || going.UID != claim.UID || r.status.Member(planned.Member).PodUID == "" {
 		return err
 	}
-	return client.IgnoreNotFound(lookup.Patch(ctx, r.Client, going, func() { controllerutil.RemoveFinalizer(going, claimProtection) }))
+	return client.IgnoreNotFound(lookup.Patch(ctx, r.Client, going, func() { controllerutil.RemoveFinalizer(going, pvc.Protection) }))
 }
 
 // removeClaim deletes a claim, or waits until the gate allows that.
@@ -190,7 +180,7 @@ func (r *run) removeClaim(ctx context.Context, request gate.DeleteClaim) error {
 	}
 	refusal, err := destroy.Claim(ctx, r.Client, request)
 	if refusal != nil {
-		return waiting("claim %s to be safe to delete: %s", request.Claim.Name, refusal.Message)
+		return plan.Waiting("claim %s to be safe to delete: %s", request.Claim.Name, refusal.Message)
 	}
 	return err
 }
@@ -203,7 +193,7 @@ func (r *run) claimGone(claim *corev1.PersistentVolumeClaim) func(context.Contex
 func (r *run) protect(ctx context.Context, pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
 	note, err := retention.Begin(pv)
 	if err != nil {
-		return refuse(ReasonClaim, "%v", err)
+		return plan.Refuse(reasons.Claim, "%v", err)
 	}
 	if r.locked(pv) == nil {
 		note.For, note.From, note.ReplacedBy, note.NamespaceUID = r.swap.Spec.KeepFor, retention.FromSwap, r.swap.Name, r.namespace.UID
@@ -217,7 +207,7 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 	if want == nil {
 		return nil
 	}
-	pv, err := r.needVolume(ctx, want)
+	pv, err := plan.NeedVolume(ctx, r.Client, want)
 	if err != nil {
 		return err
 	}
@@ -226,7 +216,7 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 	case err != nil:
 		return err
 	case claim == nil:
-		if claim, err = claimOn(*planned, pv, r.member(planned.Member).Node); err == nil {
+		if claim, err = pvc.On(*planned, pv, r.status.Member(planned.Member).Node); err == nil {
 			err = client.IgnoreAlreadyExists(r.Client.Create(ctx, claim))
 		}
 	case claim.DeletionTimestamp != nil:
@@ -237,7 +227,7 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 	case claim.Spec.VolumeName == pv.Name && claim.Status.Phase != corev1.ClaimBound:
 		// If Kubernetes met the claim before the reservation, only a change spares it the wait for a resync.
 		err = lookup.Patch(ctx, r.Client, claim, func() {
-			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, nudgeAnnotation, time.Now().UTC().Format(time.RFC3339))
+			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, pvc.NudgeAnnotation, time.Now().UTC().Format(time.RFC3339))
 		})
 	}
 	if err != nil {
@@ -245,22 +235,22 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 	}
 	// The first nudge comes at the next poll, since the member is down.
 	nudge := time.Now()
-	if claim.Annotations[nudgeAnnotation] != "" {
+	if claim.Annotations[pvc.NudgeAnnotation] != "" {
 		nudge = nudge.Add(10 * r.Poll)
 	}
-	return waiting("claim %s to be bound to PV %s", planned.Name, pv.Name).until(r.cachedClaim(planned.Name, func(now *corev1.PersistentVolumeClaim) bool {
+	return plan.Waiting("claim %s to be bound to PV %s", planned.Name, pv.Name).Until(r.cachedClaim(planned.Name, func(now *corev1.PersistentVolumeClaim) bool {
 		return time.Now().After(nudge) || (now != nil && now.Spec.VolumeName == pv.Name && now.Status.Phase == corev1.ClaimBound)
 	}))
 }
 
 // finishClaim gives a claim that was created again what it lacks, also if somebody else created it.
 func (r *run) finishClaim(ctx context.Context, planned *v1alpha1.SwapClaim, claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) error {
-	model, err := claimOn(*planned, pv, r.member(planned.Member).Node)
+	model, err := pvc.On(*planned, pv, r.status.Member(planned.Member).Node)
 	if err != nil {
 		return err
 	}
 	return lookup.Patch(ctx, r.Client, claim, func() {
-		delete(claim.Annotations, nudgeAnnotation)
+		delete(claim.Annotations, pvc.NudgeAnnotation)
 		if r.intact(claim) {
 			return
 		}
@@ -276,7 +266,7 @@ func (r *run) finishClaim(ctx context.Context, planned *v1alpha1.SwapClaim, clai
 
 // needsOwner tells whether the claim must go with its set, and the set will not see to that. A set owns only the claims of its pods.
 func (r *run) needsOwner(planned *v1alpha1.SwapClaim) bool {
-	if r.set == nil || r.present(*r.member(planned.Member)) {
+	if r.set == nil || r.present(*r.status.Member(planned.Member)) {
 		return false
 	}
 	retention := r.set.Spec.PersistentVolumeClaimRetentionPolicy

@@ -7,33 +7,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
-
-// volume returns nil if the PV has gone, even if another has its name.
-func (r *run) volume(ctx context.Context, named *v1alpha1.Volume) (*corev1.PersistentVolume, error) {
-	if named == nil {
-		return nil, nil
-	}
-	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", named.Name)
-	if pv == nil || pv.UID != named.UID {
-		return nil, err
-	}
-	return pv, nil
-}
-
-// needVolume is volume for a PV without which the swap cannot go on.
-func (r *run) needVolume(ctx context.Context, named *v1alpha1.Volume) (*corev1.PersistentVolume, error) {
-	pv, err := r.volume(ctx, named)
-	if err == nil && (pv == nil || pv.DeletionTimestamp != nil) {
-		return nil, refuse(ReasonClaim, "PV %q was deleted during the swap", named.Name)
-	}
-	return pv, err
-}
 
 // locked returns pv's note if this swap has the PV, and else nil.
 func (r *run) locked(pv *corev1.PersistentVolume) *retention.Note {
@@ -53,7 +34,7 @@ type edit func(*corev1.PersistentVolume, *retention.Note)
 func (r *run) lock(ctx context.Context, pv *corev1.PersistentVolume, change edit) error {
 	note, err := retention.Begin(pv)
 	if err != nil {
-		return refuse(ReasonClaim, "%v", err)
+		return plan.Refuse(reasons.Claim, "%v", err)
 	}
 	if ref := note.Swap; ref != nil && ref.UID != r.swap.UID {
 		other, err := lookup.Find[v1alpha1.VolumeSwap](ctx, r.Client, ref.Namespace, ref.Name)
@@ -61,7 +42,7 @@ func (r *run) lock(ctx context.Context, pv *corev1.PersistentVolume, change edit
 			return err
 		}
 		if other != nil && other.UID == ref.UID && other.Running() {
-			return refuse(ReasonBusy, "another swap is working on PV %q; wait for it", pv.Name)
+			return plan.Refuse(reasons.Busy, "another swap is working on PV %q; wait for it", pv.Name)
 		}
 	}
 	return lookup.Patch(ctx, r.Client, pv, func() {
@@ -73,7 +54,7 @@ func (r *run) lock(ctx context.Context, pv *corev1.PersistentVolume, change edit
 
 // unlock lets go of a PV that this swap has, after change. Keep then gives it its reclaim policy back, once it is bound.
 func (r *run) unlock(ctx context.Context, named *v1alpha1.Volume, change edit) error {
-	pv, err := r.volume(ctx, named)
+	pv, err := plan.Volume(ctx, r.Client, named)
 	note := r.locked(pv)
 	if note == nil {
 		return err
@@ -105,7 +86,7 @@ func (r *run) setAside(planned *v1alpha1.SwapClaim) edit {
 
 // inheriting gives a new volume what protects the claim's old one, if that is still there.
 func (r *run) inheriting(ctx context.Context, planned *v1alpha1.SwapClaim) (edit, error) {
-	old, err := r.volume(ctx, &planned.OldVolume)
+	old, err := plan.Volume(ctx, r.Client, &planned.OldVolume)
 	oldNote := r.locked(old)
 	return func(_ *corev1.PersistentVolume, note *retention.Note) {
 		if oldNote != nil {
@@ -136,7 +117,7 @@ func (r *run) onProbation(note *retention.Note, startsIn time.Duration) {
 
 // startProbation is for the end of a swap that has switched. It leaves alone a volume that a later swap has had.
 func (r *run) startProbation(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-	pv, err := r.volume(ctx, planned.NewVolume)
+	pv, err := plan.Volume(ctx, r.Client, planned.NewVolume)
 	if pv == nil {
 		return err
 	}
@@ -152,7 +133,7 @@ func (r *run) startProbation(ctx context.Context, planned *v1alpha1.SwapClaim) e
 func (r *run) lockVolumes(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	// Once claims are being switched, the loss of an old volume is one more reason to finish.
 	if !r.status.Switching {
-		old, err := r.needVolume(ctx, &planned.OldVolume)
+		old, err := plan.NeedVolume(ctx, r.Client, &planned.OldVolume)
 		if err == nil {
 			err = r.lock(ctx, old, r.meantFor(planned))
 		}
@@ -163,22 +144,11 @@ func (r *run) lockVolumes(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 	if planned.NewVolume == nil {
 		return nil
 	}
-	pv, err := r.needVolume(ctx, planned.NewVolume)
-	switch {
-	case err != nil:
-		return err
-	case r.swap.Spec.From.Volumes == nil:
-		return r.lockMade(ctx, planned, pv)
-	case r.locked(pv) != nil:
-		return nil
-	}
-	// It may have expired or been bound since Check. The tombstone keeps any other claim off it from now on.
-	if err := checkFree(ctx, r.Client, pv, pv.Name, r.swap.Namespace); err != nil {
+	pv, err := plan.NeedVolume(ctx, r.Client, planned.NewVolume)
+	if err != nil {
 		return err
 	}
-	return r.lock(ctx, pv, func(pv *corev1.PersistentVolume, _ *retention.Note) {
-		retention.Point(pv, retention.Tombstone(pv, r.Namespace))
-	})
+	return r.source.lockNew(ctx, planned, pv)
 }
 
 // lockMade locks a volume that the swap has made. It inherits at once, since the old PV may be deleted before Start.
@@ -196,30 +166,11 @@ func (r *run) lockMade(ctx context.Context, planned *v1alpha1.SwapClaim, pv *cor
 	})
 }
 
-// checkNoTwin refuses a given volume that has been bound under another PV since Check.
-func (r *run) checkNoTwin(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-	if r.swap.Spec.From.Volumes == nil {
-		return nil
-	}
-	pv, err := r.needVolume(ctx, planned.NewVolume)
-	if err != nil {
-		return err
-	}
-	var all corev1.PersistentVolumeList
-	if err := r.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil { // the member is down, and a live list is slow
-		return err
-	}
-	if err := retention.InUseElsewhere(pv, planned.OldVolume.Name, lookup.Pointers(all.Items)); err != nil {
-		return refuse(ReasonSource, "%v", err)
-	}
-	return nil
-}
-
 // checkIntact refuses a claim that somebody else has deleted or replaced.
 func (r *run) checkIntact(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	claim, err := r.claim(ctx, planned.Name)
 	if err == nil && !r.intact(claim) {
-		return refuse(ReasonClaim, "claim %s was deleted during the swap", planned.Name)
+		return plan.Refuse(reasons.Claim, "claim %s was deleted during the swap", planned.Name)
 	}
 	return err
 }
@@ -229,16 +180,16 @@ func (r *run) checkIntact(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 func (r *run) checkDeletable(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	claim, err := r.claim(ctx, planned.Name)
 	if err != nil || !r.intact(claim) {
-		return cmp.Or(err, refuse(ReasonClaim, "claim %s was deleted during the swap", planned.Name))
+		return cmp.Or(err, plan.Refuse(reasons.Claim, "claim %s was deleted during the swap", planned.Name))
 	}
 	for _, finalizer := range claim.Finalizers {
-		if finalizer == snapshotProtection {
-			return waiting("every VolumeSnapshot of claim %s to be ready; delete any that has failed", claim.Name)
-		} else if finalizer != claimProtection {
-			return waiting("the finalizer %q to leave claim %s", finalizer, claim.Name)
+		if finalizer == pvc.SnapshotProtection {
+			return plan.Waiting("every VolumeSnapshot of claim %s to be ready; delete any that has failed", claim.Name)
+		} else if finalizer != pvc.Protection {
+			return plan.Waiting("the finalizer %q to leave claim %s", finalizer, claim.Name)
 		}
 	}
-	planned.Manifest = manifest(claim)
+	planned.Manifest = pvc.Manifest(claim)
 	return nil
 }
 

@@ -2,7 +2,6 @@ package swap
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -14,26 +13,8 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
-
-// waitingError says what a step is waiting for.
-type waitingError struct {
-	message string
-	// over, if set, tells without an API request whether the wait may have ended. It only chooses
-	// when the step is tried again: the step itself reads live.
-	over func(context.Context) bool
-}
-
-func (e *waitingError) Error() string { return e.message }
-
-func waiting(format string, args ...any) *waitingError {
-	return &waitingError{message: "waiting for " + fmt.Sprintf(format, args...)}
-}
-
-func (e *waitingError) until(over func(context.Context) bool) error {
-	e.over = over
-	return e
-}
 
 // longestSleep bounds how long a swap relies on a wait's own test, as a multiple of the shortest pause.
 const longestSleep = 50
@@ -61,11 +42,11 @@ func stateOf(set *appsv1.StatefulSet) setState {
 }
 
 // sleepOn returns nil for a wait that has to be polled.
-func (r *run) sleepOn(wait *waitingError) *sleep {
-	if wait == nil || wait.over == nil {
+func (r *run) sleepOn(wait *plan.WaitingError) *sleep {
+	if wait == nil || wait.Over == nil {
 		return nil
 	}
-	s := &sleep{over: wait.over, until: time.Now().Add(longestSleep * r.Poll), swap: r.swap.ObjectMeta, set: r.swap.Spec.StatefulSet}
+	s := &sleep{over: wait.Over, until: time.Now().Add(longestSleep * r.Poll), swap: r.swap.ObjectMeta, set: r.swap.Spec.StatefulSet}
 	if deadline := r.status.Deadline; deadline != nil && !r.late() && deadline.Time.Before(s.until) {
 		s.until = deadline.Time
 	}

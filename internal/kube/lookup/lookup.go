@@ -68,3 +68,10 @@ func Slot(ctx context.Context, reader client.Reader, claim *corev1.PersistentVol
 
 // KindMissing tells whether a list failed for want of a CRD: one that was never there, or one that has been deleted since.
 func KindMissing(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }
+
+// Pods lists those of one namespace.
+func Pods(ctx context.Context, c client.Reader, namespace string) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	err := c.List(ctx, &pods, client.InNamespace(namespace))
+	return pods.Items, err
+}

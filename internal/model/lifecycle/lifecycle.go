@@ -25,3 +25,11 @@ func NodeReady(node *corev1.Node) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
 }
+
+// PodNamed returns nil if none of pods has the name.
+func PodNamed(pods []corev1.Pod, name string) *corev1.Pod {
+	if i := slices.IndexFunc(pods, func(pod corev1.Pod) bool { return pod.Name == name }); i >= 0 {
+		return &pods[i]
+	}
+	return nil
+}

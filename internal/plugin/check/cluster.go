@@ -17,10 +17,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // A Cluster is what could be read of one.
@@ -76,7 +76,7 @@ func Read(ctx context.Context, config *rest.Config) (*Cluster, error) {
 	c.records = all[v1alpha1.VolumeRecord](ctx, r, "volumerecords", nil)
 	c.swaps = all[v1alpha1.VolumeSwap](ctx, r, "volumeswaps", nil)
 	c.pods = slices.DeleteFunc(all[corev1.Pod](ctx, r, "pods", nil), lifecycle.PodEnded)
-	for _, reason := range []report.Reason{report.WouldRefuse, report.SecondMount, report.WouldPlace, report.SweepOff} {
+	for _, reason := range []reasons.Reason{reasons.WouldRefuse, reasons.SecondMount, reasons.WouldPlace, reasons.SweepOff} {
 		c.events = append(c.events, all[corev1.Event](ctx, r, "events", fields.Set{"reason": string(reason)})...)
 	}
 	r.readWorkloads(ctx)

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
@@ -101,7 +102,7 @@ func (d *driver) reportEvents(s *section) {
 		}
 		seen[topic{about, event.Reason}] = true
 		what := event.Reason + " for " + about.String() + " at " + report.LastSeen(event).UTC().Format(time.RFC3339) + ": " + clip(event.Message) + "."
-		refusal := event.Reason == string(report.WouldRefuse) || event.Reason == string(report.SecondMount)
+		refusal := event.Reason == string(reasons.WouldRefuse) || event.Reason == string(reasons.SecondMount)
 		if !refusal || claim == nil || d.exempt(claim) || slices.Equal(d.modesFor(claim), []policy.Mode{policy.Enforce}) {
 			s.add(warning, what)
 			continue

@@ -9,12 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 const annotationRefused = "AnnotationRefused"
@@ -86,7 +86,7 @@ func (s subject) unbound(v *volume) *finding {
 
 // reuseRefused goes by the claim's Event, and by the newest kept volume of its name if that can be seen.
 func (s subject) reuseRefused(v *volume) *finding {
-	event := s.warning(v.claim.UID, string(report.ReuseRefused))
+	event := s.warning(v.claim.UID, string(reasons.ReuseRefused))
 	if event == nil || s.slot == nil || !policy.Annotations(s.slot.Set.Annotations).True(v1alpha1.ReuseAnnotation) {
 		return nil
 	}
@@ -125,7 +125,7 @@ func (s subject) offerToFree(f *finding, twin *corev1.PersistentVolume) {
 // refused goes by the record, and by the claim's Event for a user who cannot see that.
 func (s subject) refused(v *volume) *finding {
 	var message string
-	if event := s.warning(v.claim.UID, string(report.CreateRefused)); v.record == nil && event != nil {
+	if event := s.warning(v.claim.UID, string(reasons.CreateRefused)); v.record == nil && event != nil {
 		message = event.Message
 	} else if v.State == stateRefused && len(v.record.Status.Timeline) > 0 {
 		message = v.record.Status.Timeline[len(v.record.Status.Timeline)-1].Message

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
@@ -91,7 +92,7 @@ func (s subject) held(v *volume) *finding {
 		return nil
 	}
 	hold := v.hold(v1alpha1.MountHold)
-	if event := s.warning(v.claim.UID, string(report.VolumeHeld)); !s.sees(holdKind) && event != nil && !report.LastSeen(event).Before(s.own.CreationTimestamp.Time) {
+	if event := s.warning(v.claim.UID, string(reasons.VolumeHeld)); !s.sees(holdKind) && event != nil && !report.LastSeen(event).Before(s.own.CreationTimestamp.Time) {
 		f := &finding{Cause: "Held", Summary: fmt.Sprintf("Another node held claim %s when its pod last tried to mount it.", v.Claim)}
 		f.sawEvent(event)
 		return f

@@ -7,9 +7,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
-	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -54,7 +54,7 @@ func (s subject) swapFinding() *finding {
 			f.saw("Any snapshot that the move took is kept until the member is Ready on its original volume.")
 		}
 		f.offer(repair, "Delete the swap, which changes no volume. Once the cause is mended, run its command again.", s.kubectl("delete", "volumeswap", sw.Name))
-		if sw.Spec.From.Current && (outcome.Reason == swap.ReasonNoSnapshots || outcome.Reason == swap.ReasonDriver) {
+		if sw.Spec.From.Current && (outcome.Reason == reasons.NoSnapshots || outcome.Reason == reasons.Driver) {
 			f.offer(option, "Move it WITHOUT its data. The old volumes are kept for at least a week.", s.kubectl("ordinal", "move", s.name, "--empty"))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
@@ -83,7 +84,7 @@ func (s Session) release(ctx context.Context, book *ledger.Ledger, v *volume, me
 		return fmt.Errorf("end the hold on %s: %w", v.title(), err)
 	}
 	if v.record != nil {
-		err = book.Note(ctx, v.record.Name, string(report.HoldEnded), message)
+		err = book.Note(ctx, v.record.Name, string(reasons.HoldEnded), message)
 	} else {
 		tell(s.ErrOut, "Warning: %s has no record, so only an Event tells of this.", v.title())
 	}
@@ -102,7 +103,7 @@ func holdEnded(v *volume, hold *v1alpha1.VolumeHold, message string) *corev1.Eve
 	now := metav1.Now()
 	return &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "release-hold-"}, InvolvedObject: *about,
-		Type: corev1.EventTypeWarning, Reason: string(report.HoldEnded), Message: message,
+		Type: corev1.EventTypeWarning, Reason: string(reasons.HoldEnded), Message: message,
 		Source: corev1.EventSource{Component: "kubectl-ordinal"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}
 }

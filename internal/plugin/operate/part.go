@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -12,8 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
 
 // sourceFinalizer is the snapshot controller's. It keeps a claim until the claim's snapshot is taken.
@@ -83,7 +82,7 @@ func (p *part) waitingFor(now time.Time, patience time.Duration) (string, error)
 	if p.Status != nil && p.Status.Error != nil {
 		message = ptr.Deref(p.Status.Error.Message, "")
 	}
-	refused := swap.FinalError(message)
+	refused := plan.FinalError(message)
 	if !refused {
 		p.failingSince = time.Time{}
 	} else if p.failingSince.IsZero() {
@@ -96,7 +95,7 @@ func (p *part) waitingFor(now time.Time, patience time.Duration) (string, error)
 		return "the snapshot controller to take up " + p.Name, nil
 	case p.Status.Error == nil:
 		return p.Name, nil
-	case refused && (now.Sub(p.failingSince) >= patience || strings.Contains(message, "code = Unimplemented ")):
+	case refused && (now.Sub(p.failingSince) >= patience || plan.Unimplemented(message)):
 		return "", &partError{p.Name, "failed: " + message}
 	}
 	return p.Name + ", which is being tried again: " + message, nil

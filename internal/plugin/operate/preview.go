@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -19,7 +19,7 @@ type preview struct {
 }
 
 // preview has less to say of a plan that is nil.
-func (p proposal) preview(inv *inventory, plan *swap.Plan, o SwapOptions) preview {
+func (p proposal) preview(inv *inventory, plan *plan.Plan, o SwapOptions) preview {
 	view := preview{title: fmt.Sprintf("%s, in namespace %s.", p.title, inv.namespace), lost: p.lost, warnings: p.warnings}
 	running := names(p.members)
 	if plan != nil {
@@ -53,7 +53,7 @@ func (p proposal) preview(inv *inventory, plan *swap.Plan, o SwapOptions) previe
 	return view
 }
 
-func classesOf(plan *swap.Plan) []string {
+func classesOf(plan *plan.Plan) []string {
 	var lines []string
 	for _, claim := range plan.Claims {
 		if claim.StorageClass != "" {

@@ -15,9 +15,10 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
 
 // SwapOptions are the flags that restore, move and undo share.
@@ -125,23 +126,23 @@ func (p proposal) draft(inv *inventory, o SwapOptions) (*v1alpha1.VolumeSwap, er
 }
 
 // check finds what it can before the question. The plan is nil if the checks are left to the controller.
-func (s *Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptions) (*swap.Plan, error) {
-	plan, err := swap.Check(ctx, s.api, sw.DeepCopy())
-	if refused, is := errors.AsType[*swap.RefusedError](err); is {
+func (s *Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptions) (*plan.Plan, error) {
+	planned, err := plan.Check(ctx, s.api, sw.DeepCopy())
+	if refused, is := errors.AsType[*plan.RefusedError](err); is {
 		return nil, s.withWayOut(refused.Reason, "nothing was changed: "+refused.Message)
 	} else if err != nil {
-		plan = nil
+		planned = nil
 		s.warn("could not check the swap from here, so the controller will, before it stops anything: " + err.Error())
 	}
 	stored := sw.DeepCopy()
 	err = s.api.Create(ctx, stored, client.DryRunAll, client.FieldValidation(metav1.FieldValidationIgnore))
 	switch {
 	case o.DryRun && apierrors.IsForbidden(err):
-		return plan, nil // somebody who may only read can still see what a swap would do
+		return planned, nil // somebody who may only read can still see what a swap would do
 	case err != nil:
 		return nil, fmt.Errorf("create a swap: %w", err)
 	}
-	return plan, s.fitToCRD(sw, stored, o)
+	return planned, s.fitToCRD(sw, stored, o)
 }
 
 // fitToCRD is for an older CRD, which drops the fields that it does not know. stored is sw as the API server would store it.
@@ -166,9 +167,9 @@ func (s *Session) fitToCRD(sw, stored *v1alpha1.VolumeSwap, o SwapOptions) error
 func (s *Session) withWayOut(reason, message string) error {
 	again := func(flag string) string { return s.ordinal(append(slices.Clone(s.Words), flag)...) }
 	switch reason {
-	case swap.ReasonBudget:
+	case reasons.Budget:
 		return &advisedError{message + ". To ignore disruption budgets:", again("--disable-eviction")}
-	case swap.ReasonUnsure:
+	case reasons.Unsure:
 		return &advisedError{message + ". To go on all the same:", again("--force")}
 	}
 	return errors.New(message)

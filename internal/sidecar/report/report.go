@@ -1,5 +1,4 @@
 // Package report tells people what a proxy did: in its log, as Events and as metrics.
-// It also names the reasons of the controller's Events.
 package report
 
 import (
@@ -13,12 +12,10 @@ import (
 	"k8s.io/client-go/tools/record"
 	"k8s.io/klog/v2"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 )
-
-// Subsystem starts the name of every metric.
-const Subsystem = "csi_ordinal"
 
 // Reporter speaks for the proxy of one driver.
 type Reporter struct {
@@ -45,10 +42,10 @@ type Reporter struct {
 func New(driver string, registry prometheus.Registerer, events record.EventRecorder) *Reporter {
 	factory := promauto.With(prometheus.WrapRegistererWith(prometheus.Labels{"driver_name": driver}, registry))
 	counter := func(name, help string) prometheus.CounterOpts {
-		return prometheus.CounterOpts{Subsystem: Subsystem, Name: name, Help: help}
+		return prometheus.CounterOpts{Subsystem: v1alpha1.MetricSubsystem, Name: name, Help: help}
 	}
 	gauge := func(name, help string) prometheus.Gauge {
-		return factory.NewGauge(prometheus.GaugeOpts{Subsystem: Subsystem, Name: name, Help: help})
+		return factory.NewGauge(prometheus.GaugeOpts{Subsystem: v1alpha1.MetricSubsystem, Name: name, Help: help})
 	}
 	return &Reporter{
 		events:       events,
@@ -81,16 +78,16 @@ func PV(pv *corev1.PersistentVolume) *corev1.ObjectReference {
 }
 
 // Inform logs message, and makes it a Normal Event on about unless that is nil.
-func (r *Reporter) Inform(ctx context.Context, about *corev1.ObjectReference, reason Reason, message string) {
+func (r *Reporter) Inform(ctx context.Context, about *corev1.ObjectReference, reason reasons.Reason, message string) {
 	r.tell(ctx, about, corev1.EventTypeNormal, reason, message)
 }
 
 // Warn logs message, and makes it a Warning Event on about unless that is nil.
-func (r *Reporter) Warn(ctx context.Context, about *corev1.ObjectReference, reason Reason, message string) {
+func (r *Reporter) Warn(ctx context.Context, about *corev1.ObjectReference, reason reasons.Reason, message string) {
 	r.tell(ctx, about, corev1.EventTypeWarning, reason, message)
 }
 
-func (r *Reporter) tell(ctx context.Context, about *corev1.ObjectReference, kind string, reason Reason, message string) {
+func (r *Reporter) tell(ctx context.Context, about *corev1.ObjectReference, kind string, reason reasons.Reason, message string) {
 	log := klog.FromContext(ctx)
 	if about != nil {
 		log = log.WithValues("kind", about.Kind, "object", klog.KRef(about.Namespace, about.Name))
@@ -102,12 +99,12 @@ func (r *Reporter) tell(ctx context.Context, about *corev1.ObjectReference, kind
 }
 
 // CountRefusal counts a call that was refused, or in observe mode would have been.
-func (r *Reporter) CountRefusal(reason Reason, mode policy.Mode) {
+func (r *Reporter) CountRefusal(reason reasons.Reason, mode policy.Mode) {
 	r.refusals.WithLabelValues(string(reason), string(mode)).Inc()
 }
 
 // Rewrite counts and reports one part of a decision.
-func (r *Reporter) Rewrite(ctx context.Context, about *corev1.ObjectReference, reason Reason, message string) {
+func (r *Reporter) Rewrite(ctx context.Context, about *corev1.ObjectReference, reason reasons.Reason, message string) {
 	r.rewrites.WithLabelValues(string(reason)).Inc()
 	r.Inform(ctx, about, reason, message)
 }
@@ -116,6 +113,6 @@ func (r *Reporter) Rewrite(ctx context.Context, about *corev1.ObjectReference, r
 func (r *Reporter) Unreachable(ctx context.Context, about *corev1.ObjectReference, step string, err error) error {
 	message := "csi-ordinal cannot " + step + ": " + err.Error()
 	r.ledgerErrors.Inc()
-	r.Warn(ctx, about, LedgerUnreachable, message)
+	r.Warn(ctx, about, reasons.LedgerUnreachable, message)
 	return status.Error(codes.Unavailable, message)
 }

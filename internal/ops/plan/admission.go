@@ -1,4 +1,4 @@
-package swap
+package plan
 
 import (
 	"cmp"
@@ -9,9 +9,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/pvc"
 )
 
 func overQuota(err error) bool {
@@ -23,13 +25,13 @@ func rejected(err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || (apierrors.IsForbidden(err) && !strings.Contains(err.Error(), "cannot create resource"))
 }
 
-// creationError turns what admission said of a scratch claim or a snapshot into a refusal.
-func creationError(what string, err error) error {
+// CreationError turns what admission said of a scratch claim or a snapshot into a refusal.
+func CreationError(what string, err error) error {
 	switch {
 	case overQuota(err):
-		return refuse(ReasonQuota, "there is no room for %s beside the present volumes; raise the quota: %v", what, err)
+		return Refuse(reasons.Quota, "there is no room for %s beside the present volumes; raise the quota: %v", what, err)
 	case rejected(err):
-		return refuse(ReasonClaim, "%s is not admitted: %v", what, err)
+		return Refuse(reasons.Claim, "%s is not admitted: %v", what, err)
 	}
 	return err
 }
@@ -39,18 +41,18 @@ type replacement struct{ old, new *corev1.PersistentVolumeClaim }
 
 // replacementOf takes nil for a new volume that has not been made yet.
 func replacementOf(planned v1alpha1.SwapClaim, pv *corev1.PersistentVolume) (replacement, error) {
-	old, err := original(planned)
+	old, err := pvc.Original(planned)
 	if err != nil {
 		return replacement{}, err
 	}
-	claim, err := claimOn(planned, pv, "")
+	claim, err := pvc.On(planned, pv, "")
 	return replacement{old, claim}, err
 }
 
-func (s *survey) checkRecreation(ctx context.Context) error {
+func (s *planner) checkRecreation(ctx context.Context) error {
 	var all []replacement
-	for _, m := range s.seats {
-		for _, one := range m.slots {
+	for _, m := range s.members {
+		for _, one := range m.claims {
 			next, err := replacementOf(one.planned, one.given)
 			if err != nil {
 				return err
@@ -61,29 +63,12 @@ func (s *survey) checkRecreation(ctx context.Context) error {
 	return checkRecreation(ctx, s.c, s.swap, all)
 }
 
-// checkRecreation is the last check before the first claim is deleted, which cannot be taken back.
-func (r *run) checkRecreation(ctx context.Context) error {
-	var all []replacement
-	for _, planned := range r.status.Claims {
-		pv, err := r.needVolume(ctx, planned.NewVolume)
-		if err != nil {
-			return err
-		}
-		next, err := replacementOf(planned, pv)
-		if err != nil {
-			return err
-		}
-		all = append(all, next)
-	}
-	return checkRecreation(ctx, r.Client, r.swap, all)
-}
-
 // checkRecreation refuses if admission or a quota would keep a claim from being created again once it is deleted.
 func checkRecreation(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, all []replacement) error {
 	for _, one := range all {
 		// By then the present claim is gone, and with it its name and its share of the quota.
 		if err := c.Create(ctx, one.new.DeepCopy(), client.DryRunAll); !apierrors.IsAlreadyExists(err) && !overQuota(err) && err != nil {
-			return creationError("claim "+one.new.Name+", once it is created again,", err)
+			return CreationError("claim "+one.new.Name+", once it is created again,", err)
 		}
 	}
 	return checkQuotas(ctx, c, swap, all)
@@ -116,27 +101,27 @@ func checkQuotas(ctx context.Context, c client.Reader, swap *v1alpha1.VolumeSwap
 }
 
 // checkScratch tries each scratch claim that is yet to be created.
-func (s *survey) checkScratch(ctx context.Context) error {
-	for _, m := range s.seats {
-		for _, one := range m.slots {
+func (s *planner) checkScratch(ctx context.Context) error {
+	for _, m := range s.members {
+		for _, one := range m.claims {
 			if one.class == nil {
 				continue
 			}
-			scratch, err := scratchClaim(s.swap, one.planned, scratchName(s.swap, one.claim.Name), m.node.Name)
+			scratch, err := pvc.Scratch(s.swap, one.planned, pvc.ScratchName(s.swap, one.claim.Name), m.node.Name)
 			if err != nil {
 				return err
 			}
 			if err := s.c.Create(ctx, scratch, client.DryRunAll); err != nil {
-				return scratchError(ctx, s.c, scratch, one.claim.Name, err)
+				return ScratchError(ctx, s.c, scratch, one.claim.Name, err)
 			}
 		}
 	}
 	return nil
 }
 
-// scratchError is creationError for a scratch claim. It waits where a quota is full only because it still counts a deleted claim.
-func scratchError(ctx context.Context, c client.Reader, scratch *corev1.PersistentVolumeClaim, claim string, cause error) error {
-	refusal := creationError("a new volume for claim "+claim, cause)
+// ScratchError is creationError for a scratch claim. It waits where a quota is full only because it still counts a deleted claim.
+func ScratchError(ctx context.Context, c client.Reader, scratch *corev1.PersistentVolumeClaim, claim string, cause error) error {
+	refusal := CreationError("a new volume for claim "+claim, cause)
 	if !overQuota(cause) {
 		return refusal
 	}
@@ -150,5 +135,22 @@ func scratchError(ctx context.Context, c client.Reader, scratch *corev1.Persiste
 			return refusal
 		}
 	}
-	return waiting("the quota to stop counting a deleted claim: %v", cause)
+	return Waiting("the quota to stop counting a deleted claim: %v", cause)
+}
+
+// CheckRecreation is the last check before the first claim is deleted, which cannot be taken back.
+func CheckRecreation(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) error {
+	var all []replacement
+	for _, planned := range swap.Status.Claims {
+		pv, err := NeedVolume(ctx, c, planned.NewVolume)
+		if err != nil {
+			return err
+		}
+		next, err := replacementOf(planned, pv)
+		if err != nil {
+			return err
+		}
+		all = append(all, next)
+	}
+	return checkRecreation(ctx, c, swap, all)
 }

@@ -1,4 +1,5 @@
-package command
+// Package stdflags has the flags that every CSI sidecar has, and what they turn on.
+package stdflags
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package swap
+package automove
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 )
 
@@ -21,9 +22,9 @@ func TestAutoMoveTriesAgainOnlyWhatMayPass(t *testing.T) {
 	}
 	// series is so many failed tries, of which the last ended so many minutes ago.
 	series := func(tries int, minutes int) []*v1alpha1.VolumeSwap {
-		swaps := []*v1alpha1.VolumeSwap{failed("m", ReasonDriver, "", 1000)}
+		swaps := []*v1alpha1.VolumeSwap{failed("m", reasons.Driver, "", 1000)}
 		for number := 2; number <= tries; number++ {
-			swaps = append(swaps, failed(fmt.Sprint("m-", number), ReasonDriver, "", minutes+tries-number))
+			swaps = append(swaps, failed(fmt.Sprint("m-", number), reasons.Driver, "", minutes+tries-number))
 		}
 		return swaps
 	}
@@ -31,7 +32,7 @@ func TestAutoMoveTriesAgainOnlyWhatMayPass(t *testing.T) {
 		return []*v1alpha1.VolumeSwap{failed("m", reason, message, minutes)}
 	}
 	unstamped := func(minutes int) []*v1alpha1.VolumeSwap {
-		swaps := one(ReasonDeadline, "", minutes)
+		swaps := one(reasons.Deadline, "", minutes)
 		swaps[0].CreationTimestamp, swaps[0].Status.Ended = *swaps[0].Status.Ended, nil
 		return swaps
 	}
@@ -42,8 +43,8 @@ func TestAutoMoveTriesAgainOnlyWhatMayPass(t *testing.T) {
 	}
 	cases := map[string]retryCase{
 		"the first try":            {nil, tryNow, "m"},
-		"another member's swap":    {[]*v1alpha1.VolumeSwap{failed("other", ReasonClaim, "", 0)}, tryNow, "m"},
-		"within the first wait":    {one(ReasonDriver, "", 4), tryLater, "m-2"},
+		"another member's swap":    {[]*v1alpha1.VolumeSwap{failed("other", reasons.Claim, "", 0)}, tryNow, "m"},
+		"within the first wait":    {one(reasons.Driver, "", 4), tryLater, "m-2"},
 		"within the second wait":   {series(2, 9), tryLater, "m-3"},
 		"after the second wait":    {series(2, 10), tryNow, "m-3"},
 		"within the fourth wait":   {series(4, 39), tryLater, "m-5"},
@@ -52,14 +53,14 @@ func TestAutoMoveTriesAgainOnlyWhatMayPass(t *testing.T) {
 		"a user deleted the first": {series(5, 500)[1:], tryNow, "m"},
 		"no end is stored, recent": {unstamped(4), tryLater, "m-2"},
 		"no end is stored, old":    {unstamped(5), tryNow, "m-2"},
-		"a throttled snapshot":     {one(ReasonNoSnapshots, "rpc error: code = PermissionDenied desc = slow down", 5), tryNow, "m-2"},
-		"no snapshots at all":      {one(ReasonNoSnapshots, "rpc error: code = Unimplemented desc = no", 5), wouldNotPass, "m-2"},
-		"the latest end decides":   {append(series(2, 60)[1:], failed("m", ReasonClaim, "", 30)), wouldNotPass, "m-3"},
+		"a throttled snapshot":     {one(reasons.NoSnapshots, "rpc error: code = PermissionDenied desc = slow down", 5), tryNow, "m-2"},
+		"no snapshots at all":      {one(reasons.NoSnapshots, "rpc error: code = Unimplemented desc = no", 5), wouldNotPass, "m-2"},
+		"the latest end decides":   {append(series(2, 60)[1:], failed("m", reasons.Claim, "", 30)), wouldNotPass, "m-3"},
 	}
-	for _, reason := range []string{ReasonDeadline, ReasonDriver, ReasonQuota, ReasonBudget, ReasonNoNode, ReasonUnsure, ReasonBusy} {
+	for _, reason := range []string{reasons.Deadline, reasons.Driver, reasons.Quota, reasons.Budget, reasons.NoNode, reasons.Unsure, reasons.Busy} {
 		cases[reason] = retryCase{one(reason, "", 5), tryNow, "m-2"}
 	}
-	for _, reason := range []string{ReasonCancelled, ReasonClaim, ReasonMismatch, ReasonNotReady, ReasonSet, ReasonSource, "Swapped"} {
+	for _, reason := range []string{reasons.Cancelled, reasons.Claim, reasons.Mismatch, reasons.NotReady, reasons.Set, reasons.Source, "Swapped"} {
 		cases[reason] = retryCase{one(reason, "", 500), wouldNotPass, "m-2"}
 	}
 	for name, c := range cases {

@@ -1,13 +1,14 @@
-package swap
+package automove
 
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
 
 // maxTries bounds the swaps that auto-move makes for one member's volumes.
@@ -80,9 +81,9 @@ func ended(swap *v1alpha1.VolumeSwap) time.Time {
 // mayPass tells whether a swap failed for a reason that can go away with time.
 func mayPass(swap *v1alpha1.VolumeSwap) bool {
 	outcome := swap.Outcome()
-	if outcome.Reason == ReasonNoSnapshots {
-		return !strings.Contains(outcome.Message, "code = Unimplemented")
+	if outcome.Reason == reasons.NoSnapshots {
+		return !plan.Unimplemented(outcome.Message)
 	}
-	passing := []string{ReasonDeadline, ReasonDriver, ReasonQuota, ReasonBudget, ReasonNoNode, ReasonUnsure, ReasonBusy}
+	passing := []string{reasons.Deadline, reasons.Driver, reasons.Quota, reasons.Budget, reasons.NoNode, reasons.Unsure, reasons.Busy}
 	return slices.Contains(passing, outcome.Reason)
 }

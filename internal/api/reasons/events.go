@@ -1,4 +1,5 @@
-package report
+// Package reasons names the reasons of Events, and those for which a swap fails.
+package reasons
 
 // Reason is an Event's reason, and the reason label of a metric.
 type Reason string

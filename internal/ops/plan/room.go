@@ -1,4 +1,4 @@
-package swap
+package plan
 
 import (
 	"context"
@@ -16,10 +16,10 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 )
 
-func (m *seat) nextPod() placement.Pod { return placement.NextPod(m.Member, m.pod) }
+func (m *plannedMember) nextPod() placement.Pod { return placement.NextPod(m.Member, m.pod) }
 
 // bestNode returns the first of nodes on which the member's pod can run, or else the first on which it may, or else nil.
-func (s *survey) bestNode(ctx context.Context, m *seat, nodes []*corev1.Node) (*corev1.Node, placement.Verdict, error) {
+func (s *planner) bestNode(ctx context.Context, m *plannedMember, nodes []*corev1.Node) (*corev1.Node, placement.Verdict, error) {
 	// The first node is often the pod's own, and then no other namespace need be read.
 	for _, some := range [][]*corev1.Node{nodes[:min(len(nodes), 1)], nodes} {
 		judge, err := s.judge(ctx, m, some)
@@ -39,7 +39,7 @@ func (s *survey) bestNode(ctx context.Context, m *seat, nodes []*corev1.Node) (*
 
 // judge gives the verdicts for the member's pod once the swap's members have stopped and are coming back.
 // It reads the pods of the whole cluster, once, if the verdict on one of nodes is in doubt without them.
-func (s *survey) judge(ctx context.Context, m *seat, nodes []*corev1.Node) (placement.Judge, error) {
+func (s *planner) judge(ctx context.Context, m *plannedMember, nodes []*corev1.Node) (placement.Judge, error) {
 	pod := m.nextPod()
 	mounted, err := s.otherVolumes(ctx, pod.Pod)
 	if err != nil {
@@ -50,10 +50,10 @@ func (s *survey) judge(ctx context.Context, m *seat, nodes []*corev1.Node) (plac
 	}
 	judge := s.fit(m, pod, mounted)
 	doubtful := func(node *corev1.Node) bool { return judge(node).Answer == placement.Unsure }
-	if s.world.everyPod != nil || !slices.ContainsFunc(nodes, doubtful) {
+	if s.index.everyPod != nil || !slices.ContainsFunc(nodes, doubtful) {
 		return judge, nil
 	}
-	if err := s.world.readEveryPod(ctx, s.c); err != nil {
+	if err := s.index.readEveryPod(ctx, s.c); err != nil {
 		return nil, err
 	}
 	return s.fit(m, pod, mounted), nil
@@ -69,15 +69,15 @@ func onceItGrows(judge placement.Judge) placement.Judge {
 	}
 }
 
-func (s *survey) fit(m *seat, pod placement.Pod, mounted []*corev1.PersistentVolume) placement.Judge {
-	cluster := placement.Cluster{Nodes: s.world.nodes, Sight: placement.OwnNamespace, Volumes: mounted}
+func (s *planner) fit(m *plannedMember, pod placement.Pod, mounted []*corev1.PersistentVolume) placement.Judge {
+	cluster := placement.Cluster{Nodes: s.index.nodes, Sight: placement.OwnNamespace, Volumes: mounted}
 	pods := lookup.Pointers(s.pods)
-	if s.world.everyPod != nil {
-		pods, cluster.Sight, cluster.Namespaces = s.world.everyPod, placement.AllPods, s.world.namespaces
+	if s.index.everyPod != nil {
+		pods, cluster.Sight, cluster.Namespaces = s.index.everyPod, placement.AllPods, s.index.namespaces
 	}
 	stopped := map[string]bool{}
 	var lower, higher []*corev1.Pod
-	for _, other := range s.seats {
+	for _, other := range s.members {
 		stopped[other.Name()] = true
 		switch {
 		case other == m || other.node == nil || !other.InRange():
@@ -106,7 +106,7 @@ func (s *survey) fit(m *seat, pod placement.Pod, mounted []*corev1.PersistentVol
 }
 
 // otherVolumes are the PVs of the claims that pod mounts by name. The swap leaves those where they are.
-func (s *survey) otherVolumes(ctx context.Context, pod *corev1.Pod) ([]*corev1.PersistentVolume, error) {
+func (s *planner) otherVolumes(ctx context.Context, pod *corev1.Pod) ([]*corev1.PersistentVolume, error) {
 	var pvs []*corev1.PersistentVolume
 	for _, volume := range pod.Spec.Volumes {
 		own := func(template corev1.PersistentVolumeClaim) bool { return template.Name == volume.Name }
@@ -124,8 +124,8 @@ func (s *survey) otherVolumes(ctx context.Context, pod *corev1.Pod) ([]*corev1.P
 	return pvs, nil
 }
 
-func (s *survey) volumeOf(ctx context.Context, name string) (*corev1.PersistentVolume, error) {
-	if pv, read := s.world.mounted[name]; read {
+func (s *planner) volumeOf(ctx context.Context, name string) (*corev1.PersistentVolume, error) {
+	if pv, read := s.index.mounted[name]; read {
 		return pv, nil
 	}
 	var pv *corev1.PersistentVolume
@@ -136,12 +136,12 @@ func (s *survey) volumeOf(ctx context.Context, name string) (*corev1.PersistentV
 	if err != nil {
 		return nil, fmt.Errorf("read the volume of claim %s: %w", name, err)
 	}
-	s.world.mounted[name] = pv
+	s.index.mounted[name] = pv
 	return pv, nil
 }
 
 // readEveryPod lists in pages and keeps little of each pod, which bounds the memory that a large cluster takes.
-func (w *world) readEveryPod(ctx context.Context, c client.Reader) error {
+func (w *nodeIndex) readEveryPod(ctx context.Context, c client.Reader) error {
 	const pageSize = 1000
 	var namespaces corev1.NamespaceList
 	if err := c.List(ctx, &namespaces); err != nil {

@@ -1,4 +1,4 @@
-package swap
+package plan
 
 import (
 	"maps"
@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/component-helpers/storage/volume"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 )
 
 // usage is what claims take from a ResourceQuota, counted as the API server counts it.
@@ -43,7 +45,7 @@ func checkQuota(quota *corev1.ResourceQuota, others, wanted []*corev1.Persistent
 		for _, limits := range []corev1.ResourceList{quota.Spec.Hard, quota.Status.Hard} {
 			hard, limited := limits[name]
 			if used := total[name]; limited && used.Cmp(hard) > 0 {
-				return refuse(ReasonQuota, "quota %s allows %s of %s and %s is needed, so a claim could not be created again; raise the quota", quota.Name, &hard, name, &used)
+				return Refuse(reasons.Quota, "quota %s allows %s of %s and %s is needed, so a claim could not be created again; raise the quota", quota.Name, &hard, name, &used)
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package swap
+package plan
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
@@ -21,11 +22,8 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 )
 
-// ReasonUnsure means that the checks cannot tell whether a pod can run beside its new volumes. spec.force goes on.
-const ReasonUnsure = "Unsure"
-
-// world is the cluster's nodes.
-type world struct {
+// nodeIndex is the cluster's nodes.
+type nodeIndex struct {
 	nodes []*corev1.Node
 	named map[string]*corev1.Node
 	// keys has, by driver and then by node, the driver's topology keys wherever it runs.
@@ -37,13 +35,13 @@ type world struct {
 	mounted map[string]*corev1.PersistentVolume
 }
 
-func readWorld(ctx context.Context, c client.Reader) (*world, error) {
+func readNodeIndex(ctx context.Context, c client.Reader) (*nodeIndex, error) {
 	var nodes corev1.NodeList
 	var registered storagev1.CSINodeList
 	if err := cmp.Or(c.List(ctx, &nodes), c.List(ctx, &registered)); err != nil {
 		return nil, err
 	}
-	w := &world{
+	w := &nodeIndex{
 		nodes: lookup.Pointers(nodes.Items), named: map[string]*corev1.Node{},
 		keys: map[string]map[string][]string{}, mounted: map[string]*corev1.PersistentVolume{},
 	}
@@ -62,13 +60,13 @@ func readWorld(ctx context.Context, c client.Reader) (*world, error) {
 }
 
 // runs is true of every node for a provisioner that is no CSI driver.
-func (w *world) runs(node *corev1.Node, driver string) bool {
+func (w *nodeIndex) runs(node *corev1.Node, driver string) bool {
 	_, there := w.keys[driver][node.Name]
 	return there || w.keys[driver] == nil
 }
 
 // zone is node's under the driver's own key, or else under Kubernetes'.
-func (w *world) zone(node *corev1.Node, driver string) string {
+func (w *nodeIndex) zone(node *corev1.Node, driver string) string {
 	entry := v1alpha1.Segments{}
 	for _, key := range w.keys[driver][node.Name] {
 		entry[key] = node.Labels[key]
@@ -77,30 +75,30 @@ func (w *world) zone(node *corev1.Node, driver string) string {
 	return cmp.Or(entry[key], node.Labels[corev1.LabelTopologyZone])
 }
 
-func (w *world) in(node *corev1.Node, driver, zone string) bool {
+func (w *nodeIndex) in(node *corev1.Node, driver, zone string) bool {
 	return w.zone(node, driver) == zone || node.Labels[corev1.LabelTopologyZone] == zone
 }
 
 // together tells whether a volume that driver makes for node a can be reached from node b.
-func (w *world) together(a, b *corev1.Node, driver string) bool {
+func (w *nodeIndex) together(a, b *corev1.Node, driver string) bool {
 	return !slices.ContainsFunc(w.keys[driver][a.Name], func(key string) bool { return a.Labels[key] != b.Labels[key] })
 }
 
-func (s *survey) chooseNodes(ctx context.Context) (err error) {
-	if s.world, err = readWorld(ctx, s.c); err != nil {
+func (s *planner) chooseNodes(ctx context.Context) (err error) {
+	if s.index, err = readNodeIndex(ctx, s.c); err != nil {
 		return err
 	}
 	// In a restore each member is expected to stay, so that an earlier one does not take a later one's place.
-	for _, m := range s.seats {
-		if m.pod == nil || s.moves() {
+	for _, m := range s.members {
+		if m.pod == nil || s.source.relocates {
 			continue
 		}
 		takes := placement.Fit(m.nextPod(), placement.Cluster{}).AtLeast(placement.Unsure)
-		if home := s.world.named[m.pod.Spec.NodeName]; home != nil && s.canHaveVolumes(m, home) && takes(home) {
+		if home := s.index.named[m.pod.Spec.NodeName]; home != nil && s.canHaveVolumes(m, home) && takes(home) {
 			m.node = home
 		}
 	}
-	for _, m := range s.seats {
+	for _, m := range s.members {
 		if err := s.chooseNode(ctx, m, nil); err != nil {
 			return err
 		}
@@ -112,8 +110,8 @@ func (s *survey) chooseNodes(ctx context.Context) (err error) {
 }
 
 // chooseNode sets m.node to one where the new volumes can be had and the pod can run, other than those that are full.
-func (s *survey) chooseNode(ctx context.Context, m *seat, full []string) error {
-	candidates := sift.Only(s.world.nodes, func(node *corev1.Node) bool {
+func (s *planner) chooseNode(ctx context.Context, m *plannedMember, full []string) error {
+	candidates := sift.Only(s.index.nodes, func(node *corev1.Node) bool {
 		return s.canHaveVolumes(m, node) && !slices.Contains(full, node.Name)
 	})
 	for _, preferred := range s.preferences(m) {
@@ -127,7 +125,7 @@ func (s *survey) chooseNode(ctx context.Context, m *seat, full []string) error {
 		}
 	}
 	if len(full) > 0 {
-		return refuse(ReasonDriver, "the driver has no room for the volumes of %s on %s, and no other node will do",
+		return Refuse(reasons.Driver, "the driver has no room for the volumes of %s on %s, and no other node will do",
 			m.Name(), text.List(full))
 	}
 	return s.whyNoNode(ctx, m)
@@ -135,12 +133,12 @@ func (s *survey) chooseNode(ctx context.Context, m *seat, full []string) error {
 
 // checkNode refuses if the member's pod can no longer run on node, or on any other that reaches its new volumes.
 // It sets m.node to the one that will do.
-func (s *survey) checkNode(ctx context.Context, m *seat, node string) error {
-	planned := s.world.named[node]
-	candidates := sift.Only(s.world.nodes, func(other *corev1.Node) bool {
+func (s *planner) checkNode(ctx context.Context, m *plannedMember, node string) error {
+	planned := s.index.named[node]
+	candidates := sift.Only(s.index.nodes, func(other *corev1.Node) bool {
 		// A move makes its volumes after Stop, for the planned node.
-		apart := s.swap.Spec.From.Current && planned != nil && slices.ContainsFunc(m.slots, func(one *slot) bool {
-			return !s.world.together(planned, other, one.driver())
+		apart := s.source.madeAfterStop && planned != nil && slices.ContainsFunc(m.claims, func(one *plannedClaim) bool {
+			return !s.index.together(planned, other, one.driver())
 		})
 		return !apart && s.serves(m, other) && m.reachesSource(other)
 	})
@@ -159,92 +157,90 @@ func (s *survey) checkNode(ctx context.Context, m *seat, node string) error {
 	if err != nil {
 		return err
 	}
-	return refuse(ReasonNoNode, "node %q can no longer take %s, and nor can any other node that reaches its new volumes%s",
+	return Refuse(reasons.NoNode, "node %q can no longer take %s, and nor can any other node that reaches its new volumes%s",
 		node, m.Name(), inTheWay(judge, candidates))
 }
 
 // checkSure refuses a doubtful node unless the swap is forced. Where the node reaches the present volumes
 // too, the swap takes the pod nowhere new, so the doubt is not held against the swap.
-func (s *survey) checkSure(m *seat, verdict placement.Verdict) error {
+func (s *planner) checkSure(m *plannedMember, verdict placement.Verdict) error {
 	if verdict.Answer == placement.Yes || m.reachesOld(m.node) {
 		return nil
 	}
 	doubt := fmt.Sprintf("cannot tell whether %s can run on node %q: %s", m.Name(), m.node.Name, verdict.Why)
 	if !s.swap.Spec.Force {
-		return refuse(ReasonUnsure, "%s; if you know that it can, use --force, or spec.force in a VolumeSwap", doubt)
+		return Refuse(reasons.Unsure, "%s; if you know that it can, use --force, or spec.force in a VolumeSwap", doubt)
 	}
 	s.warnings = append(s.warnings, "The checks "+doubt+". If it cannot, it stays Pending until the swap is undone.")
 	return nil
 }
 
 // warnIfStaying says why a move with no destination has found no node in another zone.
-func (s *survey) warnIfStaying(ctx context.Context, m *seat) error {
-	if !s.moves() || s.swap.Spec.To != nil || !m.reachesOld(m.node) {
+func (s *planner) warnIfStaying(ctx context.Context, m *plannedMember) error {
+	if !s.source.relocates || s.swap.Spec.To != nil || !m.reachesOld(m.node) {
 		return nil
 	}
 	judge, err := s.judge(ctx, m, nil)
 	if err != nil {
 		return err
 	}
-	elsewhere := sift.Only(s.world.nodes, func(node *corev1.Node) bool { return s.canHaveVolumes(m, node) && !m.reachesOld(node) })
+	elsewhere := sift.Only(s.index.nodes, func(node *corev1.Node) bool { return s.canHaveVolumes(m, node) && !m.reachesOld(node) })
 	if why := judge.WhyNot(elsewhere); why != "" {
 		s.warnings = append(s.warnings, fmt.Sprintf("Member %s stays where it is, because its pod cannot run %s.", m.Name(), why))
 	}
 	return nil
 }
 
-func (s *survey) moves() bool { return s.swap.Spec.From.Current || s.swap.Spec.From.Empty }
-
-func (s *survey) canHaveVolumes(m *seat, node *corev1.Node) bool {
+func (s *planner) canHaveVolumes(m *plannedMember, node *corev1.Node) bool {
 	return s.asked(m, node) && s.serves(m, node) && m.reachesSource(node)
 }
 
-func (s *survey) asked(m *seat, node *corev1.Node) bool {
+func (s *planner) asked(m *plannedMember, node *corev1.Node) bool {
 	to := ptr.Deref(s.swap.Spec.To, v1alpha1.Destination{})
-	return (to.Node == "" || to.Node == node.Name) && (to.Zone == "" || s.world.in(node, m.slots[0].driver(), to.Zone))
+	return (to.Node == "" || to.Node == node.Name) && (to.Zone == "" || s.index.in(node, m.claims[0].driver(), to.Zone))
 }
 
 // serves tells whether each of the member's classes can make a volume for node.
-func (s *survey) serves(m *seat, node *corev1.Node) bool {
-	return !slices.ContainsFunc(m.slots, func(one *slot) bool {
-		return one.class != nil && (!placement.Allows(one.class)(node) || !s.world.runs(node, one.driver()))
+func (s *planner) serves(m *plannedMember, node *corev1.Node) bool {
+	return !slices.ContainsFunc(m.claims, func(one *plannedClaim) bool {
+		return one.class != nil && (!placement.Allows(one.class)(node) || !s.index.runs(node, one.driver()))
 	})
 }
 
-func (m *seat) reachesSource(node *corev1.Node) bool {
-	return !slices.ContainsFunc(m.slots, func(one *slot) bool { return one.reach != nil && !one.reach(node) })
+func (m *plannedMember) reachesSource(node *corev1.Node) bool {
+	return !slices.ContainsFunc(m.claims, func(one *plannedClaim) bool { return one.reach != nil && !one.reach(node) })
 }
 
-func (m *seat) reachesOld(node *corev1.Node) bool {
-	return !slices.ContainsFunc(m.slots, func(one *slot) bool { return !placement.Reaches(one.pv)(node) })
+func (m *plannedMember) reachesOld(node *corev1.Node) bool {
+	return !slices.ContainsFunc(m.claims, func(one *plannedClaim) bool { return !placement.Reaches(one.pv)(node) })
 }
 
 // preferences has a restore stay where the member is, and a move go elsewhere.
-func (s *survey) preferences(m *seat) []placement.NodeTest {
+func (s *planner) preferences(m *plannedMember) []placement.NodeTest {
 	annotated, _ := policy.ParseSet(s.set.Annotations) // one that does not parse has its own Event
 	inOwnZone := func(node *corev1.Node) bool {
 		zone := annotated.Zone(m.Ordinal)
-		return zone != "" && s.world.in(node, m.slots[0].driver(), zone)
+		return zone != "" && s.index.in(node, m.claims[0].driver(), zone)
 	}
 	elsewhere := func(node *corev1.Node) bool { return !m.reachesOld(node) }
 	here := func(node *corev1.Node) bool { return m.pod != nil && m.pod.Spec.NodeName == node.Name }
 	anywhere := func(*corev1.Node) bool { return true }
-	if s.moves() {
+	if s.source.relocates {
 		return []placement.NodeTest{func(node *corev1.Node) bool { return elsewhere(node) && inOwnZone(node) }, elsewhere, here, anywhere}
 	}
 	return []placement.NodeTest{here, m.reachesOld, inOwnZone, anywhere}
 }
 
-func (s *survey) whyNoNode(ctx context.Context, m *seat) error {
-	driver := m.slots[0].driver()
+func (s *planner) whyNoNode(ctx context.Context, m *plannedMember) error {
+	driver := m.claims[0].driver()
 	to := ptr.Deref(s.swap.Spec.To, v1alpha1.Destination{})
 	label := func(node *corev1.Node) string {
 		if to.Node != "" {
 			return node.Name
 		}
-		return s.world.zone(node, driver)
+		return s.index.zone(node, driver)
 	}
-	served := sift.Only(s.world.nodes, func(node *corev1.Node) bool { return s.serves(m, node) })
+	served := sift.Only(s.index.nodes, func(node *corev1.Node) bool { return s.serves(m, node) })
 	judge, err := s.judge(ctx, m, served)
 	if err != nil {
 		return err
@@ -262,20 +258,20 @@ func (s *survey) whyNoNode(ctx context.Context, m *seat) error {
 	valid := text.List(slices.Collect(maps.Keys(possible)))
 	switch {
 	case askedWouldDo && len(possible) == 0:
-		return refuse(ReasonNoNode, "the data for %s stays in its zone, as a kept volume does, or a snapshot whose class has %s: zone, "+
+		return Refuse(reasons.NoNode, "the data for %s stays in its zone, as a kept volume does, or a snapshot whose class has %s: zone, "+
 			"and no node there can take its pod now; add or uncordon one%s",
 			m.Name(), v1alpha1.SnapshotReachAnnotation, why)
 	case askedWouldDo:
-		return refuse(ReasonNoNode, "the data for %s cannot be had where its pod is to run: "+
+		return Refuse(reasons.NoNode, "the data for %s cannot be had where its pod is to run: "+
 			"a kept volume, or a snapshot whose class has %s: zone, stays in its zone; the places that will do are: %s",
 			m.Name(), v1alpha1.SnapshotReachAnnotation, valid)
 	case to.Zone != "":
-		return refuse(ReasonNoNode, "zone %q has no node that can take %s now; the zones that have one are: %s%s",
+		return Refuse(reasons.NoNode, "zone %q has no node that can take %s now; the zones that have one are: %s%s",
 			to.Zone, m.Name(), valid, why)
 	case to.Node != "":
-		return refuse(ReasonNoNode, "node %q does not exist, or cannot take %s now; the nodes that can are: %s%s",
+		return Refuse(reasons.NoNode, "node %q does not exist, or cannot take %s now; the nodes that can are: %s%s",
 			to.Node, m.Name(), valid, why)
 	}
-	return refuse(ReasonNoNode, "no node can take %s now, among those that its driver and class can use; add or uncordon one%s",
+	return Refuse(reasons.NoNode, "no node can take %s now, among those that its driver and class can use; add or uncordon one%s",
 		m.Name(), why)
 }

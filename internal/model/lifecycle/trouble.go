@@ -1,18 +1,15 @@
-package swap
+package lifecycle
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 )
 
-// cannotStop says why a pod on node would never be confirmed as stopped. It is empty if it would. node may be nil.
-func cannotStop(pod *corev1.Pod, node *corev1.Node) string {
-	if pod == nil || node == nil || lifecycle.PodEnded(pod) || lifecycle.NodeReady(node) {
+// CannotStop says why a pod on node would never be confirmed as stopped. It is empty if it would. node may be nil.
+func CannotStop(pod *corev1.Pod, node *corev1.Node) string {
+	if pod == nil || node == nil || PodEnded(pod) || NodeReady(node) {
 		return ""
 	}
 	if slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService }) {
@@ -22,20 +19,8 @@ func cannotStop(pod *corev1.Pod, node *corev1.Node) string {
 		"or once it is switched off, give it the taint %s=nodeshutdown:NoExecute", node.Name, pod.Name, corev1.TaintNodeOutOfService)
 }
 
-func (s *survey) checkNodesUp(context.Context) error {
-	for _, m := range s.seats {
-		if m.pod == nil {
-			continue
-		}
-		if why := cannotStop(m.pod, s.world.named[m.pod.Spec.NodeName]); why != "" {
-			return refuse(ReasonNodeDown, "%s", why)
-		}
-	}
-	return nil
-}
-
-// cannotStart says what keeps pod from becoming Ready. It is empty for a pod that is only starting, or is nil.
-func cannotStart(pod *corev1.Pod) string {
+// CannotStart says what keeps pod from becoming Ready. It is empty for a pod that is only starting, or is nil.
+func CannotStart(pod *corev1.Pod) string {
 	if pod == nil || pod.DeletionTimestamp != nil {
 		return ""
 	}

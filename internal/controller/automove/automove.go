@@ -1,4 +1,5 @@
-package swap
+// Package automove starts a move for a member that only its volume's zone keeps from running.
+package automove
 
 import (
 	"context"
@@ -19,17 +20,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 )
 
-// AutoMoveConfig is what auto-move needs of the controller.
-type AutoMoveConfig struct {
+// Config is what auto-move needs of the controller.
+type Config struct {
 	Client client.Client
 	Cache  client.Reader
 	Events record.EventRecorder
@@ -41,15 +42,15 @@ type AutoMoveConfig struct {
 const autoPrepareDeadline v1alpha1.Duration = "24h"
 
 type autoMover struct {
-	AutoMoveConfig
+	Config
 	// announced has the UIDs of failed swaps whose next try has had its Event. An Event
 	// at every look would use up the set's allowance, and later ones would be dropped.
 	announced *lru.Cache
 }
 
-// AddAutoMove makes mgr move, with its data, a member that only its volume's zone keeps from running.
-func AddAutoMove(mgr manager.Manager, c AutoMoveConfig) error {
-	mover := autoMover{AutoMoveConfig: c, announced: lru.New(1024)}
+// Add makes mgr move, with its data, a member that only its volume's zone keeps from running.
+func Add(mgr manager.Manager, c Config) error {
+	mover := autoMover{Config: c, announced: lru.New(1024)}
 	return builder.ControllerManagedBy(mgr).Named("auto-move").For(&appsv1.StatefulSet{}).Complete(reconcile.Func(mover.reconcile))
 }
 
@@ -75,7 +76,7 @@ func (c autoMover) moveOne(ctx context.Context, set *appsv1.StatefulSet) error {
 	}) {
 		return nil
 	}
-	pods, err := listPods(ctx, c.Client, set.Namespace)
+	pods, err := lookup.Pods(ctx, c.Client, set.Namespace)
 	for _, pod := range lookup.Pointers(pods) {
 		ordinal, numbered := member.ParseOrdinal(pod.Labels[appsv1.PodIndexLabel])
 		if numbered && metav1.IsControlledBy(pod, set) && c.stranded(pod) {
@@ -116,8 +117,8 @@ func (c autoMover) move(ctx context.Context, m member.Member, swaps []*v1alpha1.
 	}
 	swap.Name = next.name
 
-	helps, err := moveHelps(ctx, c.Client, swap)
-	if refused, ok := errors.AsType[*RefusedError](err); ok {
+	helps, err := plan.MoveHelps(ctx, c.Client, swap)
+	if refused, ok := errors.AsType[*plan.RefusedError](err); ok {
 		c.warn(m, "%s is stranded, and cannot be moved: %s", m.Name(), refused.Message)
 		return false, nil
 	} else if !helps {
@@ -126,7 +127,7 @@ func (c autoMover) move(ctx context.Context, m member.Member, swaps []*v1alpha1.
 	if err := c.Client.Create(ctx, swap); err != nil {
 		return false, fmt.Errorf("create swap %s: %w", swap.Name, err)
 	}
-	c.Events.Eventf(m.Set, corev1.EventTypeNormal, string(report.AutoMove),
+	c.Events.Eventf(m.Set, corev1.EventTypeNormal, string(reasons.AutoMove),
 		"%s is stranded by its volume's zone; swap %s moves it with its data (try %d of %d)", m.Name(), swap.Name, next.number, maxTries)
 	return true, nil
 }
@@ -151,24 +152,5 @@ func (c autoMover) sayWhyNotNow(m member.Member, next nextTry) {
 }
 
 func (c autoMover) warn(m member.Member, format string, args ...any) {
-	c.Events.Eventf(m.Set, corev1.EventTypeWarning, string(report.AutoMove), format, args...)
-}
-
-// moveHelps is true if the pod fits elsewhere, and on no node that reaches its volumes. If it seems
-// to fit on one, something else keeps it Pending.
-func moveHelps(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) (bool, error) {
-	s, err := read(ctx, c, swap)
-	if err != nil {
-		return false, err
-	}
-	if _, err := s.plan(ctx); err != nil {
-		return false, err
-	}
-	m := s.seats[0]
-	near := sift.Only(s.world.nodes, func(node *corev1.Node) bool { return m.reachesOld(node) && s.serves(m, node) })
-	_, verdict, err := s.bestNode(ctx, m, near)
-	if err != nil {
-		return false, err
-	}
-	return verdict.Answer != placement.Yes && !m.reachesOld(m.node), nil
+	c.Events.Eventf(m.Set, corev1.EventTypeWarning, string(reasons.AutoMove), format, args...)
 }

@@ -1,4 +1,4 @@
-package swap
+package plan
 
 import (
 	"context"
@@ -9,12 +9,36 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
+
+// fromCurrent gives the members their own data, through snapshots that are taken once they have stopped.
+var fromCurrent = source{
+	choose: (*planner).chooseSnapshotClass, check: (*planner).checkSnapshotRoom, relocates: true, madeAfterStop: true,
+}
+
+func (s *planner) chooseSnapshotClass(ctx context.Context, m *plannedMember, one *plannedClaim) (err error) {
+	if err := s.chooseClass(ctx, m, one); err != nil {
+		return err
+	}
+	if one.planned.SnapshotClass, err = SnapshotClass(ctx, s.c, one.pv, ""); err != nil {
+		return err
+	}
+	if driver := one.pv.Spec.CSI.Driver; driver != one.class.Provisioner {
+		return Refuse(reasons.NoSnapshots, "PV %q is driver %q's and its StorageClass is %q's, which cannot restore its snapshot; %s", one.pv.Name, driver, one.class.Provisioner, WithoutData)
+	}
+	zonal, err := s.zonal(ctx, one.planned.SnapshotClass)
+	if zonal {
+		one.reach = placement.Reaches(one.pv)
+	}
+	return err
+}
 
 // allowance is how many more snapshots a driver will take of one volume, and when.
 type allowance struct {
@@ -55,18 +79,15 @@ func (a allowance) next() time.Time {
 }
 
 // checkSnapshotRoom refuses a move whose final snapshot the driver would not take, and drops a rehearsal that would use that up.
-func (s *survey) checkSnapshotRoom(ctx context.Context) error {
-	if !s.swap.Spec.From.Current {
-		return nil
-	}
-	for _, m := range s.seats {
-		for _, one := range m.slots {
+func (s *planner) checkSnapshotRoom(ctx context.Context) error {
+	for _, m := range s.members {
+		for _, one := range m.claims {
 			a, err := readAllowance(ctx, s.c, one.profile, one.pv)
 			if err != nil {
 				return err
 			}
 			if !a.hasRoomFor(1) {
-				return refuse(ReasonNoSnapshots, "driver %q allows %d snapshots of a volume, and claim %s has %d, so the move could not take its own; "+
+				return Refuse(reasons.NoSnapshots, "driver %q allows %d snapshots of a volume, and claim %s has %d, so the move could not take its own; "+
 					"delete one of them, or if the driver allows more, add %s=NUMBER to the annotation %s on its CSIDriver",
 					one.driver(), a.MaxSnapshots, one.claim.Name, len(a.taken), profile.MaxSnapshots, v1alpha1.ProfileAnnotation)
 			}
@@ -79,29 +100,8 @@ func (s *survey) checkSnapshotRoom(ctx context.Context) error {
 	return nil
 }
 
-// awaitSnapshotInterval waits, while the members still run, until the driver will take the final snapshots.
-func (r *run) awaitSnapshotInterval(ctx context.Context) error {
-	if !r.swap.Spec.From.Current {
-		return nil
-	}
-	return r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-		pv, err := r.needVolume(ctx, &planned.OldVolume)
-		if err != nil {
-			return err
-		}
-		driver, err := r.profileOf(ctx, pv)
-		if err != nil {
-			return err
-		}
-		a, err := readAllowance(ctx, r.Client, driver, pv)
-		passed := func(context.Context) bool { return time.Now().After(a.next()) }
-		if err != nil || passed(ctx) {
-			return err
-		}
-		return waiting("%s, since the driver takes one snapshot of claim %s in %s", a.next().UTC().Format(time.RFC3339), planned.Name, a.SnapshotInterval).until(passed)
-	})
-}
-
-func (r *run) profileOf(ctx context.Context, pv *corev1.PersistentVolume) (profile.Profile, error) {
-	return lookup.Profile(ctx, r.Client, volumes.Identity(pv).Driver)
+// NextSnapshot is the first moment at which the driver takes another snapshot of pv.
+func NextSnapshot(ctx context.Context, c client.Reader, driver profile.Profile, pv *corev1.PersistentVolume) (time.Time, error) {
+	a, err := readAllowance(ctx, c, driver, pv)
+	return a.next(), err
 }

@@ -1,4 +1,4 @@
-package command
+package stdflags
 
 import (
 	"context"

@@ -1,0 +1,37 @@
+package reasons
+
+// The reasons for which a swap fails.
+const (
+	// Mismatch means that spec.replaces does not name the members' claims as they are.
+	Mismatch = "Mismatch"
+	// Busy means that another swap has one of the members or volumes.
+	Busy = "Busy"
+	// Set means that the StatefulSet is missing, or would not bring a member back.
+	Set = "StatefulSet"
+	// Claim means that a claim cannot be replaced.
+	Claim = "Claim"
+	// Source means that a snapshot or volume cannot be used.
+	Source = "Source"
+	// NoSnapshots means that a volume's data cannot be copied.
+	NoSnapshots = "NoSnapshots"
+	// NoNode means that no node can take the pod with its new volumes.
+	NoNode = "NoNode"
+	// Unsure means that the checks cannot tell whether a pod can run beside its new volumes. spec.force goes on.
+	Unsure = "Unsure"
+	// NodeDown means that a member's node is not Ready, so that its pod cannot be stopped.
+	NodeDown = "NodeDown"
+	// SharedStorage means that a new volume would share, or may share, its disk or folder with another.
+	SharedStorage = "SharedStorage"
+	// Budget means that a pod cannot be evicted.
+	Budget = "DisruptionBudget"
+	// Quota means that the namespace has no room for a scratch claim or a snapshot.
+	Quota = "Quota"
+	// Driver means that the driver refused, or made something else than was asked.
+	Driver = "Driver"
+	// Deadline means that spec.deadline has passed.
+	Deadline = "Deadline"
+	// Cancelled means that the swap or its namespace was deleted.
+	Cancelled = "Cancelled"
+	// NotReady means that the volumes were switched, and a pod has not become Ready on them.
+	NotReady = "NotReady"
+)

@@ -1,0 +1,55 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// RefusedError is a failure that trying again will not mend. Its message names the cause and the way out.
+type RefusedError struct{ Reason, Message string }
+
+func (e *RefusedError) Error() string { return e.Message }
+
+// Refuse returns a [*RefusedError].
+func Refuse(reason, format string, args ...any) error {
+	return &RefusedError{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// WaitingError says what a step is waiting for.
+type WaitingError struct {
+	Message string
+	// Over, if set, tells without an API request whether the wait may have ended. It only chooses
+	// when the step is tried again: the step itself reads live.
+	Over func(context.Context) bool
+}
+
+func (e *WaitingError) Error() string { return e.Message }
+
+// Waiting takes what is waited for, as in "claim a to go".
+func Waiting(format string, args ...any) *WaitingError {
+	return &WaitingError{Message: "waiting for " + fmt.Sprintf(format, args...)}
+}
+
+// Until sets Over.
+func (e *WaitingError) Until(over func(context.Context) bool) error {
+	e.Over = over
+	return e
+}
+
+var finalCode = regexp.MustCompile(`rpc error: code = (InvalidArgument|NotFound|AlreadyExists|PermissionDenied|FailedPrecondition|OutOfRange|Unimplemented|Unauthenticated) `)
+
+// FinalError tells whether a sidecar's message quotes a code that means that retrying will not help.
+// Drivers also use such codes for what passes, so it counts only once it has lasted.
+func FinalError(message string) bool { return finalCode.MatchString(message) }
+
+// Refused tells whether err is a [*RefusedError].
+func Refused(err error) bool {
+	_, is := errors.AsType[*RefusedError](err)
+	return is
+}
+
+// Unimplemented tells whether a sidecar's message says that the driver lacks the call. That never passes.
+func Unimplemented(message string) bool { return strings.Contains(message, "code = Unimplemented ") }

@@ -1,0 +1,73 @@
+package plan
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+)
+
+// WithoutData ends a refusal to snapshot.
+const WithoutData = "a move with --empty still works, and starts the member on a fresh disk"
+
+// SnapshotClass is the class with which to snapshot pv: the named one, or else its driver's default or only one.
+func SnapshotClass(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume, name string) (string, error) {
+	if pv.Spec.CSI == nil {
+		return "", Refuse(reasons.NoSnapshots, "PV %q is an in-tree volume, which Kubernetes cannot snapshot even where it is migrated; "+
+			"copy its data to a CSI volume by hand; %s", pv.Name, WithoutData)
+	}
+	var classes snapshotv1.VolumeSnapshotClassList
+	if err := c.List(ctx, &classes); err != nil {
+		return "", SnapshotsMissing(err)
+	}
+	var all, defaults []string
+	for _, class := range classes.Items {
+		if class.Driver == pv.Spec.CSI.Driver {
+			if all = append(all, class.Name); class.Annotations[defaultSnapshotClass] == "true" {
+				defaults = append(defaults, class.Name)
+			}
+		}
+	}
+	switch {
+	case len(all) == 0:
+		return "", Refuse(reasons.NoSnapshots, "driver %q has no VolumeSnapshotClass; create one if it supports snapshots; %s", pv.Spec.CSI.Driver, WithoutData)
+	case slices.Contains(all, name):
+		return name, nil
+	case name != "":
+		return "", Refuse(reasons.NoSnapshots, "driver %q has no VolumeSnapshotClass %q; choose from %s", pv.Spec.CSI.Driver, name, strings.Join(all, ", "))
+	case len(defaults) == 1:
+		return defaults[0], nil
+	case len(all) == 1:
+		return all[0], nil
+	}
+	return "", Refuse(reasons.NoSnapshots, "driver %q has several VolumeSnapshotClasses (%s); annotate exactly one with %s=true", pv.Spec.CSI.Driver, strings.Join(all, ", "), defaultSnapshotClass)
+}
+
+const defaultSnapshotClass = "snapshot.storage.kubernetes.io/is-default-class"
+
+// SnapshotsMissing turns the error of a cluster without the snapshot CRDs into a refusal.
+func SnapshotsMissing(err error) error {
+	if lookup.KindMissing(err) {
+		return Refuse(reasons.NoSnapshots, "this cluster has no VolumeSnapshots; install the snapshot CRDs and the snapshot controller; %s", WithoutData)
+	}
+	return err
+}
+
+func (s *planner) zonal(ctx context.Context, className string) (bool, error) {
+	class, err := lookup.Find[snapshotv1.VolumeSnapshotClass](ctx, s.c, "", className)
+	if class == nil {
+		return false, err
+	}
+	zonal, err := policy.SnapshotsAreZonal(class.Annotations)
+	if err != nil {
+		return false, Refuse(reasons.Source, "VolumeSnapshotClass %q: %v", className, err)
+	}
+	return zonal, nil
+}
