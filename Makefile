@@ -29,8 +29,10 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
 
 # grpcnotrace leaves out gRPC's debug pages, whose templates keep the linker from dropping unused methods.
+GO_BUILD = go build -tags grpcnotrace -ldflags '$(GO_LDFLAGS)' -o bin/
+
 build: ## Build static programs into bin/
-	@go build -tags grpcnotrace -ldflags '$(GO_LDFLAGS)' -o bin/ ./cmd/... ./sanity/demo
+	@$(GO_BUILD) ./cmd/... ./sanity/demo
 
 install: build ## Copy the programs and the demo to PREFIX/bin: make install PREFIX=$HOME/.local
 	$(if $(filter ~%,$(PREFIX)),$(error the shell left the ~ in PREFIX; write it as $$HOME))
@@ -42,7 +44,9 @@ install: build ## Copy the programs and the demo to PREFIX/bin: make install PRE
 dist: ## Write the plugin's archives, checksums and Krew manifest to dist/
 	@VERSION='$(VERSION)' GO_LDFLAGS='$(GO_LDFLAGS)' bash .ci/dist
 
-demo: build ## Show the proxy at work; needs no cluster and no root
+demo: ## Show the proxy at work; needs no cluster and no root
+	@echo 'Building the proxy, the reference driver and the demo...' >&2
+	@$(GO_BUILD) ./cmd/ordinal-proxy ./cmd/reference-driver ./sanity/demo
 	@bin/demo
 
 test: ## Run the tests that need only Go

@@ -14,9 +14,9 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/rule"
 )
 
@@ -151,5 +151,5 @@ func (g *Guard) withoutLedger(ctx context.Context, u use, cause error) error {
 		g.leftBehind(ctx, step, cause)
 		return nil
 	}
-	return g.env.Report.Unreachable(ctx, cmp.Or(report.Claim(v.claim), g.thisNode()), step, cause)
+	return g.env.Report.Unreachable(ctx, cmp.Or(kube.AboutClaim(v.claim), g.thisNode()), step, cause)
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/mounts"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // adopt gives holds to the mounts that have none: kubelet repeats no call for those made before the proxy.
@@ -96,6 +96,6 @@ func (g *Guard) reportSecondMount(ctx context.Context, u use, pv *corev1.Persist
 	ctx, cancel := g.env.Step(ctx)
 	defer cancel()
 	claim, _ := g.boundClaim(ctx, pv) // without it, the Event goes to the PV
-	g.env.Report.Warn(ctx, cmp.Or(report.Claim(claim), report.PV(pv)), reasons.SecondMount,
+	g.env.Report.Warn(ctx, cmp.Or(kube.AboutClaim(claim), kube.AboutPV(pv)), reasons.SecondMount,
 		fmt.Sprintf("%s, and is also mounted on node %q; nothing was unmounted, so stop the pod on one of them", holder(hold), u.node))
 }

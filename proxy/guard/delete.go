@@ -9,8 +9,8 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // delete refuses DeleteVolume while a node holds the volume. Without an attach step, nothing else checks that.
@@ -26,12 +26,12 @@ func (g *Guard) delete(ctx context.Context, u use, forward func() error) error {
 		v := g.judge(ctx, u)
 		if v.surelyObserve() {
 			g.env.Report.CountRefusal(reasons.DeleteRefused, policy.Observe)
-			g.env.Report.Warn(ctx, report.PV(v.pv), reasons.WouldRefuse, holder(hold)+", and is being deleted; enforce mode would refuse that")
+			g.env.Report.Warn(ctx, kube.AboutPV(v.pv), reasons.WouldRefuse, holder(hold)+", and is being deleted; enforce mode would refuse that")
 			break
 		}
 		g.env.Report.CountRefusal(reasons.DeleteRefused, policy.Enforce)
 		message := heldMessage(hold) + v.doubts()
-		g.env.Report.Warn(ctx, report.PV(v.pv), reasons.DeleteRefused, message)
+		g.env.Report.Warn(ctx, kube.AboutPV(v.pv), reasons.DeleteRefused, message)
 		return status.Error(codes.FailedPrecondition, message)
 	}
 	return forward()

@@ -10,8 +10,8 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 func holder(hold *v1alpha1.VolumeHold) string {
@@ -37,7 +37,7 @@ func (g *Guard) reportWaiting(ctx context.Context, v verdict, hold *v1alpha1.Vol
 	if handingOver(hold) {
 		tell = g.env.Report.Inform
 	}
-	tell(ctx, cmp.Or(report.Claim(v.claim), g.thisNode()), reasons.VolumeHeld, message)
+	tell(ctx, cmp.Or(kube.AboutClaim(v.claim), g.thisNode()), reasons.VolumeHeld, message)
 }
 
 func (g *Guard) reportSecondNode(ctx context.Context, u use, v verdict, hold *v1alpha1.VolumeHold) {
@@ -46,6 +46,6 @@ func (g *Guard) reportSecondNode(ctx context.Context, u use, v verdict, hold *v1
 		return
 	}
 	g.env.Report.CountRefusal(reasons.VolumeHeld, policy.Observe)
-	g.env.Report.Warn(ctx, cmp.Or(report.Claim(v.claim), g.thisNode()), reasons.WouldRefuse,
+	g.env.Report.Warn(ctx, cmp.Or(kube.AboutClaim(v.claim), g.thisNode()), reasons.WouldRefuse,
 		fmt.Sprintf("%s, and node %q was admitted too; enforce mode would refuse it", holder(hold), u.node))
 }

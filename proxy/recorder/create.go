@@ -10,10 +10,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // create writes the record before the request goes on, and the outcome before the reply goes back.
@@ -29,7 +29,7 @@ func (r recorder) create(ctx context.Context, request *csi.CreateVolumeRequest,
 	if _, refused := errors.AsType[*provision.RefusedError](err); refused {
 		return nil, err
 	} else if err != nil {
-		return nil, r.env.Report.Unreachable(ctx, report.Claim(subject.Claim), step, err)
+		return nil, r.env.Report.Unreachable(ctx, kube.AboutClaim(subject.Claim), step, err)
 	}
 
 	reply, outcome := forward(ctx, request)
@@ -54,7 +54,7 @@ func (r recorder) create(ctx context.Context, request *csi.CreateVolumeRequest,
 	}
 	if err != nil && outcome == nil {
 		// On Unavailable the provisioner asks again, even for a deleted claim, and gets the same volume.
-		return nil, r.env.Report.Unreachable(ctx, report.Claim(subject.Claim), step, err)
+		return nil, r.env.Report.Unreachable(ctx, kube.AboutClaim(subject.Claim), step, err)
 	}
 	return reply, outcome
 }

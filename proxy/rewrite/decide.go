@@ -9,10 +9,10 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // creation is one CreateVolume call on its way to the driver.
@@ -66,9 +66,9 @@ func (c *creation) decide(ctx context.Context) error {
 	c.decision = record.Spec.Decision
 	for _, n := range c.news {
 		if n.reason == reasons.ClaimsApart {
-			c.env.Report.Warn(ctx, report.Claim(c.subject.Claim), n.reason, n.message)
+			c.env.Report.Warn(ctx, kube.AboutClaim(c.subject.Claim), n.reason, n.message)
 		} else {
-			c.env.Report.Rewrite(ctx, report.Claim(c.subject.Claim), n.reason, n.message)
+			c.env.Report.Rewrite(ctx, kube.AboutClaim(c.subject.Claim), n.reason, n.message)
 		}
 	}
 	return nil

@@ -16,11 +16,11 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/rule"
 	"github.com/csi-ordinal/csi-ordinal/proxy"
 )
@@ -111,7 +111,7 @@ func (c *creation) verify(ctx context.Context, volume *csi.Volume) error {
 		// Returned all the same: failing the call would leak the disk.
 		message := fmt.Sprintf("the driver made the volume in %s, though %s asked for %s",
 			placement.DescribeZones(got, c.env.ZoneKey), c.decision.Placement.Reason, placement.DescribeZones(asked, c.env.ZoneKey))
-		c.env.Report.Warn(ctx, report.Claim(c.subject.Claim), reasons.WrongTopology, message)
+		c.env.Report.Warn(ctx, kube.AboutClaim(c.subject.Claim), reasons.WrongTopology, message)
 		_ = c.amend(ctx, func(record *v1alpha1.VolumeRecord) { record.Note(time.Now(), string(reasons.WrongTopology), message) })
 	}
 	return nil
@@ -132,7 +132,7 @@ func (c *creation) amend(ctx context.Context, change func(*v1alpha1.VolumeRecord
 
 // explain reports why the request does not go on, and chooses the code. No failure lets it go on as a plain create.
 func (c *creation) explain(ctx context.Context, err error) error {
-	about := report.Claim(c.subject.Claim)
+	about := kube.AboutClaim(c.subject.Claim)
 	if refusal, ok := errors.AsType[*provision.RefusedError](err); ok {
 		c.env.Report.CountRefusal(reasons.CreateRefused, policy.Enforce)
 		c.env.Report.Warn(ctx, about, reasons.CreateRefused, refusal.Error())

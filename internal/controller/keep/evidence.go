@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -108,6 +109,18 @@ func (v *volume) wantedSnapshots(ctx context.Context) ([]string, error) {
 	}
 	slices.Sort(wanted)
 	return wanted, nil
+}
+
+// reuseEvidence takes the kept volume's record, which may be nil.
+func (v *volume) reuseEvidence(ctx context.Context, claim *corev1.PersistentVolumeClaim, record *v1alpha1.VolumeRecord) (gate.Reuse, error) {
+	request := gate.Reuse{Wrapped: record != nil && record.Spec.Decision != nil}
+	class, err := lookup.Find[storagev1.StorageClass](ctx, v.Cache, "", ptr.Deref(claim.Spec.StorageClassName, ""))
+	if class == nil {
+		return request, err
+	}
+	request.Class = class
+	request.Profile, err = lookup.Profile(ctx, v.Cache, class.Provisioner)
+	return request, err
 }
 
 // keptInSameFolder names a PV that is kept for claim's name, and that lies in this volume's folder. A class that

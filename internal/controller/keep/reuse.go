@@ -13,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
@@ -51,6 +52,16 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
 			"%v; run: kubectl delete -n %s %s; then, within %s, create the set again with a claim template that fits%s",
 			cause, claim.Namespace, strings.Join(slot.DeleteArgs(claim.Name), " "), duration.HumanDuration(v.note.Margin()), orEmpty(slot))
+		return false, v.Recheck, nil
+	}
+	request, err := v.reuseEvidence(ctx, claim, record)
+	if err != nil {
+		return false, 0, err
+	}
+	if refusal := gate.Decide(request); refusal != nil {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
+			"its kept volume %s is not given back, since no proxy is known to stop the driver from making and deleting a spare volume: %s; "+
+				"once the claim is bound, use restore --from-volume%s", v.pv.Name, refusal.Message, orEmpty(slot))
 		return false, v.Recheck, nil
 	}
 	if err := v.change(ctx, func() { v.note.Offer(v.pv, claim) }); err != nil {

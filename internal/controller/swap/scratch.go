@@ -16,10 +16,10 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 )
 
 // restoreVolumes is makeVolumes for volumes that are filled from snapshots.

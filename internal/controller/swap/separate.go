@@ -13,9 +13,9 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 )
 
 // probe returns nil once each claim's class is known to make volumes that are separate storage. A driver
@@ -79,7 +79,7 @@ func (r *run) checkSeparate(ctx context.Context, planned *v1alpha1.SwapClaim, pv
 	if refusal := gate.Decide(request); refusal != nil {
 		way := "give the class a folder for each volume, and see that its provisioner runs with --extra-create-metadata"
 		if !request.Profile.SeparateVolumes && pv.Spec.CSI != nil {
-			way += "; or, if each volume does get storage of its own, " + profile.Advice(pv.Spec.CSI.Driver, profile.SeparateVolumes)
+			way += "; or, " + profile.SeparateAdvice(pv.Spec.CSI.Driver)
 		}
 		return plan.Refuse(reasons.SharedStorage, "the new volume for claim %s may not be separate storage: %s. Its PV %s is left behind at Retain, "+
 			"where you can delete it without harm to any file; %s", planned.Name, refusal.Message, pv.Name, way)

@@ -12,9 +12,9 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 )
 
 // snapshot returns nil once a snapshot of the claim, begun in this round, is ready.

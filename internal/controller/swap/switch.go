@@ -18,11 +18,11 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 )
 
 // side picks the volume that a claim is to have: the new one, or the old one when putting back.

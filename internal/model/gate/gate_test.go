@@ -11,6 +11,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 )
 
@@ -180,4 +181,36 @@ func TestPurgeNeedsOnlyAReleasedVolume(t *testing.T) {
 		"reserved":        {func(r *request) { r.PV.Spec.ClaimRef.UID = "" }, gate.InUse},
 		"made by hand":    {func(r *request) { r.PV.Annotations = nil }, gate.NotOurs},
 	})
+}
+
+func TestKeptVolumeIsNotOfferedWhereASpareVolumeWouldTakeItsFolder(t *testing.T) {
+	class := func(subDir string, policy corev1.PersistentVolumeReclaimPolicy) *storagev1.StorageClass {
+		return &storagev1.StorageClass{Parameters: map[string]string{"subDir": subDir}, ReclaimPolicy: &policy}
+	}
+	byClaim := class("${pvc.metadata.name}", corev1.PersistentVolumeReclaimDelete)
+	for name, c := range map[string]struct {
+		request gate.Reuse
+		allowed bool
+	}{
+		"a folder for each claim's name": {gate.Reuse{Class: byClaim}, false},
+		"one folder":                     {gate.Reuse{Class: class("app", corev1.PersistentVolumeReclaimDelete)}, false},
+		"a proxy makes no spare":         {gate.Reuse{Class: byClaim, Wrapped: true}, true},
+		"the spare is not deleted":       {gate.Reuse{Class: class("app", corev1.PersistentVolumeReclaimRetain)}, true},
+		"a folder for each PV":           {gate.Reuse{Class: class("${pv.metadata.name}", corev1.PersistentVolumeReclaimDelete)}, true},
+		"no class":                       {gate.Reuse{}, true},
+	} {
+		if refusal := gate.Decide(c.request); (refusal == nil) != c.allowed {
+			t.Errorf("%s: refusal = %v, want allowed = %t", name, refusal, c.allowed)
+		}
+	}
+}
+
+func TestNoProfileExcusesAFixedSubDir(t *testing.T) {
+	for key, allowed := range map[string]bool{"subDir": false, "sub-dir": false, "path": true} {
+		class := &storagev1.StorageClass{Parameters: map[string]string{key: "app"}}
+		refusal := gate.Decide(gate.Provision{Class: class, Profile: profile.Profile{SeparateVolumes: true}})
+		if (refusal == nil) != allowed {
+			t.Errorf("%s: refusal = %v, want allowed = %t", key, refusal, allowed)
+		}
+	}
 }

@@ -20,12 +20,17 @@ type Provision struct {
 
 func (p Provision) refusal() *Refusal {
 	key := volumes.FixedFolder(p.Class)
-	if key == "" || p.Profile.SeparateVolumes {
+	// A key such as path may name the parent of each volume's own folder, but subDir never does.
+	certain := volumes.IsSubDir(key)
+	if key == "" || (p.Profile.SeparateVolumes && !certain) {
 		return nil
 	}
+	way := "copy the data to a PV with another folder, and restore with --from-volume"
+	if !certain {
+		way += "; or, " + profile.SeparateAdvice(p.Class.Provisioner)
+	}
 	return no(SharedStorage, "the parameter %s of StorageClass %q names a folder that does not depend on the claim's or the PV's name, "+
-		"so a new volume would share its files with the present one; make a PV with another folder by hand, and restore with --from-volume; "+
-		"or, if each volume does get storage of its own, %s", key, p.Class.Name, profile.Advice(p.Class.Provisioner, profile.SeparateVolumes))
+		"so a new volume would share its files with the present one; %s", key, p.Class.Name, way)
 }
 
 // Scratch asks to treat a volume that a swap has just made as separate storage. A restore into its class may then go ahead.

@@ -125,16 +125,38 @@ func (u Unclaimed) sharedWithLaterClaim() *Refusal {
 		}
 		return nil
 	}
-	if key := volumes.FixedFolder(u.Class); key != "" {
-		return no(SharedStorage, "the parameter %s of StorageClass %q gives other claims the same folder", key, u.Class.Name)
+	return classSharesFolders(u.Class)
+}
+
+// classSharesFolders refuses a class that gives a claim the folder of an earlier claim.
+func classSharesFolders(class *storagev1.StorageClass) *Refusal {
+	if key := volumes.FixedFolder(class); key != "" {
+		return no(SharedStorage, "the parameter %s of StorageClass %q gives other claims the same folder", key, class.Name)
 	}
-	for key, value := range u.Class.Parameters {
+	for key, value := range class.Parameters {
 		// Keys with this prefix name Secrets, not folders.
 		if !strings.HasPrefix(key, "csi.storage.k8s.io/") && claimNameTemplate.MatchString(value) {
-			return no(SharedStorage, "the parameters of StorageClass %q use the claim's name, so a later claim of that name shares its folder", u.Class.Name)
+			return no(SharedStorage, "the parameters of StorageClass %q use the claim's name, so a later claim of that name shares its folder", class.Name)
 		}
 	}
 	return nil
+}
+
+// Reuse asks to bind a kept volume to a recreated claim. A provisioner may be making a volume for that claim
+// at the same moment, and Kubernetes then deletes the spare volume with its folder.
+type Reuse struct {
+	// Class is the claim's, or nil.
+	Class   *storagev1.StorageClass
+	Profile profile.Profile
+	// Wrapped is true if a proxy made the kept volume. A proxy lets no spare volume be made.
+	Wrapped bool
+}
+
+func (r Reuse) refusal() *Refusal {
+	if r.Wrapped || r.Class == nil || retains(r.Class) || r.Profile.SeparateVolumes || len(volumes.FolderParameters(r.Class)) == 0 {
+		return nil
+	}
+	return classSharesFolders(r.Class)
 }
 
 // sharedWith refuses a volume that cannot be deleted or overwritten without harm to another PV's.

@@ -121,6 +121,11 @@ func Advice(driver, fact string) string {
 	return fmt.Sprintf("add %s=true to the annotation %s on CSIDriver %q", fact, v1alpha1.ProfileAnnotation, driver)
 }
 
+// SeparateAdvice is [Advice] for separate-volumes, with the risk.
+func SeparateAdvice(driver string) string {
+	return "if each volume does get storage of its own, " + Advice(driver, SeparateVolumes) + " (if it does not, a swap then deletes the live files)"
+}
+
 // AllowsSnapshots tells whether a volume that has these many snapshots, of which ready are ready, can have more.
 // More ready snapshots than the limit show that an admin has raised it.
 func (p Profile) AllowsSnapshots(has, ready, more int) bool {

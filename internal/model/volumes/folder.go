@@ -128,3 +128,6 @@ func FixedFolder(class *storagev1.StorageClass) string {
 	}
 	return keys[0]
 }
+
+// IsSubDir tells whether key is a spelling of subDir.
+func IsSubDir(key string) bool { return strings.EqualFold(separators.Replace(key), "subdir") }

@@ -13,7 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/pvc"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 )
 
 func overQuota(err error) bool {

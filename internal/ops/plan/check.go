@@ -20,8 +20,8 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 )
 
 // Plan is what a swap will do.
@@ -138,7 +138,8 @@ func (s *planner) readClaim(ctx context.Context, m *plannedMember, template stri
 	case claim.UID != s.swap.Spec.Replaces[name]:
 		return nil, Refuse(reasons.Mismatch, "claim %s is not the one that spec.replaces names, so nothing was done; this swap may have run already", name)
 	case claim.DeletionTimestamp != nil:
-		return nil, Refuse(reasons.Claim, "claim %s is being deleted", name)
+		return nil, Refuse(reasons.Claim, "claim %s is being deleted; do not restart its pod, and see how to save its data with: kubectl ordinal explain -n %s %s",
+			name, s.swap.Namespace, m.Name())
 	}
 	if err := s.checkSet(claim); err != nil {
 		return nil, err

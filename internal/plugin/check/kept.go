@@ -45,7 +45,7 @@ func (c *Cluster) keptLeft(s *section) {
 			s.add(todo, "PV "+name+" is pinned. Leave it at Retain as your own, and remove the pin with the note:",
 				object{"pv", "", name}.command("annotate", v1alpha1.PinAnnotation+"-", v1alpha1.KeepAnnotation+"-"))
 		case pv.Status.Phase == corev1.VolumeBound && note.For == "":
-			s.add(todo, "PV "+name+" is at Retain since a swap or for a kept volume's sake, and was originally at "+string(note.Policy)+
+			s.add(todo, "PV "+name+" was set to Retain by a swap, or for a kept volume in its folder. It was originally at "+string(note.Policy)+
 				". Wait until the controller puts that back"+probationEnd(note)+", or leave the PV at Retain as your own:", disown)
 		case pv.Status.Phase == corev1.VolumeBound:
 			protected = append(protected, name+" (of claim "+note.Claim.Namespace+"/"+note.Claim.Name+", by its "+strings.ToLower(note.From)+"; originally "+string(note.Policy)+")")

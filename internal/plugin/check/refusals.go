@@ -11,9 +11,9 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // refusals reports what enforce mode would refuse: what pods do now, and what proxies have seen.
@@ -81,7 +81,7 @@ func (d *driver) reportEvents(s *section) {
 		reason string
 	}
 	seen := map[topic]bool{}
-	newestFirst := func(a, b *corev1.Event) int { return report.LastSeen(b).Compare(report.LastSeen(a)) }
+	newestFirst := func(a, b *corev1.Event) int { return kube.LastSeen(b).Compare(kube.LastSeen(a)) }
 	for _, event := range slices.SortedStableFunc(slices.Values(d.events), newestFirst) {
 		ref := event.InvolvedObject
 		about, pv := object{strings.ToLower(ref.Kind), ref.Namespace, ref.Name}, (*corev1.PersistentVolume)(nil)
@@ -101,7 +101,7 @@ func (d *driver) reportEvents(s *section) {
 			continue
 		}
 		seen[topic{about, event.Reason}] = true
-		what := event.Reason + " for " + about.String() + " at " + report.LastSeen(event).UTC().Format(time.RFC3339) + ": " + clip(event.Message) + "."
+		what := event.Reason + " for " + about.String() + " at " + kube.LastSeen(event).UTC().Format(time.RFC3339) + ": " + clip(event.Message) + "."
 		refusal := event.Reason == string(reasons.WouldRefuse) || event.Reason == string(reasons.SecondMount)
 		if !refusal || claim == nil || d.exempt(claim) || slices.Equal(d.modesFor(claim), []policy.Mode{policy.Enforce}) {
 			s.add(warning, what)

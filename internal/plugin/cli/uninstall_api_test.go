@@ -63,7 +63,7 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 		same(t, "steps for later", strings.Count(got.prose, "[later]"), 7-i)
 		contains(t, got.prose, says)
 		if strings.HasPrefix(says, "PV old") {
-			for _, bound := range []string{"PV swapped is at Retain since a swap", "another claim has bound it", "PV pinned is pinned"} {
+			for _, bound := range []string{"PV swapped was set to Retain by a swap", "another claim has bound it", "PV pinned is pinned"} {
 				contains(t, got.prose, bound)
 			}
 		}

@@ -8,15 +8,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // warnings returns an object's newest Warning Event of each reason, newest first.
 func (c *cluster) warnings(about types.UID) []*corev1.Event {
 	all := sift.Only(c.events, func(e *corev1.Event) bool { return e.InvolvedObject.UID == about })
 	slices.Reverse(all) // names rise with time, which settles a tie within one second
-	slices.SortStableFunc(all, func(a, b *corev1.Event) int { return report.LastSeen(b).Compare(report.LastSeen(a)) })
+	slices.SortStableFunc(all, func(a, b *corev1.Event) int { return kube.LastSeen(b).Compare(kube.LastSeen(a)) })
 	return sift.Only(all, func(e *corev1.Event) bool {
 		return sift.First(all, func(o *corev1.Event) bool { return o.Reason == e.Reason }) == e
 	})
@@ -32,6 +32,6 @@ func multiAttach(e *corev1.Event, v *volume) bool {
 
 func (f *finding) sawEvent(events ...*corev1.Event) {
 	for _, e := range events {
-		f.saw("Event %s at %s: %s", e.Reason, page.Moment(report.LastSeen(e)), e.Message)
+		f.saw("Event %s at %s: %s", e.Reason, page.Moment(kube.LastSeen(e)), e.Message)
 	}
 }

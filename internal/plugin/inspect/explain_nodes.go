@@ -11,10 +11,10 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 const (
@@ -92,7 +92,7 @@ func (s subject) held(v *volume) *finding {
 		return nil
 	}
 	hold := v.hold(v1alpha1.MountHold)
-	if event := s.warning(v.claim.UID, string(reasons.VolumeHeld)); !s.sees(holdKind) && event != nil && !report.LastSeen(event).Before(s.own.CreationTimestamp.Time) {
+	if event := s.warning(v.claim.UID, string(reasons.VolumeHeld)); !s.sees(holdKind) && event != nil && !kube.LastSeen(event).Before(s.own.CreationTimestamp.Time) {
 		f := &finding{Cause: "Held", Summary: fmt.Sprintf("Another node held claim %s when its pod last tried to mount it.", v.Claim)}
 		f.sawEvent(event)
 		return f

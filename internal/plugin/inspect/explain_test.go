@@ -14,7 +14,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
@@ -49,7 +48,7 @@ func (s scene) take(pv *corev1.PersistentVolume, node string) error {
 func (s scene) warn(claim *corev1.PersistentVolumeClaim, reason, message string) {
 	s.t.Helper()
 	s.Create(&corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, GenerateName: "test-"}, InvolvedObject: *report.Claim(claim),
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, GenerateName: "test-"}, InvolvedObject: *kube.AboutClaim(claim),
 		Type: corev1.EventTypeWarning, Reason: reason, Message: message, LastTimestamp: metav1.Now(),
 	})
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 
 // ReleaseHold ends the Mount holds that node has on typed's volumes, and leaves word of who did so and why.
@@ -96,7 +96,7 @@ func (s Session) release(ctx context.Context, book *ledger.Ledger, v *volume, me
 
 // holdEnded is an Event on the volume's claim, or on the hold if there is none.
 func holdEnded(v *volume, hold *v1alpha1.VolumeHold, message string) *corev1.Event {
-	namespace, about := v.Namespace, report.Claim(v.claim)
+	namespace, about := v.Namespace, kube.AboutClaim(v.claim)
 	if about == nil {
 		namespace, about = metav1.NamespaceDefault, &corev1.ObjectReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: "VolumeHold", Name: hold.Name, UID: hold.UID}
 	}

@@ -61,22 +61,6 @@ func New(driver string, registry prometheus.Registerer, events record.EventRecor
 	}
 }
 
-// Claim is where Events about a claim go. It is nil for a nil claim.
-func Claim(claim *corev1.PersistentVolumeClaim) *corev1.ObjectReference {
-	if claim == nil {
-		return nil
-	}
-	return v1alpha1.ClaimFor(claim).Reference()
-}
-
-// PV is where Events about a PersistentVolume go. It is nil for a nil pv.
-func PV(pv *corev1.PersistentVolume) *corev1.ObjectReference {
-	if pv == nil {
-		return nil
-	}
-	return &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolume", Name: pv.Name, UID: pv.UID}
-}
-
 // Inform logs message, and makes it a Normal Event on about unless that is nil.
 func (r *Reporter) Inform(ctx context.Context, about *corev1.ObjectReference, reason reasons.Reason, message string) {
 	r.tell(ctx, about, corev1.EventTypeNormal, reason, message)
