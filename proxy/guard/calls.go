@@ -10,7 +10,12 @@ import (
 )
 
 // calls knows which stages, publishes and attaches of this process, and which undo calls, may still be running.
-// It is only ever a reason to keep a hold longer than the mount table alone would.
+//
+// The invariant: a hold may end only when no call that it admitted can still make a mount. The mount table cannot show
+// that, since a call whose caller has given up may go on in the driver, and mount later. So a path counts as settled
+// only on evidence: a later call or undo for it was confirmed, or its only call failed for good. Without such evidence,
+// over waits for a new driver process or for the grace period. All of this only ever keeps a hold longer than the
+// mount table alone would.
 type calls struct {
 	// remember keeps the outcome of mount calls, for the sweep.
 	remember bool
