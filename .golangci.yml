@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [api, e2e, full]
+  build-tags: [api, e2e, full, compat]
 
 linters:
   default: standard
