@@ -23,8 +23,6 @@ import (
 const (
 	// byVolume finds records and Mount holds by [volumes.Volume.Hash].
 	byVolume = "volume"
-	// byClaim finds records by their claim's UID.
-	byClaim = "claim"
 	// byNode finds Mount holds by their Node's name.
 	byNode = "node"
 	// byAttachment finds Mount holds by the name that their VolumeAttachment would have.
@@ -74,7 +72,7 @@ func addIndexes(ctx context.Context, mgr manager.Manager) error {
 	}
 	return errors.Join(
 		watches.Index(ctx, mgr, byVolume, func(r *v1alpha1.VolumeRecord) string { return r.Labels[v1alpha1.VolumeLabel] }),
-		watches.Index(ctx, mgr, byClaim, func(r *v1alpha1.VolumeRecord) string {
+		watches.Index(ctx, mgr, watches.RecordsByClaim, func(r *v1alpha1.VolumeRecord) string {
 			if r.Spec.Claim == nil {
 				return ""
 			}

@@ -57,7 +57,7 @@ func (e *env) addRecords(_ context.Context, mgr manager.Manager) error {
 }
 
 func (r *records) ofClaim(ctx context.Context, o client.Object) []reconcile.Request {
-	requests := watches.Requests(ctx, r.cache, &v1alpha1.VolumeRecordList{}, byClaim, string(o.GetUID()))
+	requests := watches.Requests(ctx, r.cache, &v1alpha1.VolumeRecordList{}, watches.RecordsByClaim, string(o.GetUID()))
 	if claim, ok := o.(*corev1.PersistentVolumeClaim); ok && claim.Spec.VolumeName != "" {
 		requests = append(requests, reconcile.Request{NamespacedName: types.NamespacedName{Name: claim.Spec.VolumeName}})
 	}

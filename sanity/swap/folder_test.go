@@ -3,9 +3,12 @@
 package swap
 
 import (
+	"errors"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
@@ -112,4 +115,32 @@ func TestRecreatedClaimInAKeptVolumesFolderIsKeptToo(t *testing.T) {
 	s.dropClaim()
 	s.awaitKept(later)
 	rig.OK(t, rig.Is("whether the first volume is there", s.Volumes()[first.Spec.CSI.VolumeHandle].ID != "", true))
+}
+
+func TestReuseInASharedFolderWaitsForAProxysRefusal(t *testing.T) {
+	s := newScene(t, fakenode.Driver{Folder: "${pvc.metadata.name}"}, 1)
+	s.DB.Annotations = map[string]string{v1alpha1.KeepForAnnotation: "1h", v1alpha1.ReuseAnnotation: "true"}
+	_, pv := s.run().Bound("data-db-0")
+	record := &v1alpha1.VolumeRecord{}
+	eventually(t, func() error {
+		rig.OK(t, s.Get(pv.Name, pv))
+		return errors.Join(s.Get(pv.Name, record), rig.Is("the policy", pv.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain))
+	})
+	s.Hold(fakenode.Creating)
+	s.dropClaim()
+	eventually(t, func() error {
+		var events corev1.EventList
+		s.List(&events, client.MatchingFields{"involvedObject.name": "data-db-0", "reason": "ReuseRefused"})
+		return rig.Is("whether the claim is told", len(events.Items) > 0, true)
+	})
+
+	claim := &corev1.PersistentVolumeClaim{}
+	rig.OK(t, s.Get("data-db-0", claim))
+	rig.OK(t, rig.Is("the new claim's volume", claim.Spec.VolumeName, ""))
+	s.Create(&v1alpha1.VolumeRecord{ // as the proxy would
+		ObjectMeta: metav1.ObjectMeta{Name: "pvc-" + string(claim.UID)},
+		Spec:       v1alpha1.RecordSpec{Cluster: record.Spec.Cluster, Driver: record.Spec.Driver, Claim: new(v1alpha1.ClaimFor(claim))},
+		Status:     v1alpha1.RecordStatus{State: v1alpha1.Refused},
+	})
+	s.WantEveryWrite("data-db-0")
 }

@@ -12,12 +12,14 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
@@ -111,9 +113,12 @@ func (v *volume) wantedSnapshots(ctx context.Context) ([]string, error) {
 	return wanted, nil
 }
 
-// reuseEvidence takes the kept volume's record, which may be nil.
-func (v *volume) reuseEvidence(ctx context.Context, claim *corev1.PersistentVolumeClaim, record *v1alpha1.VolumeRecord) (gate.Reuse, error) {
-	request := gate.Reuse{Wrapped: record != nil && record.Spec.Decision != nil}
+func (v *volume) reuseEvidence(ctx context.Context, claim *corev1.PersistentVolumeClaim) (gate.Reuse, error) {
+	var records v1alpha1.VolumeRecordList
+	if err := v.Cache.List(ctx, &records, client.MatchingFields{watches.RecordsByClaim: string(claim.UID)}); err != nil {
+		return gate.Reuse{}, err
+	}
+	request := gate.Reuse{NoSpare: claim.Spec.VolumeName != "" || slices.ContainsFunc(lookup.Pointers(records.Items), refusedByProxy)}
 	class, err := lookup.Find[storagev1.StorageClass](ctx, v.Cache, "", ptr.Deref(claim.Spec.StorageClassName, ""))
 	if class == nil {
 		return request, err
@@ -121,6 +126,10 @@ func (v *volume) reuseEvidence(ctx context.Context, claim *corev1.PersistentVolu
 	request.Class = class
 	request.Profile, err = lookup.Profile(ctx, v.Cache, class.Provisioner)
 	return request, err
+}
+
+func refusedByProxy(record *v1alpha1.VolumeRecord) bool {
+	return record.Status.State == v1alpha1.Refused && record.Spec.Claim != nil
 }
 
 // keptInSameFolder names a PV that is kept for claim's name, and that lies in this volume's folder. A class that
@@ -134,7 +143,8 @@ func (v *volume) keptInSameFolder(ctx context.Context, claim *corev1.PersistentV
 		return "", err
 	}
 	other := sift.First(lookup.Pointers(noted.Items), func(other *corev1.PersistentVolume) bool {
-		return other.UID != v.pv.UID && volumes.Within(other, v.pv)
+		elsewhere := volumes.IsPath(v.pv) && !equality.Semantic.DeepEqual(other.Spec.NodeAffinity, v.pv.Spec.NodeAffinity)
+		return other.UID != v.pv.UID && !elsewhere && volumes.Within(other, v.pv)
 	})
 	if other == nil {
 		return "", nil

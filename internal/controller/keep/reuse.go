@@ -54,14 +54,14 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 			cause, claim.Namespace, strings.Join(slot.DeleteArgs(claim.Name), " "), duration.HumanDuration(v.note.Margin()), orEmpty(slot))
 		return false, v.Recheck, nil
 	}
-	request, err := v.reuseEvidence(ctx, claim, record)
+	request, err := v.reuseEvidence(ctx, claim)
 	if err != nil {
 		return false, 0, err
 	}
 	if refusal := gate.Decide(request); refusal != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
-			"its kept volume %s is not given back, since no proxy is known to stop the driver from making and deleting a spare volume: %s; "+
-				"once the claim is bound, use restore --from-volume%s", v.pv.Name, refusal.Message, orEmpty(slot))
+			"its kept volume %s is given back only once a proxy has kept the driver from making and deleting a spare volume: %s; "+
+				"on an unwrapped driver the claim gets a new volume, and restore --from-volume brings the kept one back", v.pv.Name, refusal.Message)
 		return false, v.Recheck, nil
 	}
 	if err := v.change(ctx, func() { v.note.Offer(v.pv, claim) }); err != nil {

@@ -66,6 +66,7 @@ func Add(ctx context.Context, mgr manager.Manager, c Config) error {
 		})), asksKeep).
 		Watches(&storagev1.StorageClass{}, handler.EnqueueRequestsFromMapFunc(c.where(func(pv *corev1.PersistentVolume) string { return pv.Spec.StorageClassName })), asksKeep).
 		Watches(&v1alpha1.VolumeRecord{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.AnnotationChangedPredicate{})).
+		Watches(&v1alpha1.VolumeRecord{}, handler.EnqueueRequestsFromMapFunc(c.ofRefusal)).
 		Watches(&v1alpha1.VolumeSwap{}, handler.EnqueueRequestsFromMapFunc(ofSwap)).
 		Complete(reconcile.Func(c.reconcile))
 }
@@ -80,6 +81,15 @@ func (c Config) ofClaim(ctx context.Context, o client.Object) []reconcile.Reques
 		requests = append(requests, named(claim.Spec.VolumeName))
 	}
 	return requests
+}
+
+// ofRefusal reaches the volumes that are kept for a claim which a proxy has refused.
+func (c Config) ofRefusal(ctx context.Context, o client.Object) []reconcile.Request {
+	record, ok := o.(*v1alpha1.VolumeRecord)
+	if !ok || !refusedByProxy(record) {
+		return nil
+	}
+	return watches.Requests(ctx, c.Cache, &corev1.PersistentVolumeList{}, byNotedClaim, record.Spec.Claim.Namespace+"/"+record.Spec.Claim.Name)
 }
 
 // ofSet reaches the volumes of members that have no claim yet.

@@ -117,11 +117,11 @@ func (r *run) look(ctx context.Context) (err error) {
 	return err
 }
 
-// readNamespace trusts the cache only for a namespace that is not being deleted. A deletion can begin at any moment,
-// so no step relies on seeing that at once.
+// readNamespace trusts the cache only for a namespace that is not being deleted, and never in PutBack,
+// which keeps the new volumes of a namespace that is.
 func (r *run) readNamespace(ctx context.Context) (*corev1.Namespace, error) {
 	cached, err := lookup.Find[corev1.Namespace](ctx, r.Cache, "", r.swap.Namespace)
-	if err != nil || (cached != nil && cached.DeletionTimestamp == nil) {
+	if err != nil || (cached != nil && cached.DeletionTimestamp == nil && r.status.Step != v1alpha1.StepPutBack) {
 		return cached, err
 	}
 	live := &corev1.Namespace{}

@@ -71,3 +71,6 @@ func Requests(ctx context.Context, cache client.Reader, list client.ObjectList, 
 	}
 	return requests
 }
+
+// RecordsByClaim is the cache's index of records by their claim's UID.
+const RecordsByClaim = "claim"

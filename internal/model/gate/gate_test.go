@@ -194,9 +194,10 @@ func TestKeptVolumeIsNotOfferedWhereASpareVolumeWouldTakeItsFolder(t *testing.T)
 	}{
 		"a folder for each claim's name": {gate.Reuse{Class: byClaim}, false},
 		"one folder":                     {gate.Reuse{Class: class("app", corev1.PersistentVolumeReclaimDelete)}, false},
-		"a proxy makes no spare":         {gate.Reuse{Class: byClaim, Wrapped: true}, true},
+		"a proxy makes no spare":         {gate.Reuse{Class: byClaim, NoSpare: true}, true},
 		"the spare is not deleted":       {gate.Reuse{Class: class("app", corev1.PersistentVolumeReclaimRetain)}, true},
 		"a folder for each PV":           {gate.Reuse{Class: class("${pv.metadata.name}", corev1.PersistentVolumeReclaimDelete)}, true},
+		"the claim's and the PV's name":  {gate.Reuse{Class: class("${pvc.metadata.name}-${pv.metadata.name}", corev1.PersistentVolumeReclaimDelete)}, true},
 		"no class":                       {gate.Reuse{}, true},
 	} {
 		if refusal := gate.Decide(c.request); (refusal == nil) != c.allowed {

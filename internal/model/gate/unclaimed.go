@@ -133,6 +133,9 @@ func classSharesFolders(class *storagev1.StorageClass) *Refusal {
 	if key := volumes.FixedFolder(class); key != "" {
 		return no(SharedStorage, "the parameter %s of StorageClass %q gives other claims the same folder", key, class.Name)
 	}
+	if volumes.FolderIsNeverRepeated(class) {
+		return nil
+	}
 	for key, value := range class.Parameters {
 		// Keys with this prefix name Secrets, not folders.
 		if !strings.HasPrefix(key, "csi.storage.k8s.io/") && claimNameTemplate.MatchString(value) {
@@ -148,12 +151,12 @@ type Reuse struct {
 	// Class is the claim's, or nil.
 	Class   *storagev1.StorageClass
 	Profile profile.Profile
-	// Wrapped is true if a proxy made the kept volume. A proxy lets no spare volume be made.
-	Wrapped bool
+	// NoSpare is true if the claim names its volume, or a proxy has refused to make one for this very claim.
+	NoSpare bool
 }
 
 func (r Reuse) refusal() *Refusal {
-	if r.Wrapped || r.Class == nil || retains(r.Class) || r.Profile.SeparateVolumes || len(volumes.FolderParameters(r.Class)) == 0 {
+	if r.NoSpare || r.Class == nil || retains(r.Class) || r.Profile.SeparateVolumes || len(volumes.FolderParameters(r.Class)) == 0 {
 		return nil
 	}
 	return classSharesFolders(r.Class)

@@ -173,7 +173,7 @@ func (n *Note) StartClock(now time.Time, keepFor time.Duration) {
 
 // Period is how long the volume is kept, unless a swap says.
 func (n *Note) Period() time.Duration {
-	if n.Probation != nil {
+	if n.Probation != nil && n.Until == nil {
 		return max(n.For.Value(), n.Probation.KeepFor.Value())
 	}
 	return cmp.Or(n.For, Fallback).Value()

@@ -129,5 +129,13 @@ func FixedFolder(class *storagev1.StorageClass) string {
 	return keys[0]
 }
 
+// uniqueName matches a PV's name and a claim's UID, which no later claim has again.
+var uniqueName = regexp.MustCompile(`(?i)\bpv(\.metadata)?\.name\b|\bpvc?(\.metadata)?\.uid\b|\.PVName\b`)
+
+// FolderIsNeverRepeated tells whether class gives a recreated claim another folder than the earlier claim had.
+func FolderIsNeverRepeated(class *storagev1.StorageClass) bool {
+	return slices.ContainsFunc(FolderParameters(class), func(key string) bool { return uniqueName.MatchString(class.Parameters[key]) })
+}
+
 // IsSubDir tells whether key is a spelling of subDir.
 func IsSubDir(key string) bool { return strings.EqualFold(separators.Replace(key), "subdir") }

@@ -70,8 +70,9 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 		s.follow(got)
 	}
 	same(t, "the kept PV, and the set's annotations", s.do("get", "pv/old", "sts/db", "-n", "storage", "-o", `jsonpath={range .items[*]}{.metadata.name}={.metadata.annotations.csi-ordinal\.io/auto-move};{end}`), "old=;db=;")
+	same(t, "notes and pins on PVs", s.do("get", "pv", "-o", `jsonpath={.items[*].metadata.annotations['csi-ordinal\.io/keep','csi-ordinal\.io/pin']}`), "")
 	same(t, "status", await("is not in this cluster").status, 0)
-	left := s.do("get", "-A", "-o", "yaml", "crds,namespaces,clusterroles,clusterrolebindings,validatingadmissionpolicies,csidrivers,daemonsets,deployments,pods,pv")
+	left := s.do("get", "-A", "-o", "yaml", "crds,namespaces,clusterroles,clusterrolebindings,validatingadmissionpolicies,csidrivers,daemonsets,deployments,pods")
 	if strings.Contains(left, "ordinal") {
 		t.Errorf("something is left:\n%s", left)
 	}
