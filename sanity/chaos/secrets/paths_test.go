@@ -127,7 +127,7 @@ var leaky = process.Bug{Name: "leaky", Edits: []process.Edit{
 	{File: "proxy/recorder/create.go", Old: "status.Code(outcome).String()", New: "status.Convert(outcome).Message()"},
 	{
 		File: "proxy/recorder/create.go", Old: "reply, outcome := forward(ctx, request)",
-		New: `r.env.Report.Warn(ctx, report.Claim(subject.Claim), "Asked", fmt.Sprint(request.GetSecrets())); reply, outcome := forward(ctx, request)`,
+		New: `r.env.Report.Warn(ctx, kube.AboutClaim(subject.Claim), "Asked", fmt.Sprint(request.GetSecrets())); reply, outcome := forward(ctx, request)`,
 	},
 	{File: "internal/sidecar/metrics.go", Old: "manager.RecordMetrics(", New: "manager.RecordMetrics(status.Convert(err).Message()+"},
 	{File: "internal/base/command/command.go", Old: "min(level, 7)", New: "level"},

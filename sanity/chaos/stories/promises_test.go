@@ -87,6 +87,9 @@ type promises struct {
 	// givenUp has the claims that the user has asked Kubernetes to delete, be it through the set.
 	givenUp   map[string]bool
 	withdrawn bool
+	// folders has each PV's folder. forfeited has the folders that the user has had the driver delete.
+	folders   map[string]string
+	forfeited map[string]bool
 	started   map[types.UID]bool
 	broken    []string
 }
@@ -95,6 +98,7 @@ func newPromises(storage storage, claims []string) *promises {
 	return &promises{
 		storage: storage, claims: claims, made: map[subject]promise{},
 		volumes: map[string]string{}, contents: map[string][]fakenode.Write{}, snapshots: map[string]string{},
+		folders: map[string]string{}, forfeited: map[string]bool{},
 		givenUp: map[string]bool{}, started: map[types.UID]bool{},
 	}
 }
@@ -107,7 +111,7 @@ func (p *promises) behindMember(pv *corev1.PersistentVolume) bool {
 func (p *promises) hearPV(pv *corev1.PersistentVolume) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.volumes[pv.Name] = pv.Spec.CSI.VolumeHandle
+	p.volumes[pv.Name], p.folders[pv.Name] = pv.Spec.CSI.VolumeHandle, folderOf(pv)
 	said := readNote(pv)
 	if !p.behindMember(pv) {
 		earlier := p.made[subject{pv.Name, kept}]
@@ -205,6 +209,19 @@ func (p *promises) giveUp(holding *v1alpha1.VolumeSwap, claims ...string) {
 	}
 }
 
+func folderOf(pv *corev1.PersistentVolume) string {
+	if pv.Spec.CSI == nil {
+		return ""
+	}
+	return pv.Spec.CSI.VolumeAttributes["subdir"]
+}
+
+func (p *promises) forfeit(folder string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.forfeited[folder] = true
+}
+
 // withdrawKeepFor is for a user who removes that annotation. Notes lag behind it, so none is believed from then on.
 func (p *promises) withdrawKeepFor() {
 	p.mu.Lock()
@@ -231,7 +248,7 @@ func (p *promises) check() (checked int, broken []string) {
 	broken = slices.Clone(p.broken)
 	for about, said := range p.made {
 		id, known := p.volumes[about.pv]
-		if !known || time.Now().After(said.until) {
+		if !known || p.forfeited[p.folders[about.pv]] || time.Now().After(said.until) {
 			continue
 		}
 		checked++

@@ -24,6 +24,8 @@ type driver struct {
 	fragile bool
 }
 
+const byClaimName = "${pvc.metadata.name}"
+
 var drivers = []driver{
 	{name: "a plain driver"},
 	{name: "a class that binds at once", Driver: fakenode.Driver{Immediate: true}},
@@ -40,7 +42,7 @@ var drivers = []driver{
 	{name: "snapshots that stay in their zone", Driver: fakenode.Driver{StaysInZone: true}},
 	{name: "no snapshots", Driver: fakenode.Driver{NoSnapshots: true}},
 	{name: "a folder for each PV", Driver: fakenode.Driver{Folder: "${pv.metadata.name}"}},
-	{name: "a folder for each claim's name", Driver: fakenode.Driver{Folder: "${pvc.metadata.name}"}},
+	{name: "a folder for each claim's name", Driver: fakenode.Driver{Folder: byClaimName}},
 	{name: "one folder, under Retain", Driver: fakenode.Driver{Folder: "app", Retain: true}},
 	{name: "a folder for each namespace", Driver: fakenode.Driver{Folder: "${pvc.metadata.namespace}"}, fragile: true},
 	{

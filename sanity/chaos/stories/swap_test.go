@@ -153,6 +153,23 @@ func (r *run) giveUp(claims ...string) {
 		swap = nil
 	}
 	r.promises.giveUp(swap, claims...)
+	for _, claim := range claims {
+		if r.driver.Folder == byClaimName && r.takesItsFolder(claim) {
+			r.promises.forfeit(claim)
+		}
+	}
+}
+
+// takesItsFolder tells whether deleting a claim now can have the driver delete the folder of that name, whatever the
+// controller does. That is so until the controller has set a recreated claim's PV to Retain.
+func (r *run) takesItsFolder(name string) bool {
+	claim, pv := &corev1.PersistentVolumeClaim{}, &corev1.PersistentVolume{}
+	rig.OK(r.t, client.IgnoreNotFound(r.Get(name, claim)))
+	if claim.Spec.VolumeName == "" || claim.DeletionTimestamp != nil {
+		return true // the set may be creating it again
+	}
+	rig.OK(r.t, client.IgnoreNotFound(r.Get(claim.Spec.VolumeName, pv)))
+	return folderOf(pv) == name && pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain
 }
 
 // outcomes has a word for each swap.
