@@ -59,8 +59,11 @@ func (s *scene) wantLeftBehind(before stage.State) {
 		rig.OK(s.t, s.API.List(s.t.Context(), &all))
 		left := 0
 		for _, pv := range all.Items {
+			if pv.Spec.StorageClassName != s.Namespace {
+				continue
+			}
 			note := rig.Must(retention.Read(&pv))(s.t)
-			if pv.Spec.StorageClassName == s.Namespace && note != nil && note.LeftBehind && note.Policy == corev1.PersistentVolumeReclaimRetain {
+			if note != nil && note.LeftBehind && note.Policy == corev1.PersistentVolumeReclaimRetain {
 				left++
 			}
 		}

@@ -46,7 +46,12 @@ func (s *Scene) State() State {
 	var claims corev1.PersistentVolumeClaimList
 	s.List(&claims)
 	for _, claim := range claims.Items {
-		_, now.PVs[claim.Name] = s.Bound(claim.Name)
+		_, pv := s.Bound(claim.Name)
+		// A probation ends by itself, so the policy that counts is the one after it.
+		if note, _ := retention.Read(pv); note != nil && note.Probation != nil && note.For == "" {
+			pv.Spec.PersistentVolumeReclaimPolicy = note.Policy
+		}
+		now.PVs[claim.Name] = pv
 	}
 	now.Volumes, now.Snapshots = ids(s.Volumes()), ids(s.Snapshots())
 	return now
