@@ -22,8 +22,8 @@ var (
 func TestExportedGoNamesStillCompile(t *testing.T) {
 	apidiff := filepath.Join(t.TempDir(), "apidiff")
 	rig.Must(run(current.source, "go", "build", "-modfile=.ci/tools/go.mod", "-o", apidiff, "golang.org/x/exp/cmd/apidiff"))(t)
-	packages := strings.Fields(rig.Must(run(released.source, "go", "list", "./proxy/...", "./driver/...", "./deploy/..."))(t))
-	for _, path := range packages {
+	packages := rig.Must(run(released.source, "go", "list", "./proxy/...", "./driver/...", "./deploy/..."))(t)
+	for path := range strings.FieldsSeq(packages) {
 		before := filepath.Join(t.TempDir(), "export")
 		rig.Must(run(released.source, apidiff, "-w", before, path))(t)
 		for change := range strings.Lines(rig.Must(run(current.source, apidiff, "-incompatible", before, path))(t)) {
