@@ -21,6 +21,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
@@ -66,13 +67,13 @@ func (s sets) warnOfMountedByName(ctx context.Context, request reconcile.Request
 	if set == nil {
 		return false, err
 	}
-	names := policy.MountedByName(set)
+	names := member.SetOf(set).MountedByName()
 	for _, name := range names {
 		protected, err := s.protectedElsewhere(ctx, set.Namespace, name)
 		if err != nil {
 			return false, err
 		}
-		unmet := policy.Unmet(set, protected)
+		unmet := policy.Unmet(member.SetOf(set), protected)
 		if len(unmet) == 0 {
 			continue
 		}

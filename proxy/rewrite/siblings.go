@@ -26,7 +26,7 @@ func (c *creation) readSiblings(ctx context.Context) ([]sibling, error) {
 		return nil, nil
 	}
 	var siblings []sibling
-	for _, template := range c.slot.Set.Spec.VolumeClaimTemplates {
+	for _, template := range c.slot.Set.ClaimTemplates {
 		if template.Name == c.slot.Template {
 			continue
 		}

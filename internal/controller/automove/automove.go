@@ -80,7 +80,7 @@ func (c autoMover) moveOne(ctx context.Context, set *appsv1.StatefulSet) error {
 	for _, pod := range lookup.Pointers(pods) {
 		ordinal, numbered := member.ParseOrdinal(pod.Labels[appsv1.PodIndexLabel])
 		if numbered && metav1.IsControlledBy(pod, set) && c.stranded(pod) {
-			if started, err := c.move(ctx, member.Member{Set: set, Ordinal: ordinal}, lookup.Pointers(swaps.Items)); started || err != nil {
+			if started, err := c.move(ctx, set, ordinal, lookup.Pointers(swaps.Items)); started || err != nil {
 				return err
 			}
 		}
@@ -95,14 +95,15 @@ func (c autoMover) stranded(pod *corev1.Pod) bool {
 	})
 }
 
-func (c autoMover) move(ctx context.Context, m member.Member, swaps []*v1alpha1.VolumeSwap) (started bool, err error) {
+func (c autoMover) move(ctx context.Context, set *appsv1.StatefulSet, ordinal int32, swaps []*v1alpha1.VolumeSwap) (started bool, err error) {
+	m := member.Member{Set: member.SetOf(set), Ordinal: ordinal}
 	swap := &v1alpha1.VolumeSwap{ObjectMeta: metav1.ObjectMeta{Namespace: m.Set.Namespace}, Spec: v1alpha1.SwapSpec{
 		StatefulSet: m.Set.Name, Ordinals: []int32{m.Ordinal}, From: v1alpha1.SwapSource{Current: true},
 		Replaces: map[string]types.UID{}, PrepareDeadline: autoPrepareDeadline,
 	}}
 	// The name comes from the volumes, so the tries to move them can be counted.
 	sum := sha256.New()
-	for _, template := range m.Set.Spec.VolumeClaimTemplates {
+	for _, template := range m.Set.ClaimTemplates {
 		claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, c.Client, m.Set.Namespace, m.ClaimName(template.Name))
 		if claim == nil {
 			return false, err
@@ -112,14 +113,14 @@ func (c autoMover) move(ctx context.Context, m member.Member, swaps []*v1alpha1.
 	}
 	next := decideTry(fmt.Sprintf("%s-auto-%x", m.Name(), sum.Sum(nil)[:4]), swaps, c.After, time.Now())
 	if next.action != tryNow {
-		c.sayWhyNotNow(m, next)
+		c.sayWhyNotNow(set, m.Name(), next)
 		return false, nil
 	}
 	swap.Name = next.name
 
 	helps, err := plan.MoveHelps(ctx, c.Client, swap)
 	if refused, ok := errors.AsType[*plan.RefusedError](err); ok {
-		c.warn(m, "%s is stranded, and cannot be moved: %s", m.Name(), refused.Message)
+		c.warn(set, "%s is stranded, and cannot be moved: %s", m.Name(), refused.Message)
 		return false, nil
 	} else if !helps {
 		return false, err
@@ -127,30 +128,30 @@ func (c autoMover) move(ctx context.Context, m member.Member, swaps []*v1alpha1.
 	if err := c.Client.Create(ctx, swap); err != nil {
 		return false, fmt.Errorf("create swap %s: %w", swap.Name, err)
 	}
-	c.Events.Eventf(m.Set, corev1.EventTypeNormal, string(reasons.AutoMove),
+	c.Events.Eventf(set, corev1.EventTypeNormal, string(reasons.AutoMove),
 		"%s is stranded by its volume's zone; swap %s moves it with its data (try %d of %d)", m.Name(), swap.Name, next.number, maxTries)
 	return true, nil
 }
 
-func (c autoMover) sayWhyNotNow(m member.Member, next nextTry) {
+func (c autoMover) sayWhyNotNow(set *appsv1.StatefulSet, name string, next nextTry) {
 	last, reason := next.last, next.last.Outcome().Reason
 	again := fmt.Sprintf("to try again, run: kubectl delete volumeswap -n %s %s", last.Namespace, last.Name)
 	switch next.action {
 	case wouldNotPass:
-		c.warn(m, "%s is stranded, and swap %s has tried to move it once; waiting would not change its outcome, %s; %s",
-			m.Name(), last.Name, reason, again)
+		c.warn(set, "%s is stranded, and swap %s has tried to move it once; waiting would not change its outcome, %s; %s",
+			name, last.Name, reason, again)
 	case triesUsedUp:
-		c.warn(m, "%s is stranded, and auto-move has given up after %d tries; the last failed with %s; %s",
-			m.Name(), maxTries, reason, again)
+		c.warn(set, "%s is stranded, and auto-move has given up after %d tries; the last failed with %s; %s",
+			name, maxTries, reason, again)
 	default:
 		if _, said := c.announced.Get(last.UID); !said {
 			c.announced.Add(last.UID, true)
-			c.warn(m, "%s is stranded, and swap %s failed with %s; auto-move tries again at %s (try %d of %d)",
-				m.Name(), last.Name, reason, next.at.UTC().Format(time.RFC3339), next.number, maxTries)
+			c.warn(set, "%s is stranded, and swap %s failed with %s; auto-move tries again at %s (try %d of %d)",
+				name, last.Name, reason, next.at.UTC().Format(time.RFC3339), next.number, maxTries)
 		}
 	}
 }
 
-func (c autoMover) warn(m member.Member, format string, args ...any) {
-	c.Events.Eventf(m.Set, corev1.EventTypeWarning, string(reasons.AutoMove), format, args...)
+func (c autoMover) warn(set *appsv1.StatefulSet, format string, args ...any) {
+	c.Events.Eventf(set, corev1.EventTypeWarning, string(reasons.AutoMove), format, args...)
 }

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -39,9 +40,9 @@ func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.P
 		return wish{}, err
 	}
 	w := wish{there: map[string]types.UID{}, member: slot != nil}
-	consider := func(from string, object client.Object) {
-		if object.GetDeletionTimestamp() == nil {
-			w.there[from] = object.GetUID()
+	consider := func(from string, object metav1.ObjectMeta, deleting bool) {
+		if !deleting {
+			w.there[from] = object.UID
 		}
 		keepFor, err := policy.KeepFor(object.GetAnnotations())
 		if err != nil {
@@ -53,14 +54,14 @@ func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.P
 		}
 	}
 	if class != nil {
-		consider(retention.FromClass, class)
+		consider(retention.FromClass, class.ObjectMeta, class.DeletionTimestamp != nil)
 	}
 	if namespace != nil {
-		consider(retention.FromNamespace, namespace)
+		consider(retention.FromNamespace, namespace.ObjectMeta, namespace.DeletionTimestamp != nil)
 		w.namespaceUID = namespace.UID
 	}
 	if slot != nil {
-		consider(retention.FromSet, slot.Set)
+		consider(retention.FromSet, metav1.ObjectMeta{Name: slot.Set.Name, UID: slot.Set.UID, Annotations: slot.Set.Annotations}, slot.Set.Deleting)
 	}
 	return w, nil
 }

@@ -118,7 +118,7 @@ func (r *run) noteInRecord(ctx context.Context, planned *v1alpha1.SwapClaim) err
 
 // present tells whether the set should have a pod for m.
 func (r *run) present(m v1alpha1.SwapMember) bool {
-	return r.set != nil && member.Member{Set: r.set, Ordinal: m.Ordinal}.InRange()
+	return r.set != nil && member.Member{Set: member.SetOf(r.set), Ordinal: m.Ordinal}.InRange()
 }
 
 // absentMember names a member that the set should have, and that is not Ready on its new volumes. Its pod may be nil.

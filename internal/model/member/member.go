@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 )
@@ -20,7 +19,7 @@ const TemplateAdvice = "to change a template, delete the set with --cascade=orph
 
 // Member is one pod identity of a set.
 type Member struct {
-	Set     *appsv1.StatefulSet
+	Set     Set
 	Ordinal int32
 }
 
@@ -37,22 +36,21 @@ func (m Member) DeleteArgs(claim string) []string {
 
 // InRange tells whether the set has this member now, or has scaled it away.
 func (m Member) InRange() bool {
-	start, replicas := span(m.Set)
-	return m.Ordinal >= start && m.Ordinal-start < replicas
+	return m.Ordinal >= m.Set.First && m.Ordinal-m.Set.First < m.Set.Replicas
 }
 
-// Present returns the members that set has now, lowest first.
-func Present(set *appsv1.StatefulSet) []Member {
-	var members []Member
-	start, replicas := span(set)
-	for i := range replicas {
-		members = append(members, Member{Set: set, Ordinal: start + i})
+// Is tells whether m and other are one member.
+func (m Member) Is(other Member) bool {
+	return m.Ordinal == other.Ordinal && m.Set.Name == other.Set.Name && m.Set.Namespace == other.Set.Namespace
+}
+
+// Slots has the member's claims, in the order of the set's templates.
+func (m Member) Slots() []Slot {
+	var slots []Slot
+	for _, template := range m.Set.ClaimTemplates {
+		slots = append(slots, Slot{Member: m, Template: template.Name})
 	}
-	return members
-}
-
-func span(set *appsv1.StatefulSet) (start, replicas int32) {
-	return ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start, ptr.Deref(set.Spec.Replicas, 1)
+	return slots
 }
 
 // Slot is one of a member's claims.
@@ -106,7 +104,7 @@ func Match(claim *corev1.PersistentVolumeClaim, sets []*appsv1.StatefulSet) []Sl
 		}
 		for _, template := range set.Spec.VolumeClaimTemplates {
 			if start == template.Name+"-" {
-				slots = append(slots, Slot{Member: Member{Set: set, Ordinal: ordinal}, Template: template.Name})
+				slots = append(slots, Slot{Member: Member{Set: SetOf(set), Ordinal: ordinal}, Template: template.Name})
 			}
 		}
 	}
@@ -133,8 +131,7 @@ func (s Slot) owns(claim *corev1.PersistentVolumeClaim) bool {
 
 // labelled tells whether claim has the labels that the set puts on the claims that it creates.
 func (s Slot) labelled(claim *corev1.PersistentVolumeClaim) bool {
-	selector := s.Set.Spec.Selector
-	return selector == nil || labels.SelectorFromValidatedSet(selector.MatchLabels).Matches(labels.Set(claim.Labels))
+	return labels.SelectorFromValidatedSet(s.Set.ClaimLabels).Matches(labels.Set(claim.Labels))
 }
 
 // ParseOrdinal takes a number only as Kubernetes writes it, with no sign or leading zero.

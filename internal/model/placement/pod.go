@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/resource"
-	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
@@ -29,7 +28,7 @@ func NextPod(m member.Member, live *corev1.Pod) Pod {
 		return Pod{Pod: fromTemplate(m, revision)}
 	}
 	next := Pod{Pod: &corev1.Pod{ObjectMeta: live.ObjectMeta, Spec: live.Spec}}
-	next.DeletionTimestamp, next.Spec.NodeName = nil, m.Set.Spec.Template.Spec.NodeName
+	next.DeletionTimestamp, next.Spec.NodeName = nil, m.Set.PodTemplate.Spec.NodeName
 	if !lifecycle.PodEnded(live) {
 		next.Home = live.Spec.NodeName
 	}
@@ -38,16 +37,15 @@ func NextPod(m member.Member, live *corev1.Pod) Pod {
 
 // nextRevision is the set's newest, but for a member below the partition of a rolling update.
 func nextRevision(m member.Member) string {
-	start := ptr.Deref(m.Set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
-	if rolling := m.Set.Spec.UpdateStrategy.RollingUpdate; rolling != nil && m.Ordinal-start < ptr.Deref(rolling.Partition, 0) {
-		return m.Set.Status.CurrentRevision
+	if m.Ordinal-m.Set.First < m.Set.Partition {
+		return m.Set.CurrentRevision
 	}
-	return m.Set.Status.UpdateRevision
+	return m.Set.UpdateRevision
 }
 
 // fromTemplate adds the labels that the set gives a pod, and the defaults that the API server gives pods but not templates.
 func fromTemplate(m member.Member, revision string) *corev1.Pod {
-	template := m.Set.Spec.Template.DeepCopy()
+	template := m.Set.PodTemplate.DeepCopy()
 	pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
 		Namespace: m.Set.Namespace,
 		Name:      m.Name(),

@@ -13,11 +13,12 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 )
 
-func newMember() member.Member {
+func newMember(partition int32) member.Member {
 	set := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "db"}}
 	set.Spec.Template.Spec.Containers = []corev1.Container{{}}
 	set.Status.CurrentRevision, set.Status.UpdateRevision = "old", "new"
-	return member.Member{Set: set, Ordinal: 1}
+	set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: &partition}
+	return member.Member{Set: member.SetOf(set), Ordinal: 1}
 }
 
 func TestNextPodIsTheLiveOneUnlessTheTemplateHasChanged(t *testing.T) {
@@ -34,8 +35,7 @@ func TestNextPodIsTheLiveOneUnlessTheTemplateHasChanged(t *testing.T) {
 		"at the partition":    {revision: "old", partition: 1},
 		"below the partition": {revision: "old", partition: 2, live: true, home: "a1"},
 	} {
-		m, live := newMember(), newPod("db-1", "db")
-		m.Set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: &c.partition}
+		m, live := newMember(c.partition), newPod("db-1", "db")
 		live.Labels[appsv1.StatefulSetRevisionLabel], live.Status.Phase = c.revision, c.phase
 		live.Spec.NodeName, live.Spec.NodeSelector = "a1", map[string]string{"from": "admission"}
 		next := placement.NextPod(m, live)
@@ -64,17 +64,17 @@ func TestTemplateGetsKubernetesDefaults(t *testing.T) {
 			pod.Resources, pod.Containers[0].Resources.Requests = limit.DeepCopy(), cpu("1")
 		}, "1"},
 	} {
-		m := newMember()
-		c.arrange(&m.Set.Spec.Template.Spec)
+		m := newMember(0)
+		c.arrange(&m.Set.PodTemplate.Spec)
 		requests := resource.PodRequests(placement.NextPod(m, nil).Pod, resource.PodResourcesOptions{})
 		if got := requests.Cpu().String(); got != c.want {
 			t.Errorf("%s: the pod requests %s CPUs, want %s", name, got, c.want)
 		}
 	}
 
-	m := newMember()
-	m.Set.Spec.Template.Spec.HostNetwork = true
-	m.Set.Spec.Template.Spec.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 5432}}
+	m := newMember(0)
+	m.Set.PodTemplate.Spec.HostNetwork = true
+	m.Set.PodTemplate.Spec.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 5432}}
 	pod := placement.NextPod(m, nil)
 	got := fmt.Sprintln(pod.Spec.Containers[0].Ports[0].HostPort, pod.Labels[appsv1.StatefulSetPodNameLabel], pod.Labels[appsv1.PodIndexLabel])
 	if want := "5432 db-1 1\n"; got != want {

@@ -3,7 +3,6 @@ package placement
 import (
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -21,7 +20,7 @@ const maxMembers = 1024
 // Under Immediate binding the provisioner offers each member the same entries, rotated by one more than for the
 // member before. So one request shows every member's first choice, and all members work out the same shares.
 func respread(m member.Member, offered, usable []v1alpha1.Segments) (ordered []v1alpha1.Segments, shared bool) {
-	own := int(m.Ordinal - ptr.Deref(m.Set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
+	own := int(m.Ordinal - m.Set.First)
 	if own < 0 || own >= maxMembers {
 		return usable, true
 	}
@@ -34,7 +33,7 @@ func respread(m member.Member, offered, usable []v1alpha1.Segments) (ordered []v
 	}
 	choice := func(index, rank int) int { return ((index-own+rank)%len(offered) + len(offered)) % len(offered) }
 	var displaced []int
-	for index := range min(max(int(ptr.Deref(m.Set.Spec.Replicas, 1)), own+1), maxMembers) {
+	for index := range min(max(int(m.Set.Replicas), own+1), maxMembers) {
 		if _, usable := load[choice(index, 0)]; usable {
 			load[choice(index, 0)]++
 		} else if index <= own {

@@ -93,7 +93,7 @@ func beyond(v *snapshotv1.VolumeSnapshot, ordinal int32) bool {
 func (s Shelf) Latest(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
 	var candidates Shelf
 	anyAtAll := false
-	for _, template := range slot.Set.Spec.VolumeClaimTemplates {
+	for _, template := range slot.Set.ClaimTemplates {
 		anyAtAll = anyAtAll || len(s.of(member.Slot{Member: slot.Member, Template: template.Name})) > 0
 	}
 	for _, v := range s.of(slot) {
@@ -109,7 +109,7 @@ func (s Shelf) Latest(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
 		}), nil
 	case !anyAtAll:
 		return nil, nil
-	case len(slot.Set.Spec.VolumeClaimTemplates) > 1:
+	case len(slot.Set.ClaimTemplates) > 1:
 		return nil, fmt.Errorf("member %s has several claims, and no named snapshot has a ready VolumeSnapshot of each; "+
 			"wait for one, or label one of each with the same %s", slot.Name(), v1alpha1.SnapshotLabel)
 	}
@@ -129,7 +129,7 @@ func (s Shelf) of(slot member.Slot) Shelf {
 func (s Shelf) parts(v *snapshotv1.VolumeSnapshot, slot member.Slot) Shelf {
 	parts := Shelf{v}
 	name := v.Labels[v1alpha1.SnapshotLabel]
-	for _, template := range slot.Set.Spec.VolumeClaimTemplates {
+	for _, template := range slot.Set.ClaimTemplates {
 		if template.Name == slot.Template || name == "" {
 			continue
 		}
@@ -141,7 +141,7 @@ func (s Shelf) parts(v *snapshotv1.VolumeSnapshot, slot member.Slot) Shelf {
 }
 
 func (s Shelf) whole(v *snapshotv1.VolumeSnapshot, slot member.Slot) bool {
-	return len(s.parts(v, slot)) == len(slot.Set.Spec.VolumeClaimTemplates)
+	return len(s.parts(v, slot)) == len(slot.Set.ClaimTemplates)
 }
 
 // taken is when the last part was cut, so that every claim of a member ranks named snapshots alike.

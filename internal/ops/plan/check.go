@@ -110,7 +110,7 @@ func read(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) (*pla
 	}
 	claims := 0
 	for _, ordinal := range slices.Sorted(slices.Values(swap.Spec.Ordinals)) {
-		m := &plannedMember{Member: member.Member{Set: set, Ordinal: ordinal}}
+		m := &plannedMember{Member: member.Member{Set: member.SetOf(set), Ordinal: ordinal}}
 		m.pod = lifecycle.PodNamed(s.pods, m.Name())
 		for _, template := range set.Spec.VolumeClaimTemplates {
 			one, err := s.readClaim(ctx, m, template.Name)
@@ -240,7 +240,7 @@ func (s *planner) checkOrder(context.Context) error {
 		return nil
 	}
 	for _, m := range s.members {
-		for lower := (member.Member{Set: s.set, Ordinal: m.Ordinal - 1}); m.InRange() && lower.InRange(); lower.Ordinal-- {
+		for lower := (member.Member{Set: m.Set, Ordinal: m.Ordinal - 1}); m.InRange() && lower.InRange(); lower.Ordinal-- {
 			if !slices.Contains(s.swap.Spec.Ordinals, lower.Ordinal) && !lifecycle.PodReady(lifecycle.PodNamed(s.pods, lower.Name())) {
 				return Refuse(reasons.Set, "the set is OrderedReady and %s is not Ready, so %s would not come back; mend %[1]s first, or name both", lower.Name(), m.Name())
 			}

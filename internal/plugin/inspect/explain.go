@@ -75,7 +75,7 @@ func (s Session) Explain(ctx context.Context, typed string) error {
 	var findings []finding
 	var names []string
 	if set := c.set(t.name); t.kind == "sts" && set != nil {
-		names = membersOf(set)
+		names = membersOf(member.SetOf(set))
 	} else if t.kind == "pod" {
 		names = []string{t.name}
 	}

@@ -166,7 +166,7 @@ func (s Session) unclaimedFinding(c *cluster, v *volume) finding {
 	case v.PV == "":
 		f.saw("It has no PV, so only the backend of driver %s can delete it.", v.Driver)
 	default:
-		if m := c.member(v.Member); m != nil && len(m.Set.Spec.VolumeClaimTemplates) == 1 {
+		if m := c.member(v.Member); m != nil && len(m.Set.ClaimTemplates) == 1 {
 			f.offer(option, "Put it behind its member again.", s.kubectl("ordinal", "restore", v.Member, "--from-volume", v.PV, "-n", v.Namespace))
 		}
 		if v.Pinned {

@@ -13,7 +13,7 @@ import (
 
 // notCovered finds a claim that the member's set mounts by name, and to which the set's keep-for or reuse does not apply.
 func (s subject) notCovered(v *volume) *finding {
-	if s.slot == nil || !slices.Contains(policy.MountedByName(s.slot.Set), v.Claim) {
+	if s.slot == nil || !slices.Contains(s.slot.Set.MountedByName(), v.Claim) {
 		return nil
 	}
 	set := s.slot.Set

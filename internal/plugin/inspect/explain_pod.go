@@ -3,8 +3,6 @@ package inspect
 import (
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
@@ -73,7 +71,7 @@ func (s subject) noPod(f *finding) {
 	default:
 		members := membersOf(s.slot.Set)
 		for _, lower := range members[:slices.Index(members, s.name)] {
-			if s.slot.Set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && !lifecycle.PodReady(s.pod(lower)) {
+			if s.slot.Set.Ordered && !lifecycle.PodReady(s.pod(lower)) {
 				f.Summary = "It has no pod, because its set waits for " + lower + " to be Ready."
 				return
 			}

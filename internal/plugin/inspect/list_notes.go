@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -23,7 +23,7 @@ func (c *cluster) related(t target) []*volume {
 			return true
 		}
 		set := c.set(t.name)
-		return t.kind == "sts" && set != nil && v.Namespace == set.Namespace && slices.Contains(policy.MountedByName(set), v.Claim)
+		return t.kind == "sts" && set != nil && v.Namespace == set.Namespace && slices.Contains(member.SetOf(set).MountedByName(), v.Claim)
 	})
 }
 

@@ -124,7 +124,7 @@ func (c *cluster) member(name string) *member.Member {
 	for _, set := range c.sets {
 		digits, named := strings.CutPrefix(name, set.Name+"-")
 		ordinal, ok := member.ParseOrdinal(digits)
-		m := member.Member{Set: set, Ordinal: ordinal}
+		m := member.Member{Set: member.SetOf(set), Ordinal: ordinal}
 		if named && ok && (m.InRange() || slices.ContainsFunc(c.local(), func(v *volume) bool { return v.Member == name })) {
 			return &m
 		}
@@ -132,9 +132,9 @@ func (c *cluster) member(name string) *member.Member {
 	return nil
 }
 
-func membersOf(set *appsv1.StatefulSet) []string {
+func membersOf(set member.Set) []string {
 	var names []string
-	for _, m := range member.Present(set) {
+	for _, m := range set.Present() {
 		names = append(names, m.Name())
 	}
 	return names

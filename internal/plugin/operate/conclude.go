@@ -46,13 +46,18 @@ func (s *Session) conclude(ctx context.Context, sw *v1alpha1.VolumeSwap, gone bo
 
 // splitByPresence names the members that their set has now, and those that it has not. The set may have been scaled meanwhile.
 func (s *Session) splitByPresence(ctx context.Context, members []member.Member) (present, absent []string) {
-	set := members[0].Set
+	now := members[0].Set.Present()
 	// If the set cannot be read again, the one from the start has to do.
 	if inv, err := s.inventory(ctx); err == nil {
-		set = sift.First(inv.sets, func(now *appsv1.StatefulSet) bool { return now.UID == set.UID && now.DeletionTimestamp == nil })
+		now = nil
+		if set := sift.First(inv.sets, func(set *appsv1.StatefulSet) bool {
+			return set.UID == members[0].Set.UID && set.DeletionTimestamp == nil
+		}); set != nil {
+			now = member.SetOf(set).Present()
+		}
 	}
 	for _, m := range members {
-		if set != nil && (member.Member{Set: set, Ordinal: m.Ordinal}).InRange() {
+		if slices.ContainsFunc(now, m.Is) {
 			present = append(present, m.Name())
 		} else {
 			absent = append(absent, m.Name())

@@ -144,7 +144,7 @@ func byTemplate(flag string, values []string, m member.Member) (map[string]strin
 
 // warnOfOthers is for a swap that takes data from some members while the rest go on.
 func (p *proposal) warnOfOthers(inv *inventory) {
-	if slices.ContainsFunc(inv.whole(p.members[0].Set), func(m member.Member) bool { return m.InRange() && !slices.Contains(p.members, m) }) {
+	if slices.ContainsFunc(inv.whole(p.members[0].Set), func(m member.Member) bool { return m.InRange() && !slices.ContainsFunc(p.members, m.Is) }) {
 		p.warnings = append(p.warnings, "the other members keep their data. In a quorum system, a member that forgets what it acknowledged can lose committed writes.")
 	}
 }

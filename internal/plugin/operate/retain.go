@@ -9,17 +9,17 @@ import (
 	"strings"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
-	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 )
 
 // A series is the snapshots of one target that --retain may delete.
 type series struct {
-	set    *appsv1.StatefulSet
+	set    member.Set
 	target string
 	// retain is how many to keep. It is zero if nothing is to be deleted.
 	retain int
@@ -70,7 +70,7 @@ func (of series) good(st stock, n named) bool {
 		}
 		templates[v.Labels[v1alpha1.TemplateLabel]] = true
 	}
-	return len(n.parts) >= members*len(templates) && len(templates) >= len(of.set.Spec.VolumeClaimTemplates)
+	return len(n.parts) >= members*len(templates) && len(templates) >= len(of.set.ClaimTemplates)
 }
 
 // beyond returns what follows the first count good snapshots in all.
@@ -113,7 +113,7 @@ func (n named) inSeries(target string) bool {
 }
 
 // wantedBy names what is going to read the snapshot, if anything is.
-func (n named) wantedBy(set *appsv1.StatefulSet, swaps []v1alpha1.VolumeSwap) string {
+func (n named) wantedBy(set member.Set, swaps []v1alpha1.VolumeSwap) string {
 	if strings.TrimSpace(set.Annotations[v1alpha1.InitialSnapshotAnnotation]) == n.name {
 		return "the set's annotation " + v1alpha1.InitialSnapshotAnnotation
 	}

@@ -188,7 +188,7 @@ func (s *Session) readSource(ctx context.Context, p *part, wantedClass string) e
 
 // skewed tells whether m may write to one claim between the snapshots of two.
 func (s *Session) skewed(ctx context.Context, m member.Member) (bool, error) {
-	if len(m.Set.Spec.VolumeClaimTemplates) == 1 {
+	if len(m.Set.ClaimTemplates) == 1 {
 		return false, nil
 	}
 	var pod corev1.Pod

@@ -58,11 +58,11 @@ func (s *Session) inventory(ctx context.Context) (*inventory, error) {
 }
 
 // claimed returns the members of set that have a claim, those that are scaled away included.
-func (inv *inventory) claimed(set *appsv1.StatefulSet) []member.Member {
+func (inv *inventory) claimed(set member.Set) []member.Member {
 	var members []member.Member
 	for _, claim := range inv.claims {
 		for _, slot := range member.Match(claim, inv.sets) {
-			if slot.Set == set {
+			if slot.Set.Name == set.Name {
 				members = append(members, slot.Member)
 			}
 		}
@@ -71,8 +71,8 @@ func (inv *inventory) claimed(set *appsv1.StatefulSet) []member.Member {
 }
 
 // whole is what sts/NAME stands for: the set's present members, or at zero replicas those that have claims.
-func (inv *inventory) whole(set *appsv1.StatefulSet) []member.Member {
-	if members := member.Present(set); len(members) > 0 {
+func (inv *inventory) whole(set member.Set) []member.Member {
+	if members := set.Present(); len(members) > 0 {
 		return members
 	}
 	return inv.claimed(set)
@@ -81,7 +81,7 @@ func (inv *inventory) whole(set *appsv1.StatefulSet) []member.Member {
 func (inv *inventory) members() []member.Member {
 	var members []member.Member
 	for _, set := range inv.sets {
-		members = append(members, inOrder(append(inv.whole(set), inv.claimed(set)...))...)
+		members = append(members, inOrder(append(inv.whole(member.SetOf(set)), inv.claimed(member.SetOf(set))...))...)
 	}
 	return members
 }
@@ -121,7 +121,7 @@ func (inv *inventory) resolve(targets ...string) ([]member.Member, error) {
 		case slices.Contains(setKinds, kind) && i < 0:
 			return nil, fmt.Errorf("namespace %q has no StatefulSet %q with claims; %s", inv.namespace, name, text.Choices("sets", inv.setTargets()))
 		case slices.Contains(setKinds, kind):
-			whole := inv.whole(inv.sets[i])
+			whole := inv.whole(member.SetOf(inv.sets[i]))
 			if len(whole) == 0 {
 				return nil, fmt.Errorf("StatefulSet %q has no members and no claims", name)
 			}
@@ -137,7 +137,7 @@ func (inv *inventory) resolve(targets ...string) ([]member.Member, error) {
 		}
 	}
 	for _, m := range members {
-		if m.Set != members[0].Set {
+		if m.Set.Name != members[0].Set.Name {
 			return nil, fmt.Errorf("%s and %s are of different sets; run one command for each set", members[0].Name(), m.Name())
 		}
 	}
@@ -165,7 +165,7 @@ func (s *Session) Targets(ctx context.Context, withSets bool) ([]string, error) 
 
 func inOrder(members []member.Member) []member.Member {
 	slices.SortFunc(members, func(a, b member.Member) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
-	return slices.Compact(members)
+	return slices.CompactFunc(members, member.Member.Is)
 }
 
 func names(members []member.Member) []string {
@@ -179,7 +179,7 @@ func names(members []member.Member) []string {
 func slotsOf(members ...member.Member) []member.Slot {
 	var slots []member.Slot
 	for _, m := range members {
-		for _, template := range m.Set.Spec.VolumeClaimTemplates {
+		for _, template := range m.Set.ClaimTemplates {
 			slots = append(slots, member.Slot{Member: m, Template: template.Name})
 		}
 	}

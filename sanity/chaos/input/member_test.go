@@ -10,6 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
@@ -44,6 +45,7 @@ func claimHasItsBestMembers(t *testing.T, name, sets, label, owner string) bool 
 		names, start := strings.Split(text, ","), i%2*2
 		set := rig.Set([]string{"ns", "ns", "other"}[i%3], names[0], nil, names[1:]...)
 		set.Spec.Ordinals = &appsv1.StatefulSetOrdinals{Start: int32(start)}
+		set.UID = types.UID(fmt.Sprint(i))
 		all = append(all, set)
 		for _, template := range names[1:] {
 			for _, ordinal := range ordinalsIn(name) {
@@ -66,7 +68,8 @@ func claimHasItsBestMembers(t *testing.T, name, sets, label, owner string) bool 
 		}
 	}
 	for _, slot := range member.Match(claim, all) {
-		got = append(got, fmt.Sprint(slices.Index(all, slot.Set), " ", slot.Template, " ", slot.Name()))
+		index := slices.IndexFunc(all, func(set *appsv1.StatefulSet) bool { return set.UID == slot.Set.UID })
+		got = append(got, fmt.Sprint(index, " ", slot.Template, " ", slot.Name()))
 	}
 	same(t, "the slots", strings.Join([]string{name, sets, label, owner}, " | "), got, want)
 	return len(got) > 0

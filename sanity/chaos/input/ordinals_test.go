@@ -30,7 +30,7 @@ func onlyALaterOrdinalStartsEmpty(t *testing.T, list string, ordinal int32) bool
 	set := rig.Set("ns", "db", nil, "data", "logs")
 	other, _ := rig.Snapshot(rig.DriverName, "nightly", set, "logs", 0, time.Time{})
 	other.Annotations[v1alpha1.OrdinalsAnnotation] = list
-	part, err := snapshots.Shelf{other}.Named("nightly", member.Slot{Member: member.Member{Set: set, Ordinal: ordinal}, Template: "data"})
+	part, err := snapshots.Shelf{other}.Named("nightly", member.Slot{Member: member.Member{Set: member.SetOf(set), Ordinal: ordinal}, Template: "data"})
 	same(t, "starts empty", list, part == nil && err == nil, want)
 	return want
 }
