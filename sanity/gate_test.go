@@ -18,7 +18,7 @@ var mayDelete = map[string]string{
 	"internal/ledger/holds.go":          "hold",
 	"internal/ledger/records.go":        "record",
 	"internal/plugin/operate/cancel.go": "now", // a VolumeSwap
-	"internal/controller/swap/pods.go":  "pod",
+	"internal/ops/workload/pods.go":     "pod",
 	"internal/controller/swap/reads.go": "object", // it only passes on its callers' deletions
 }
 

@@ -27,6 +27,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // Config is what auto-move needs of the controller.
@@ -119,7 +120,7 @@ func (c autoMover) move(ctx context.Context, set *appsv1.StatefulSet, ordinal in
 	swap.Name = next.name
 
 	helps, err := plan.MoveHelps(ctx, c.Client, swap)
-	if refused, ok := errors.AsType[*plan.RefusedError](err); ok {
+	if refused, ok := errors.AsType[*step.RefusedError](err); ok {
 		c.warn(set, "%s is stranded, and cannot be moved: %s", m.Name(), refused.Message)
 		return false, nil
 	} else if !helps {

@@ -8,7 +8,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // maxTries bounds the swaps that auto-move makes for one member's volumes.
@@ -82,7 +82,7 @@ func ended(swap *v1alpha1.VolumeSwap) time.Time {
 func mayPass(swap *v1alpha1.VolumeSwap) bool {
 	outcome := swap.Outcome()
 	if outcome.Reason == reasons.NoSnapshots {
-		return !plan.Unimplemented(outcome.Message)
+		return !step.Unimplemented(outcome.Message)
 	}
 	passing := []string{reasons.Deadline, reasons.Driver, reasons.Quota, reasons.Budget, reasons.NoNode, reasons.Unsure, reasons.Busy}
 	return slices.Contains(passing, outcome.Reason)

@@ -16,7 +16,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // discard gives up a claim's scratch claim and the volume made through it. tidy then deletes both.
@@ -38,7 +38,7 @@ func (r *run) discardProbe(planned *v1alpha1.SwapClaim) {
 // tidy returns nil once every discard has been handed to the provisioner to delete, or left behind.
 func (r *run) tidy(ctx context.Context) error {
 	for len(r.status.Discards) > 0 {
-		if err := r.save(ctx); err != nil {
+		if err := r.Save(ctx); err != nil {
 			return err
 		}
 		if err := r.dispose(ctx, &r.status.Discards[0]); err != nil {
@@ -56,7 +56,7 @@ func (r *run) dispose(ctx context.Context, d *v1alpha1.Discard) error {
 	}
 	if scratch != nil {
 		d.UID = scratch.UID
-		if err := r.save(ctx); err != nil {
+		if err := r.Save(ctx); err != nil {
 			return err
 		}
 		return r.deleteScratch(ctx, &d.Scratch)
@@ -105,7 +105,7 @@ func (r *run) leaveBehind(ctx context.Context, pv *corev1.PersistentVolume, clai
 // discarded finds the volume of a discard, also one that came after the swap had stopped looking.
 func (r *run) discarded(ctx context.Context, d *v1alpha1.Discard) (*corev1.PersistentVolume, error) {
 	if d.Volume != nil || d.UID == "" {
-		return plan.Volume(ctx, r.Client, d.Volume)
+		return step.Volume(ctx, r.Client, d.Volume)
 	}
 	return r.madeFor(ctx, d.UID, "")
 }
@@ -169,7 +169,7 @@ func (r *run) deleteScratch(ctx context.Context, named *v1alpha1.Scratch) error 
 	if err := r.removeClaim(ctx, request); err != nil {
 		return err
 	}
-	return plan.Waiting("scratch claim %s to go", named.Name).Until(r.claimGone(scratch))
+	return step.Waiting("scratch claim %s to go", named.Name).Until(r.claimGone(scratch))
 }
 
 // unfinishedCall matches the errors after which the driver may still be making the volume.

@@ -2,6 +2,7 @@ package swap
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -23,7 +24,7 @@ import (
 // expiry deletes swaps' snapshots when the gate allows that, even if their swap has gone.
 type expiry struct {
 	Config
-	// changed is when a move last ended, in nanoseconds. A member mostly becomes Ready soon after that.
+	// changed is when a swap that takes snapshots last ended, in nanoseconds. A member mostly becomes Ready soon after that.
 	changed atomic.Int64
 }
 
@@ -33,7 +34,7 @@ func addExpiry(mgr manager.Manager, config Config) error {
 	e.changed.Store(time.Now().UnixNano())
 	return addJanitor(mgr, "swap-snapshots", predicate.NewPredicateFuncs(func(o client.Object) bool {
 		swap, ok := o.(*v1alpha1.VolumeSwap)
-		if !ok || !swap.Spec.From.Current || swap.Running() {
+		if !ok || swap.Running() || !slices.ContainsFunc(swap.Status.Claims, func(c v1alpha1.SwapClaim) bool { return c.SnapshotClass != "" }) {
 			return false
 		}
 		e.changed.Store(time.Now().UnixNano())

@@ -19,6 +19,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/workload"
 )
 
 // addOrphans frees the pods of swaps that were removed by force, also while no controller ran.
@@ -59,7 +60,8 @@ func (c Config) labelHeldPods(ctx context.Context) error {
 				klog.FromContext(ctx).Error(err, "Cannot label a held pod", "pod", klog.KObj(pod))
 			}
 		}
-		if next = page.Continue; next == "" {
+		next = page.Continue
+		if next == "" {
 			return nil
 		}
 	}
@@ -72,7 +74,7 @@ func (c Config) freeOrphans(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	next := c.Recheck
-	for _, pod := range sift.Only(lookup.Pointers(pods.Items), pinned) {
+	for _, pod := range sift.Only(lookup.Pointers(pods.Items), workload.Held) {
 		waits, err := c.freeOrphan(ctx, pod)
 		if err != nil {
 			// To return the error would hold up the pods of every other namespace.
@@ -109,7 +111,7 @@ func (c Config) freeOrphan(ctx context.Context, pod *corev1.Pod) (waits bool, er
 			"its swap was removed halfway; bind claim %s to one of its PVs, and the finalizer %s comes off this pod", unbound, v1alpha1.SwapFinalizer)
 		return true, nil
 	}
-	return false, freePod(ctx, c.Client, pod)
+	return false, workload.Free(ctx, c.Client, pod)
 }
 
 func (c Config) unboundClaim(ctx context.Context, pod *corev1.Pod) (string, error) {

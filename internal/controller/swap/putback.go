@@ -13,7 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // putBack gives the members their old volumes again, and deletes what the swap has made. It has no deadline.
@@ -32,10 +32,10 @@ func (r *run) putBack(ctx context.Context) error {
 	}
 	failure.KeepNew = r.newVolumeFacts(len(lost) > 0).mustKeep()
 	r.status.Switching = false // so that a member that starts now is not stopped again
-	if err := r.save(ctx); err != nil {
+	if err := r.Save(ctx); err != nil {
 		return err
 	}
-	if err := r.freePods(ctx); err != nil {
+	if err := r.workload.Release(ctx); err != nil {
 		return err
 	}
 	if err := r.each(ctx, r.releaseOld); err != nil {
@@ -50,7 +50,7 @@ func (r *run) putBack(ctx context.Context) error {
 			originals[planned.Name] = planned.OldVolume.Name
 		}
 	}
-	if err := r.source.finish(ctx, originals); err != nil {
+	if err := r.source.Finish(ctx, originals); err != nil {
 		return err
 	}
 	if err := r.tidy(ctx); err != nil {
@@ -64,7 +64,7 @@ func (r *run) putBack(ctx context.Context) error {
 func (r *run) lostVolumes(ctx context.Context) (map[string]bool, error) {
 	lost := map[string]bool{}
 	return lost, r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-		pv, err := plan.Volume(ctx, r.Client, &planned.OldVolume)
+		pv, err := step.Volume(ctx, r.Client, &planned.OldVolume)
 		if pv == nil || pv.DeletionTimestamp != nil {
 			lost[planned.Name] = true
 		}
@@ -74,7 +74,7 @@ func (r *run) lostVolumes(ctx context.Context) (map[string]bool, error) {
 
 func (r *run) newVolumeFacts(oldLost bool) newVolumeFacts {
 	return newVolumeFacts{
-		given: r.source.given(), exposed: r.status.Exposed, oldLost: oldLost,
+		given: r.source.Traits().Given, exposed: r.status.Exposed, oldLost: oldLost,
 		keptBefore: r.status.Failure.KeepNew, namespaceLeaving: r.namespace.DeletionTimestamp != nil,
 	}
 }
@@ -84,7 +84,7 @@ func (r *run) wayBack(ctx context.Context, lost map[string]bool) (side, error) {
 	back := map[string]*v1alpha1.Volume{}
 	err := r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 		claim, claimErr := r.claim(ctx, planned.Name)
-		pv, pvErr := plan.Volume(ctx, r.Client, &planned.OldVolume)
+		pv, pvErr := step.Volume(ctx, r.Client, &planned.OldVolume)
 		switch targetOf(lost[planned.Name], r.intact(claim) && volumes.Bound(claim, pv)) {
 		case oldVolume:
 			back[planned.Name] = &planned.OldVolume
@@ -102,21 +102,17 @@ func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
 		return err
 	}
 	// A pod that the swap was not holding down may have written to a new volume.
-	pods, err := r.memberPods(ctx)
+	ran, err := r.workload.MayHaveRun(ctx)
 	if err != nil {
 		return err
 	}
-	for i, pod := range pods {
-		if pod == nil || pod.UID != r.status.Members[i].PodUID {
-			r.exposeIf(r.mayHaveRun(pod, r.status.Members[i]))
-		}
-	}
-	if err := r.save(ctx); err != nil {
+	r.ExposeIf(ran)
+	if err := r.Save(ctx); err != nil {
 		return err
 	}
 	// The new volumes must not be what a recreated claim binds.
 	err = r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-		pv, err := plan.Volume(ctx, r.Client, planned.NewVolume)
+		pv, err := step.Volume(ctx, r.Client, planned.NewVolume)
 		if oldSide(planned) == planned.NewVolume || r.locked(pv) == nil || pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != "" {
 			return err
 		}
@@ -147,25 +143,20 @@ func (r *run) awaitStrangers(ctx context.Context, claims []*corev1.PersistentVol
 	var wait error
 	for _, claim := range claims {
 		planned := r.status.Claim(claim.Name)
-		for _, pod := range plan.Strangers(pods, *planned) {
+		for _, pod := range r.workload.Strangers(pods, *planned) {
 			if pod.Spec.NodeName == "" || claim.Spec.VolumeName == planned.OldVolume.Name {
 				continue
 			}
-			r.exposeIf(true)
+			r.ExposeIf(true)
 			if !lifecycle.PodEnded(&pod) {
-				wait = plan.Waiting("pod %s, which has begun to use claim %s, to be deleted", pod.Name, claim.Name)
+				wait = step.Waiting("pod %s, which has begun to use claim %s, to be deleted", pod.Name, claim.Name)
 			}
 		}
 	}
-	if err := r.save(ctx); err != nil {
+	if err := r.Save(ctx); err != nil {
 		return err
 	}
 	return wait
-}
-
-// mayHaveRun is for a member whose pod, if it has one, is not the one that was stopped.
-func (r *run) mayHaveRun(pod *corev1.Pod, m v1alpha1.SwapMember) bool {
-	return pod != nil || m.PodUID != "" || r.set == nil || r.set.Generation != r.status.SetGeneration
 }
 
 // releaseOld leaves an old volume to its claim, or keeps it if it has lost that.
@@ -181,7 +172,7 @@ func (r *run) releaseOld(ctx context.Context, planned *v1alpha1.SwapClaim) error
 			return
 		}
 		r.onProbation(note, 0)
-		if note.For == "" && (r.set == nil || r.namespace.DeletionTimestamp != nil || claim.DeletionTimestamp != nil) {
+		if note.For == "" && (r.workload.Gone() || r.namespace.DeletionTimestamp != nil || claim.DeletionTimestamp != nil) {
 			note.For, note.From = r.swap.Spec.KeepFor, retention.FromSet // its claim may be about to go, or go later
 		}
 	})
@@ -194,13 +185,13 @@ func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error
 		r.discard(planned)
 		return nil
 	}
-	pv, err := plan.Volume(ctx, r.Client, planned.NewVolume)
+	pv, err := step.Volume(ctx, r.Client, planned.NewVolume)
 	if pv == nil {
 		return cmp.Or(err, r.deleteScratch(ctx, planned.Scratch))
 	}
 	// The failure may have come between storing the volume's name and locking it.
 	if !facts.given && pv.Annotations[v1alpha1.KeepAnnotation] == "" && planned.Scratch != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == planned.Scratch.UID {
-		if err := r.lockMade(ctx, planned, pv); err != nil {
+		if err := r.LockMade(ctx, planned, pv); err != nil {
 			return err
 		}
 	}

@@ -118,7 +118,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	stored, _ := r.running.Load(request.NamespacedName)
 	last, _ := stored.(progress)
-	if last.sleep.lasts(ctx, r.Cache, cached) {
+	if last.sleep.lasts(ctx, r.Config, cached) {
 		return reconcile.Result{RequeueAfter: r.Poll}, nil
 	}
 	own, leave := r.lanes.enter(request.Namespace, cached == nil || membersAreDown(&cached.Status))

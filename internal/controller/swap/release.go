@@ -14,7 +14,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // presentVolume is the PV behind the claim now, or nil.
@@ -38,7 +38,7 @@ func (r *run) checkReleased(ctx context.Context, planned *v1alpha1.SwapClaim) er
 	}
 	if release != "" {
 		planned.Tracked = true
-		return plan.Waiting("%s", release).Until(func(ctx context.Context) bool {
+		return step.Waiting("%s", release).Until(func(ctx context.Context) bool {
 			release, _ := r.pendingRelease(ctx, pv) // an error is the step's to report
 			return release == ""
 		})
@@ -47,7 +47,7 @@ func (r *run) checkReleased(ctx context.Context, planned *v1alpha1.SwapClaim) er
 	for _, kind := range []v1alpha1.HoldKind{v1alpha1.MountHold, v1alpha1.AttachHold} {
 		hold, err := r.Ledger.Hold(ctx, ledger.HoldKey{Volume: volumes.HeldUnder(pv), Kind: kind})
 		if err == nil {
-			return plan.Waiting("%s", letGo(hold, pv))
+			return step.Waiting("%s", letGo(hold, pv))
 		} else if !errors.Is(err, ledger.ErrNotFound) {
 			return err
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,6 +20,9 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/source"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/workload"
 )
 
 // run takes one swap as far as it can go now.
@@ -28,22 +30,20 @@ type run struct {
 	*reconciler
 	Client *stepClient
 	lane   *lane
-	source source
+	source source.Source
 	swap   *v1alpha1.VolumeSwap
 	status *v1alpha1.SwapStatus
 	stored *v1alpha1.SwapStatus
-	// set and namespace are read anew before each step. set is nil once the swap's own has gone.
-	set       *appsv1.StatefulSet
+	// workload and namespace are read anew before each step.
+	workload  workload.Workload
 	namespace *corev1.Namespace
-	// readSet is whichever set has the name.
-	readSet *appsv1.StatefulSet
 	// sleep is set if the run ended in a wait that needs no polling.
 	sleep *sleep
 }
 
 func newRun(r *reconciler, own *lane, swap *v1alpha1.VolumeSwap) *run {
 	started := &run{reconciler: r, Client: newStepClient(r.Client, r.Cache), lane: own, swap: swap, status: &swap.Status, stored: swap.Status.DeepCopy()}
-	started.source = sourceOf(started)
+	started.source = source.Of(started.Client, swap)
 	return started
 }
 
@@ -56,43 +56,43 @@ func (r *run) advance(ctx context.Context) error {
 		r.end(metav1.ConditionFalse, reasons.Mismatch, "this swap was restored from a backup, so nothing was done")
 	}
 	for r.status.Step != v1alpha1.StepDone {
-		step := r.stepFunc()
-		if step == nil {
+		do := r.stepFunc()
+		if do == nil {
 			return fmt.Errorf("step %q is from a newer controller", r.status.Step)
 		}
-		if err := r.save(ctx); err != nil {
+		if err := r.Save(ctx); err != nil {
 			return err
 		}
-		err := r.attempt(ctx, step)
-		if refused, ok := errors.AsType[*plan.RefusedError](err); ok && r.canFail() {
+		err := r.attempt(ctx, do)
+		if refused, ok := errors.AsType[*step.RefusedError](err); ok && r.canFail() {
 			r.fail(refused)
 		} else if err != nil {
 			return r.pause(ctx, err)
 		}
 	}
-	return r.save(ctx)
+	return r.Save(ctx)
 }
 
-func (r *run) attempt(ctx context.Context, step func(context.Context) error) error {
+func (r *run) attempt(ctx context.Context, do func(context.Context) error) error {
 	if err := r.look(ctx); err != nil {
 		return err
 	}
 	if !r.canFail() {
-		return step(ctx)
+		return do(ctx)
 	}
 	switch {
 	case r.namespace.DeletionTimestamp != nil:
-		return plan.Refuse(reasons.Cancelled, "the namespace is being deleted")
+		return step.Refuse(reasons.Cancelled, "the namespace is being deleted")
 	case r.swap.DeletionTimestamp != nil:
-		return plan.Refuse(reasons.Cancelled, "the swap was cancelled")
-	case r.set == nil && r.status.Step != v1alpha1.StepCheck:
-		return plan.Refuse(reasons.Set, "StatefulSet %q was deleted", r.swap.Spec.StatefulSet)
+		return step.Refuse(reasons.Cancelled, "the swap was cancelled")
+	case r.workload.Gone() && r.status.Step != v1alpha1.StepCheck:
+		return step.Refuse(reasons.Set, "%s was deleted", r.workload)
 	}
 	// A late Switch that has begun still gets one more try: finishing it is as quick as putting it back.
 	late, waitedFor := r.late(), r.swap.Outcome().Message
 	if !late || (r.status.Step == v1alpha1.StepSwitch && r.status.Switching) {
-		err := step(ctx)
-		if err == nil || plan.Refused(err) || !late {
+		err := do(ctx)
+		if err == nil || step.Refused(err) || !late {
 			return err
 		}
 		waitedFor = err.Error()
@@ -101,7 +101,7 @@ func (r *run) attempt(ctx context.Context, step func(context.Context) error) err
 	if r.status.Step == v1alpha1.StepPrepare {
 		allowed = r.prepareDeadline()
 	}
-	return plan.Refuse(reasons.Deadline, "the deadline of %s passed at step %s: %s", allowed, r.status.Step, waitedFor)
+	return step.Refuse(reasons.Deadline, "the deadline of %s passed at step %s: %s", allowed, r.status.Step, waitedFor)
 }
 
 func (r *run) look(ctx context.Context) (err error) {
@@ -109,11 +109,7 @@ func (r *run) look(ctx context.Context) (err error) {
 	if r.namespace, err = r.readNamespace(ctx); err != nil {
 		return err
 	}
-	r.readSet, err = lookup.Find[appsv1.StatefulSet](ctx, r.Client, r.swap.Namespace, r.swap.Spec.StatefulSet)
-	r.set = r.readSet
-	if r.set != nil && (r.set.DeletionTimestamp != nil || (r.status.SetUID != "" && r.set.UID != r.status.SetUID)) {
-		r.set = nil
-	}
+	r.workload, err = workload.Read(ctx, r.Client, r.Client, r.swap)
 	return err
 }
 
@@ -147,7 +143,7 @@ func (r *run) say(status metav1.ConditionStatus, reason, message string) {
 	meta.SetStatusCondition(&r.status.Conditions, metav1.Condition{Type: v1alpha1.Succeeded, Status: status, Reason: reason, Message: message, ObservedGeneration: r.swap.Generation})
 }
 
-func (r *run) fail(cause *plan.RefusedError) {
+func (r *run) fail(cause *step.RefusedError) {
 	r.status.Failure = &v1alpha1.Failure{Step: r.status.Step, Reason: cause.Reason, Message: cause.Message}
 	if r.status.Step == v1alpha1.StepCheck {
 		r.end(metav1.ConditionFalse, cause.Reason, cause.Message)
@@ -166,20 +162,20 @@ func (r *run) pause(ctx context.Context, err error) error {
 	if apierrors.IsConflict(err) {
 		return nil // the next poll reads everything again
 	}
-	wait, ordinary := errors.AsType[*plan.WaitingError](err)
+	wait, ordinary := errors.AsType[*step.WaitingError](err)
 	if !ordinary {
 		klog.FromContext(ctx).Error(err, "A step will be tried again", "step", r.status.Step)
 	}
 	r.say(metav1.ConditionUnknown, "Running", err.Error())
-	if err := r.save(ctx); err != nil {
+	if err := r.Save(ctx); err != nil {
 		return err
 	}
 	r.sleep = r.sleepOn(wait)
 	return nil
 }
 
-// save is the one place that writes the status. It is conditional on the version that was read.
-func (r *run) save(ctx context.Context) error {
+// Save is the one place that writes the status. It is conditional on the version that was read.
+func (r *run) Save(ctx context.Context) error {
 	if equality.Semantic.DeepEqual(r.stored, r.status) {
 		return nil
 	}
@@ -222,7 +218,7 @@ func (r *run) check(ctx context.Context) error {
 	if err := r.goTo(v1alpha1.StepPrepare); err != nil {
 		return err
 	}
-	return r.save(ctx)
+	return r.Save(ctx)
 }
 
 func (r *run) claims() []*v1alpha1.SwapClaim { return lookup.Pointers(r.status.Claims) }
@@ -231,33 +227,14 @@ func (r *run) claim(ctx context.Context, name string) (*corev1.PersistentVolumeC
 	return lookup.Find[corev1.PersistentVolumeClaim](ctx, r.Client, r.swap.Namespace, name)
 }
 
-// each runs do for every claim, so that they make headway together. A refusal outranks a wait.
 func (r *run) each(ctx context.Context, do func(context.Context, *v1alpha1.SwapClaim) error) error {
-	var first error
-	for _, claim := range r.claims() {
-		err := do(ctx, claim)
-		if _, ordinary := errors.AsType[*plan.WaitingError](err); err != nil && !ordinary {
-			return err
-		}
-		first = cmp.Or(first, err)
-	}
-	return first
+	return step.Each(ctx, r.swap, do)
 }
 
 func (r *run) forEach(do func(context.Context, *v1alpha1.SwapClaim) error) func(context.Context) error {
 	return func(ctx context.Context) error { return r.each(ctx, do) }
 }
 
-// inOrder stops at the first part that waits or fails.
-func inOrder(ctx context.Context, parts ...func(context.Context) error) error {
-	for _, part := range parts {
-		if err := part(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// exposeIf notes that a pod which the swap was not holding down may have run on a new volume.
+// ExposeIf notes that a pod which the swap was not holding down may have run on a new volume.
 // That is never forgotten, and such a volume is never deleted.
-func (r *run) exposeIf(mayHaveRun bool) { r.status.Exposed = r.status.Exposed || mayHaveRun }
+func (r *run) ExposeIf(mayHaveRun bool) { r.status.Exposed = r.status.Exposed || mayHaveRun }

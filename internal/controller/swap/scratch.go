@@ -9,6 +9,7 @@ import (
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,13 +21,11 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
-// restoreVolumes is makeVolumes for volumes that are filled from snapshots.
-func (r *run) restoreVolumes(ctx context.Context) error { return inOrder(ctx, r.probe, r.makeVolumes) }
-
-// makeVolumes returns nil once every claim has a new volume, set to Retain, where its pod can run.
-func (r *run) makeVolumes(ctx context.Context) error {
+// MakeVolumes returns nil once every claim has a new volume, set to Retain, where its pod can run.
+func (r *run) MakeVolumes(ctx context.Context) error {
 	if err := r.tidy(ctx); err != nil { // they may be using up the quota
 		return err
 	}
@@ -54,7 +53,7 @@ func (r *run) makeVolume(ctx context.Context, planned *v1alpha1.SwapClaim) error
 			return err
 		}
 		planned.NewVolume = &v1alpha1.Volume{Name: pv.Name, UID: pv.UID}
-		if err := r.save(ctx); err != nil {
+		if err := r.Save(ctx); err != nil {
 			return err
 		}
 	}
@@ -63,7 +62,7 @@ func (r *run) makeVolume(ctx context.Context, planned *v1alpha1.SwapClaim) error
 
 // provision returns the volume that was made for a scratch claim, which it creates. With no snapshot, the volume is empty.
 func (r *run) provision(ctx context.Context, planned *v1alpha1.SwapClaim, named *v1alpha1.Scratch, snapshot string) (*corev1.PersistentVolume, error) {
-	if err := r.save(ctx); err != nil {
+	if err := r.Save(ctx); err != nil {
 		return nil, err
 	}
 	scratch, err := r.scratch(ctx, named)
@@ -76,7 +75,7 @@ func (r *run) provision(ctx context.Context, planned *v1alpha1.SwapClaim, named 
 			return nil, err
 		}
 	case scratch == nil || scratch.DeletionTimestamp != nil:
-		return nil, plan.Refuse(reasons.Claim, "scratch claim %s was deleted during the swap", named.Name)
+		return nil, step.Refuse(reasons.Claim, "scratch claim %s was deleted during the swap", named.Name)
 	}
 	named.UID = scratch.UID
 	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", scratch.Spec.VolumeName)
@@ -87,7 +86,7 @@ func (r *run) provision(ctx context.Context, planned *v1alpha1.SwapClaim, named 
 	case !volumes.Bound(scratch, pv), !selected: // without its node, an Immediate claim gets a volume anywhere
 		return nil, r.whyPending(ctx, planned, scratch)
 	case !r.provisioned(pv):
-		return nil, plan.Refuse(reasons.Driver, "Kubernetes gave scratch claim %s the existing PV %q in place of a new volume; "+
+		return nil, step.Refuse(reasons.Driver, "Kubernetes gave scratch claim %s the existing PV %q in place of a new volume; "+
 			"that PV is left as it was; reserve it with a claimRef, or delete it, and try again", scratch.Name, pv.Name)
 	}
 	return pv, nil
@@ -120,7 +119,7 @@ func (r *run) createScratch(ctx context.Context, planned *v1alpha1.SwapClaim, na
 		if err != nil {
 			return nil, err
 		} else if snapshot == nil || !snapshots.Ready(snapshot) {
-			return nil, plan.Refuse(reasons.Source, "VolumeSnapshot %q was deleted during the swap", source)
+			return nil, step.Refuse(reasons.Source, "VolumeSnapshot %q was deleted during the swap", source)
 		}
 		pvc.FillFrom(scratch, snapshot)
 	}
@@ -156,11 +155,11 @@ func (r *run) whyPending(ctx context.Context, planned *v1alpha1.SwapClaim, scrat
 	case err != nil:
 		return err
 	case failure == "":
-		return plan.Waiting("a new volume for claim %s", planned.Name)
-	case r.hasLasted(planned, failure) && !retrying:
-		return plan.Refuse(reasons.Driver, "the driver refused a new volume for claim %s: %s", planned.Name, failure)
+		return step.Waiting("a new volume for claim %s", planned.Name)
+	case r.HasLasted(planned, failure) && !retrying:
+		return step.Refuse(reasons.Driver, "the driver refused a new volume for claim %s: %s", planned.Name, failure)
 	}
-	return plan.Waiting("a new volume for claim %s, which last failed with: %s", planned.Name, failure)
+	return step.Waiting("a new volume for claim %s, which last failed with: %s", planned.Name, failure)
 }
 
 // lastFailure is the provisioner's last error for a scratch claim, if it has had one. retrying is true if it has begun another try since.
@@ -196,13 +195,13 @@ func (r *run) pickAgain(ctx context.Context, m *v1alpha1.SwapMember, full bool) 
 		}
 	}
 	r.status.Round++
-	return plan.Waiting("new volumes for %s on node %s", m.Name, m.Node)
+	return step.Waiting("new volumes for %s on node %s", m.Name, m.Node)
 }
 
 // checkLanding catches a driver that says yes and makes the volume where it likes.
 func (r *run) checkLanding(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	m := r.status.Member(planned.Member)
-	pv, err := plan.NeedVolume(ctx, r.Client, planned.NewVolume)
+	pv, err := step.NeedVolume(ctx, r.Client, planned.NewVolume)
 	if err != nil {
 		return err
 	}
@@ -218,6 +217,18 @@ func (r *run) checkLanding(ctx context.Context, planned *v1alpha1.SwapClaim) err
 		m.Node = other
 		return nil
 	}
-	return plan.Refuse(reasons.Driver, "the driver made the new volume for claim %s in %s, though it was asked for the zone of node %s; it may not be able to place this volume there",
+	return step.Refuse(reasons.Driver, "the driver made the new volume for claim %s in %s, though it was asked for the zone of node %s; it may not be able to place this volume there",
 		planned.Name, placement.DescribeZones(volumes.Topology(pv), ""), m.Node)
+}
+
+// HasLasted tells whether the driver's answer about a claim is final. GCE reports a rate limit as PermissionDenied.
+func (r *run) HasLasted(planned *v1alpha1.SwapClaim, message string) bool {
+	if !step.FinalError(message) {
+		planned.FailingSince = nil
+		return false
+	}
+	if planned.FailingSince == nil {
+		planned.FailingSince = new(metav1.NowMicro())
+	}
+	return step.Unimplemented(message) || time.Since(planned.FailingSince.Time) >= r.DriverErrorWait
 }

@@ -2,11 +2,11 @@ package swap
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -14,13 +14,13 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
-// probe returns nil once each claim's class is known to make volumes that are separate storage. A driver
+// Probe returns nil once each claim's class is known to make volumes that are separate storage. A driver
 // restores a snapshot inside CreateVolume, over whatever is in the folder. So an empty volume is made and compared first.
-func (r *run) probe(ctx context.Context) error {
+func (r *run) Probe(ctx context.Context) error {
 	if err := r.tidy(ctx); err != nil {
 		return err
 	}
@@ -54,17 +54,17 @@ const (
 
 // awaitProbesGone keeps a probe from using up the room that the real volume needs, as it could on a node's own disk.
 func (r *run) awaitProbesGone(ctx context.Context) error {
-	var all corev1.PersistentVolumeList
-	if err := r.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+	all, err := r.CachedVolumes(ctx)
+	if err != nil {
 		return err
 	}
-	for _, pv := range lookup.Pointers(all.Items) {
+	for _, pv := range all {
 		ref, changed := pv.Spec.ClaimRef, pv.Status.LastPhaseTransitionTime
 		if ref == nil || ref.Namespace != r.swap.Namespace || !strings.HasSuffix(ref.Name, probeSuffix) || changed == nil {
 			continue
 		}
 		if strings.Contains(ref.Name, pvc.ScratchMark(r.swap)) && time.Since(changed.Time) < probePatience {
-			return plan.Waiting("the driver to delete the empty PV %s", pv.Name)
+			return step.Waiting("the driver to delete the empty PV %s", pv.Name)
 		}
 	}
 	return nil
@@ -81,7 +81,7 @@ func (r *run) checkSeparate(ctx context.Context, planned *v1alpha1.SwapClaim, pv
 		if !request.Profile.SeparateVolumes && pv.Spec.CSI != nil {
 			way += "; or, " + profile.SeparateAdvice(pv.Spec.CSI.Driver)
 		}
-		return plan.Refuse(reasons.SharedStorage, "the new volume for claim %s may not be separate storage: %s. Its PV %s is left behind at Retain, "+
+		return step.Refuse(reasons.SharedStorage, "the new volume for claim %s may not be separate storage: %s. Its PV %s is left behind at Retain, "+
 			"where you can delete it without harm to any file; %s", planned.Name, refusal.Message, pv.Name, way)
 	}
 	planned.Separate = true
@@ -91,13 +91,13 @@ func (r *run) checkSeparate(ctx context.Context, planned *v1alpha1.SwapClaim, pv
 // scratchEvidence gathers what the gate compares a scratch volume with.
 func (r *run) scratchEvidence(ctx context.Context, pv *corev1.PersistentVolume) (gate.Scratch, error) {
 	request := gate.Scratch{PV: pv}
-	var all corev1.PersistentVolumeList
-	if err := r.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+	all, err := r.CachedVolumes(ctx)
+	if err != nil {
 		return request, err
 	}
-	request.All = append(lookup.Pointers(all.Items), pv)
+	request.All = slices.Concat(all, []*corev1.PersistentVolume{pv})
 	for _, planned := range r.claims() {
-		old, err := plan.Volume(ctx, r.Client, &planned.OldVolume)
+		old, err := step.Volume(ctx, r.Client, &planned.OldVolume)
 		if err != nil {
 			return request, err
 		}
@@ -107,7 +107,6 @@ func (r *run) scratchEvidence(ctx context.Context, pv *corev1.PersistentVolume) 
 			request.OldGone = true
 		}
 	}
-	var err error
 	request.Profile, err = lookup.Profile(ctx, r.Client, volumes.Identity(pv).Driver)
 	return request, err
 }

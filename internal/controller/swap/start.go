@@ -6,16 +6,13 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
-	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/source"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // start never rolls back: from here on the new volumes may hold new writes.
@@ -25,7 +22,7 @@ func (r *run) start(ctx context.Context) error {
 			return err
 		}
 		r.status.Switched, r.status.Deadline = new(metav1.NowMicro()), deadlineIn(r.swap.Spec.Deadline)
-		if err := r.save(ctx); err != nil {
+		if err := r.Save(ctx); err != nil {
 			return err
 		}
 	}
@@ -41,7 +38,7 @@ func (r *run) start(ctx context.Context) error {
 		r.end(metav1.ConditionFalse, reasons.NotReady, switched+", but "+message)
 		return nil
 	}
-	if slices.ContainsFunc(r.status.Members, r.present) {
+	if slices.ContainsFunc(r.status.Members, r.workload.Present) {
 		r.status.Ready = new(metav1.NowMicro())
 	}
 	r.end(metav1.ConditionTrue, "Swapped", switched)
@@ -50,7 +47,7 @@ func (r *run) start(ctx context.Context) error {
 
 // awaitMembers waits until all members are Ready, or says why it has given up.
 func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err error) {
-	absent, pod, err := r.absentMember(ctx)
+	absent, pod, err := r.workload.Unready(ctx)
 	if err != nil || absent == "" {
 		return err == nil, "", err
 	}
@@ -68,7 +65,7 @@ func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err 
 	if len(superseded) > 0 {
 		return false, fmt.Sprintf("claim %s was replaced again before pod %s was Ready", superseded[0].Name, absent), nil
 	}
-	wait := plan.Waiting("pod %s to be Ready", absent)
+	wait := step.Waiting("pod %s to be Ready", absent)
 	if why != "" {
 		wait.Message += fmt.Sprintf(", but %s; the way back is: %s", why, back)
 	}
@@ -76,10 +73,10 @@ func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err 
 }
 
 func (r *run) commit(ctx context.Context) error {
-	if err := r.freePods(ctx); err != nil {
+	if err := r.workload.Release(ctx); err != nil {
 		return err
 	}
-	if err := r.source.finish(ctx, nil); err != nil {
+	if err := r.source.Finish(ctx, nil); err != nil {
 		return err
 	}
 	return r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
@@ -100,13 +97,13 @@ func (r *run) commit(ctx context.Context) error {
 // noteInRecord says in the new volume's timeline what it replaced, and with what.
 func (r *run) noteInRecord(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	message := fmt.Sprintf("swap %s put it behind claim %s in place of PV %s, %s",
-		r.swap.Name, planned.Name, planned.OldVolume.Name, r.source.describe(planned))
+		r.swap.Name, planned.Name, planned.OldVolume.Name, r.source.Describe(planned))
 	_, err := r.Ledger.EditRecord(ctx, planned.NewVolume.Name, func(record *v1alpha1.VolumeRecord) error {
 		if record.Spec.Driver == "" {
-			return plan.Waiting("the record of PV %s", planned.NewVolume.Name)
+			return step.Waiting("the record of PV %s", planned.NewVolume.Name)
 		}
 		if record.Status.Source == nil {
-			record.Status.Source = snapshotOf(planned)
+			record.Status.Source = source.SnapshotOf(planned)
 		}
 		if !slices.ContainsFunc(record.Status.Timeline, func(e v1alpha1.Entry) bool { return e.Message == message && !e.Time.Before(&r.swap.CreationTimestamp) }) {
 			record.Note(time.Now(), "Swapped", message)
@@ -114,20 +111,4 @@ func (r *run) noteInRecord(ctx context.Context, planned *v1alpha1.SwapClaim) err
 		return nil
 	})
 	return err
-}
-
-// present tells whether the set should have a pod for m.
-func (r *run) present(m v1alpha1.SwapMember) bool {
-	return r.set != nil && member.Member{Set: member.SetOf(r.set), Ordinal: m.Ordinal}.InRange()
-}
-
-// absentMember names a member that the set should have, and that is not Ready on its new volumes. Its pod may be nil.
-func (r *run) absentMember(ctx context.Context) (string, *corev1.Pod, error) {
-	for _, m := range sift.Only(r.status.Members, r.present) {
-		pod, err := lookup.Find[corev1.Pod](ctx, r.Client, r.swap.Namespace, m.Name)
-		if err != nil || !lifecycle.PodReady(pod) {
-			return m.Name, pod, err
-		}
-	}
-	return "", nil, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -23,6 +22,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // side picks the volume that a claim is to have: the new one, or the old one when putting back.
@@ -42,14 +42,14 @@ func (r *run) switchOver(ctx context.Context) error {
 		if err := r.each(ctx, r.checkDeletable); err != nil {
 			return err
 		}
-		if err := r.each(ctx, r.source.checkNew); err != nil {
+		if err := r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error { return r.source.CheckNew(ctx, r, c) }); err != nil {
 			return err
 		}
 		if err := plan.CheckRecreation(ctx, r.Client, r.swap); err != nil {
 			return err
 		}
 		r.status.Switching = true
-		if err := r.save(ctx); err != nil {
+		if err := r.Save(ctx); err != nil {
 			return err
 		}
 	}
@@ -60,7 +60,7 @@ func (r *run) switchOver(ctx context.Context) error {
 	if len(sift.Only(inTheWay, r.intact)) == len(r.status.Claims) {
 		// No claim has gone yet, and a PV that somebody has deleted lasts only as long as its claim.
 		err := r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error {
-			_, err := plan.NeedVolume(ctx, r.Client, &c.OldVolume)
+			_, err := step.NeedVolume(ctx, r.Client, &c.OldVolume)
 			return err
 		})
 		if err != nil {
@@ -68,7 +68,7 @@ func (r *run) switchOver(ctx context.Context) error {
 		}
 	}
 	if len(inTheWay) > 0 {
-		if stopped, err := r.stillStopped(ctx); err != nil {
+		if stopped, err := r.workload.StillStopped(ctx); err != nil {
 			return err
 		} else if !stopped {
 			return r.backToStop(ctx)
@@ -80,12 +80,20 @@ func (r *run) switchOver(ctx context.Context) error {
 	return r.goTo(v1alpha1.StepStart)
 }
 
-// backToStop is for a member whose pod has appeared.
+// backToStop is for a member whose pod has appeared. A copy lacks what that pod has written, so it starts over.
+// That is too late once a claim has gone.
 func (r *run) backToStop(ctx context.Context) error {
-	if err := r.source.memberRan(ctx); err != nil {
-		return err
+	if r.source.Traits().MadeAfterStop {
+		err := r.each(ctx, r.checkIntact)
+		if step.Refused(err) {
+			return step.Refuse(reasons.Set, "a member was started while its claims were being switched, so its copy may be out of date; try again")
+		} else if err != nil {
+			return err
+		}
+		r.StartOver()
+		r.status.Switching = false
 	}
-	r.exposeIf(r.status.Switching)
+	r.ExposeIf(r.status.Switching)
 	return r.goTo(v1alpha1.StepStop)
 }
 
@@ -118,7 +126,7 @@ func (r *run) point(ctx context.Context, want side, inTheWay []*corev1.Persisten
 		if left, err := r.inTheWay(ctx, want); err != nil {
 			return err
 		} else if len(left) > 0 {
-			return plan.Waiting("claim %s to go", left[0].Name).Until(r.claimGone(left[0]))
+			return step.Waiting("claim %s to go", left[0].Name).Until(r.claimGone(left[0]))
 		}
 	}
 	return r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error { return r.bind(ctx, c, want(c)) })
@@ -129,7 +137,7 @@ func (r *run) reserve(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1
 	if want == nil {
 		return nil
 	}
-	pv, err := plan.NeedVolume(ctx, r.Client, want)
+	pv, err := step.NeedVolume(ctx, r.Client, want)
 	if err != nil {
 		return err
 	}
@@ -142,7 +150,7 @@ func (r *run) reserve(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1
 	}
 	if ref := pv.Spec.ClaimRef; ref != nil && (ref.Namespace != r.swap.Namespace || ref.Name != planned.Name) {
 		if used, err := r.inUse(ctx, pv); used || err != nil {
-			return cmp.Or(err, plan.Refuse(reasons.Source, "PV %q was given to claim %s/%s during the swap", pv.Name, ref.Namespace, ref.Name))
+			return cmp.Or(err, step.Refuse(reasons.Source, "PV %q was given to claim %s/%s during the swap", pv.Name, ref.Namespace, ref.Name))
 		}
 	}
 	return lookup.Patch(ctx, r.Client, pv, func() { retention.Point(pv, v1alpha1.Claim{Namespace: r.swap.Namespace, Name: planned.Name}) })
@@ -180,7 +188,7 @@ func (r *run) removeClaim(ctx context.Context, request gate.DeleteClaim) error {
 	}
 	refusal, err := destroy.Claim(ctx, r.Client, request)
 	if refusal != nil {
-		return plan.Waiting("claim %s to be safe to delete: %s", request.Claim.Name, refusal.Message)
+		return step.Waiting("claim %s to be safe to delete: %s", request.Claim.Name, refusal.Message)
 	}
 	return err
 }
@@ -193,7 +201,7 @@ func (r *run) claimGone(claim *corev1.PersistentVolumeClaim) func(context.Contex
 func (r *run) protect(ctx context.Context, pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
 	note, err := retention.Begin(pv)
 	if err != nil {
-		return plan.Refuse(reasons.Claim, "%v", err)
+		return step.Refuse(reasons.Claim, "%v", err)
 	}
 	if r.locked(pv) == nil {
 		note.For, note.From, note.ReplacedBy, note.NamespaceUID = r.swap.Spec.KeepFor, retention.FromSwap, r.swap.Name, r.namespace.UID
@@ -207,7 +215,7 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 	if want == nil {
 		return nil
 	}
-	pv, err := plan.NeedVolume(ctx, r.Client, want)
+	pv, err := step.NeedVolume(ctx, r.Client, want)
 	if err != nil {
 		return err
 	}
@@ -238,7 +246,7 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 	if claim.Annotations[pvc.NudgeAnnotation] != "" {
 		nudge = nudge.Add(10 * r.Poll)
 	}
-	return plan.Waiting("claim %s to be bound to PV %s", planned.Name, pv.Name).Until(r.cachedClaim(planned.Name, func(now *corev1.PersistentVolumeClaim) bool {
+	return step.Waiting("claim %s to be bound to PV %s", planned.Name, pv.Name).Until(r.cachedClaim(planned.Name, func(now *corev1.PersistentVolumeClaim) bool {
 		return time.Now().After(nudge) || (now != nil && now.Spec.VolumeName == pv.Name && now.Status.Phase == corev1.ClaimBound)
 	}))
 }
@@ -256,19 +264,8 @@ func (r *run) finishClaim(ctx context.Context, planned *v1alpha1.SwapClaim, clai
 		}
 		delete(claim.Annotations, volume.AnnSelectedNode) // the scheduler may have chosen a node that does not have the volume
 		claim.Labels, claim.Annotations = labels.Merge(model.Labels, claim.Labels), labels.Merge(model.Annotations, claim.Annotations)
-		if r.needsOwner(planned) && metav1.GetControllerOf(claim) == nil {
-			owner := metav1.NewControllerRef(r.set, appsv1.SchemeGroupVersion.WithKind("StatefulSet"))
-			owner.BlockOwnerDeletion = nil // setting it needs a right on the owner
+		if owner := r.workload.ClaimOwner(planned); owner != nil && metav1.GetControllerOf(claim) == nil {
 			claim.OwnerReferences = append(claim.OwnerReferences, *owner)
 		}
 	})
-}
-
-// needsOwner tells whether the claim must go with its set, and the set will not see to that. A set owns only the claims of its pods.
-func (r *run) needsOwner(planned *v1alpha1.SwapClaim) bool {
-	if r.set == nil || r.present(*r.status.Member(planned.Member)) {
-		return false
-	}
-	retention := r.set.Spec.PersistentVolumeClaimRetentionPolicy
-	return retention != nil && retention.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
 }

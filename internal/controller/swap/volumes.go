@@ -7,13 +7,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // locked returns pv's note if this swap has the PV, and else nil.
@@ -34,7 +35,7 @@ type edit func(*corev1.PersistentVolume, *retention.Note)
 func (r *run) lock(ctx context.Context, pv *corev1.PersistentVolume, change edit) error {
 	note, err := retention.Begin(pv)
 	if err != nil {
-		return plan.Refuse(reasons.Claim, "%v", err)
+		return step.Refuse(reasons.Claim, "%v", err)
 	}
 	if ref := note.Swap; ref != nil && ref.UID != r.swap.UID {
 		other, err := lookup.Find[v1alpha1.VolumeSwap](ctx, r.Client, ref.Namespace, ref.Name)
@@ -42,7 +43,7 @@ func (r *run) lock(ctx context.Context, pv *corev1.PersistentVolume, change edit
 			return err
 		}
 		if other != nil && other.UID == ref.UID && other.Running() {
-			return plan.Refuse(reasons.Busy, "another swap is working on PV %q; wait for it", pv.Name)
+			return step.Refuse(reasons.Busy, "another swap is working on PV %q; wait for it", pv.Name)
 		}
 	}
 	return lookup.Patch(ctx, r.Client, pv, func() {
@@ -54,7 +55,7 @@ func (r *run) lock(ctx context.Context, pv *corev1.PersistentVolume, change edit
 
 // unlock lets go of a PV that this swap has, after change. Keep then gives it its reclaim policy back, once it is bound.
 func (r *run) unlock(ctx context.Context, named *v1alpha1.Volume, change edit) error {
-	pv, err := plan.Volume(ctx, r.Client, named)
+	pv, err := step.Volume(ctx, r.Client, named)
 	note := r.locked(pv)
 	if note == nil {
 		return err
@@ -86,7 +87,7 @@ func (r *run) setAside(planned *v1alpha1.SwapClaim) edit {
 
 // inheriting gives a new volume what protects the claim's old one, if that is still there.
 func (r *run) inheriting(ctx context.Context, planned *v1alpha1.SwapClaim) (edit, error) {
-	old, err := plan.Volume(ctx, r.Client, &planned.OldVolume)
+	old, err := step.Volume(ctx, r.Client, &planned.OldVolume)
 	oldNote := r.locked(old)
 	return func(_ *corev1.PersistentVolume, note *retention.Note) {
 		if oldNote != nil {
@@ -117,7 +118,7 @@ func (r *run) onProbation(note *retention.Note, startsIn time.Duration) {
 
 // startProbation is for the end of a swap that has switched. It leaves alone a volume that a later swap has had.
 func (r *run) startProbation(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-	pv, err := plan.Volume(ctx, r.Client, planned.NewVolume)
+	pv, err := step.Volume(ctx, r.Client, planned.NewVolume)
 	if pv == nil {
 		return err
 	}
@@ -133,7 +134,7 @@ func (r *run) startProbation(ctx context.Context, planned *v1alpha1.SwapClaim) e
 func (r *run) lockVolumes(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	// Once claims are being switched, the loss of an old volume is one more reason to finish.
 	if !r.status.Switching {
-		old, err := plan.NeedVolume(ctx, r.Client, &planned.OldVolume)
+		old, err := step.NeedVolume(ctx, r.Client, &planned.OldVolume)
 		if err == nil {
 			err = r.lock(ctx, old, r.meantFor(planned))
 		}
@@ -144,15 +145,15 @@ func (r *run) lockVolumes(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 	if planned.NewVolume == nil {
 		return nil
 	}
-	pv, err := plan.NeedVolume(ctx, r.Client, planned.NewVolume)
+	pv, err := step.NeedVolume(ctx, r.Client, planned.NewVolume)
 	if err != nil {
 		return err
 	}
-	return r.source.lockNew(ctx, planned, pv)
+	return r.source.LockNew(ctx, r, planned, pv)
 }
 
-// lockMade locks a volume that the swap has made. It inherits at once, since the old PV may be deleted before Start.
-func (r *run) lockMade(ctx context.Context, planned *v1alpha1.SwapClaim, pv *corev1.PersistentVolume) error {
+// LockMade locks a volume that the swap has made. It inherits at once, since the old PV may be deleted before Start.
+func (r *run) LockMade(ctx context.Context, planned *v1alpha1.SwapClaim, pv *corev1.PersistentVolume) error {
 	if r.locked(pv) != nil && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain {
 		return nil
 	}
@@ -166,11 +167,30 @@ func (r *run) lockMade(ctx context.Context, planned *v1alpha1.SwapClaim, pv *cor
 	})
 }
 
+// LockGiven leaves a tombstone, which keeps any other claim off the volume from now on.
+func (r *run) LockGiven(ctx context.Context, pv *corev1.PersistentVolume, check func() error) error {
+	if r.locked(pv) != nil {
+		return nil
+	}
+	if err := check(); err != nil {
+		return err
+	}
+	return r.lock(ctx, pv, func(pv *corev1.PersistentVolume, _ *retention.Note) {
+		retention.Point(pv, retention.Tombstone(pv, r.Namespace))
+	})
+}
+
+func (r *run) CachedVolumes(ctx context.Context) ([]*corev1.PersistentVolume, error) {
+	var all corev1.PersistentVolumeList
+	err := r.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy)
+	return lookup.Pointers(all.Items), err
+}
+
 // checkIntact refuses a claim that somebody else has deleted or replaced.
 func (r *run) checkIntact(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	claim, err := r.claim(ctx, planned.Name)
 	if err == nil && !r.intact(claim) {
-		return plan.Refuse(reasons.Claim, "claim %s was deleted during the swap", planned.Name)
+		return step.Refuse(reasons.Claim, "claim %s was deleted during the swap", planned.Name)
 	}
 	return err
 }
@@ -180,13 +200,13 @@ func (r *run) checkIntact(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 func (r *run) checkDeletable(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	claim, err := r.claim(ctx, planned.Name)
 	if err != nil || !r.intact(claim) {
-		return cmp.Or(err, plan.Refuse(reasons.Claim, "claim %s was deleted during the swap", planned.Name))
+		return cmp.Or(err, step.Refuse(reasons.Claim, "claim %s was deleted during the swap", planned.Name))
 	}
 	for _, finalizer := range claim.Finalizers {
 		if finalizer == pvc.SnapshotProtection {
-			return plan.Waiting("every VolumeSnapshot of claim %s to be ready; delete any that has failed", claim.Name)
+			return step.Waiting("every VolumeSnapshot of claim %s to be ready; delete any that has failed", claim.Name)
 		} else if finalizer != pvc.Protection {
-			return plan.Waiting("the finalizer %q to leave claim %s", finalizer, claim.Name)
+			return step.Waiting("the finalizer %q to leave claim %s", finalizer, claim.Name)
 		}
 	}
 	planned.Manifest = pvc.Manifest(claim)

@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
@@ -13,7 +12,8 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/workload"
 )
 
 // longestSleep bounds how long a swap relies on a wait's own test, as a multiple of the shortest pause.
@@ -24,43 +24,28 @@ type sleep struct {
 	over     func(context.Context) bool
 	until    time.Time
 	swap     metav1.ObjectMeta
-	set      string
-	setState setState
-}
-
-// setState changes when a set is edited, deleted or replaced.
-type setState struct {
-	uid        string
-	generation int64
-}
-
-func stateOf(set *appsv1.StatefulSet) setState {
-	if set == nil {
-		return setState{}
-	}
-	return setState{string(set.UID), set.Generation}
+	workload workload.Version
 }
 
 // sleepOn returns nil for a wait that has to be polled.
-func (r *run) sleepOn(wait *plan.WaitingError) *sleep {
+func (r *run) sleepOn(wait *step.WaitingError) *sleep {
 	if wait == nil || wait.Over == nil {
 		return nil
 	}
-	s := &sleep{over: wait.Over, until: time.Now().Add(longestSleep * r.Poll), swap: r.swap.ObjectMeta, set: r.swap.Spec.StatefulSet}
+	s := &sleep{over: wait.Over, until: time.Now().Add(longestSleep * r.Poll), swap: r.swap.ObjectMeta, workload: r.workload.Version()}
 	if deadline := r.status.Deadline; deadline != nil && !r.late() && deadline.Time.Before(s.until) {
 		s.until = deadline.Time
 	}
-	s.setState = stateOf(r.readSet)
 	return s
 }
 
-// lasts is false once the swap is cancelled, its set has changed, or what it waits for may have happened.
-func (s *sleep) lasts(ctx context.Context, cache client.Reader, swap *v1alpha1.VolumeSwap) bool {
+// lasts is false once the swap is cancelled, its workload has changed, or what it waits for may have happened.
+func (s *sleep) lasts(ctx context.Context, config Config, swap *v1alpha1.VolumeSwap) bool {
 	if s == nil || time.Now().After(s.until) || swap == nil || swap.UID != s.swap.UID || swap.Generation != s.swap.Generation {
 		return false
 	}
-	set, err := lookup.Find[appsv1.StatefulSet](ctx, cache, swap.Namespace, s.set)
-	return err == nil && stateOf(set) == s.setState && !s.over(ctx)
+	cached, err := workload.Read(ctx, config.Client, config.Cache, swap)
+	return err == nil && cached.Version() == s.workload && !s.over(ctx)
 }
 
 // cachedClaim makes a wait's test from one of the cache's copy of a claim, which is nil once the claim has gone.

@@ -3,38 +3,17 @@ package plan
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
-
-func overQuota(err error) bool {
-	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota")
-}
-
-// rejected is true if admission turned an object down, and false if the caller may not create any.
-func rejected(err error) bool {
-	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || (apierrors.IsForbidden(err) && !strings.Contains(err.Error(), "cannot create resource"))
-}
-
-// CreationError turns what admission said of a scratch claim or a snapshot into a refusal.
-func CreationError(what string, err error) error {
-	switch {
-	case overQuota(err):
-		return Refuse(reasons.Quota, "there is no room for %s beside the present volumes; raise the quota: %v", what, err)
-	case rejected(err):
-		return Refuse(reasons.Claim, "%s is not admitted: %v", what, err)
-	}
-	return err
-}
 
 // replacement is a claim that will be deleted, and what will be created in its place.
 type replacement struct{ old, new *corev1.PersistentVolumeClaim }
@@ -51,14 +30,12 @@ func replacementOf(planned v1alpha1.SwapClaim, pv *corev1.PersistentVolume) (rep
 
 func (s *planner) checkRecreation(ctx context.Context) error {
 	var all []replacement
-	for _, m := range s.members {
-		for _, one := range m.claims {
-			next, err := replacementOf(one.planned, one.given)
-			if err != nil {
-				return err
-			}
-			all = append(all, next)
+	for _, one := range s.claims {
+		next, err := replacementOf(one.Planned, one.Given)
+		if err != nil {
+			return err
 		}
+		all = append(all, next)
 	}
 	return checkRecreation(ctx, s.c, s.swap, all)
 }
@@ -67,8 +44,8 @@ func (s *planner) checkRecreation(ctx context.Context) error {
 func checkRecreation(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, all []replacement) error {
 	for _, one := range all {
 		// By then the present claim is gone, and with it its name and its share of the quota.
-		if err := c.Create(ctx, one.new.DeepCopy(), client.DryRunAll); !apierrors.IsAlreadyExists(err) && !overQuota(err) && err != nil {
-			return CreationError("claim "+one.new.Name+", once it is created again,", err)
+		if err := c.Create(ctx, one.new.DeepCopy(), client.DryRunAll); !apierrors.IsAlreadyExists(err) && !step.OverQuota(err) && err != nil {
+			return step.CreationError("claim "+one.new.Name+", once it is created again,", err)
 		}
 	}
 	return checkQuotas(ctx, c, swap, all)
@@ -104,25 +81,25 @@ func checkQuotas(ctx context.Context, c client.Reader, swap *v1alpha1.VolumeSwap
 func (s *planner) checkScratch(ctx context.Context) error {
 	for _, m := range s.members {
 		for _, one := range m.claims {
-			if one.class == nil {
+			if one.Class == nil {
 				continue
 			}
-			scratch, err := pvc.Scratch(s.swap, one.planned, pvc.ScratchName(s.swap, one.claim.Name), m.node.Name)
+			scratch, err := pvc.Scratch(s.swap, one.Planned, pvc.ScratchName(s.swap, one.PVC.Name), m.node.Name)
 			if err != nil {
 				return err
 			}
 			if err := s.c.Create(ctx, scratch, client.DryRunAll); err != nil {
-				return ScratchError(ctx, s.c, scratch, one.claim.Name, err)
+				return ScratchError(ctx, s.c, scratch, one.PVC.Name, err)
 			}
 		}
 	}
 	return nil
 }
 
-// ScratchError is creationError for a scratch claim. It waits where a quota is full only because it still counts a deleted claim.
+// ScratchError is [step.CreationError] for a scratch claim. It waits where a quota is full only because it still counts a deleted claim.
 func ScratchError(ctx context.Context, c client.Reader, scratch *corev1.PersistentVolumeClaim, claim string, cause error) error {
-	refusal := CreationError("a new volume for claim "+claim, cause)
-	if !overQuota(cause) {
+	refusal := step.CreationError("a new volume for claim "+claim, cause)
+	if !step.OverQuota(cause) {
 		return refusal
 	}
 	var quotas corev1.ResourceQuotaList
@@ -135,14 +112,14 @@ func ScratchError(ctx context.Context, c client.Reader, scratch *corev1.Persiste
 			return refusal
 		}
 	}
-	return Waiting("the quota to stop counting a deleted claim: %v", cause)
+	return step.Waiting("the quota to stop counting a deleted claim: %v", cause)
 }
 
 // CheckRecreation is the last check before the first claim is deleted, which cannot be taken back.
 func CheckRecreation(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) error {
 	var all []replacement
 	for _, planned := range swap.Status.Claims {
-		pv, err := NeedVolume(ctx, c, planned.NewVolume)
+		pv, err := step.NeedVolume(ctx, c, planned.NewVolume)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // resume reads a running swap's members again, each with the node that the swap has chosen for it.
@@ -23,7 +24,7 @@ func resume(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) (*p
 		return nil, err
 	}
 	for _, m := range s.members {
-		m.node = s.index.named[swap.Status.Member(m.Name()).Node]
+		m.node = s.index.named[swap.Status.Member(m.Name).Node]
 	}
 	return s, nil
 }
@@ -36,7 +37,7 @@ func CheckAgain(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap)
 		return err
 	}
 	sources, place := s.useNewVolumes, s.checkPlace
-	if s.source.madeAfterStop {
+	if s.source.Traits().MadeAfterStop {
 		sources, place = s.chooseSources, s.checkOrChoosePlace
 	}
 	if err := sources(ctx); err != nil {
@@ -59,32 +60,30 @@ func CheckAgain(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap)
 
 // useNewVolumes puts the volumes that the swap has by now in the place of their sources.
 func (s *planner) useNewVolumes(ctx context.Context) error {
-	for _, m := range s.members {
-		for _, one := range m.claims {
-			planned := s.swap.Status.Claim(one.claim.Name)
-			pv, err := NeedVolume(ctx, s.c, planned.NewVolume)
-			if err != nil {
-				return err
-			}
-			one.planned.StorageClass, one.given, one.reach = planned.StorageClass, pv, placement.Reaches(pv)
+	for _, one := range s.claims {
+		planned := s.swap.Status.Claim(one.PVC.Name)
+		pv, err := step.NeedVolume(ctx, s.c, planned.NewVolume)
+		if err != nil {
+			return err
 		}
+		one.Planned.StorageClass, one.Given, one.Reach = planned.StorageClass, pv, placement.Reaches(pv)
 	}
 	return nil
 }
 
 // checkPlace refuses a member whose pod could no longer run beside its new volumes.
 func (s *planner) checkPlace(ctx context.Context, m *plannedMember) error {
-	return s.checkNode(ctx, m, s.swap.Status.Member(m.Name()).Node)
+	return s.checkNode(ctx, m, s.swap.Status.Member(m.Name).Node)
 }
 
 // checkOrChoosePlace is checkPlace for volumes that have not been made yet, so that another node can still be chosen.
 func (s *planner) checkOrChoosePlace(ctx context.Context, m *plannedMember) error {
-	planned := s.swap.Status.Member(m.Name())
-	first, reach := m.claims[0], m.claims[0].reach
-	first.reach = func(node *corev1.Node) bool { return node.Name == planned.Node && (reach == nil || reach(node)) }
+	planned := s.swap.Status.Member(m.Name)
+	first, reach := m.claims[0], m.claims[0].Reach
+	first.Reach = func(node *corev1.Node) bool { return node.Name == planned.Node && (reach == nil || reach(node)) }
 	err := s.checkPlace(ctx, m)
-	first.reach = reach
-	if !Refused(err) {
+	first.Reach = reach
+	if !step.Refused(err) {
 		return err
 	}
 	moves := m.node == nil || !m.reachesOld(m.node)
@@ -92,7 +91,7 @@ func (s *planner) checkOrChoosePlace(ctx context.Context, m *plannedMember) erro
 		return err
 	}
 	if moves && m.reachesOld(m.node) && s.swap.Spec.To == nil {
-		return Refuse(reasons.NoNode, "node %s can no longer take %s, and no other place can but the one where its volumes are", planned.Node, m.Name())
+		return step.Refuse(reasons.NoNode, "node %s can no longer take %s, and no other place can but the one where its volumes are", planned.Node, m.Name)
 	}
 	planned.Node = m.node.Name
 	return nil
@@ -104,7 +103,7 @@ func replan(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, nam
 	if err != nil {
 		return nil, nil, err
 	}
-	own := sift.First(s.members, func(m *plannedMember) bool { return m.Name() == name })
+	own := sift.First(s.members, func(m *plannedMember) bool { return m.Name == name })
 	own.node = nil
 	return s, own, s.chooseSources(ctx)
 }
@@ -129,18 +128,18 @@ func NodeAtVolumes(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSw
 		return "", err
 	}
 	for _, one := range own.claims {
-		made, err := NeedVolume(ctx, c, swap.Status.Claim(one.claim.Name).NewVolume)
+		made, err := step.NeedVolume(ctx, c, swap.Status.Claim(one.PVC.Name).NewVolume)
 		if err != nil {
 			return "", err
 		}
-		one.reach = placement.Reaches(made)
+		one.Reach = placement.Reaches(made)
 	}
 	switch err := s.chooseNode(ctx, own, nil); {
-	case Refused(err):
+	case step.Refused(err):
 		return "", nil
 	case err != nil:
 		return "", err
-	case s.source.relocates && asked != nil && !own.reachesOld(asked) && own.reachesOld(own.node):
+	case s.source.Traits().Relocates && asked != nil && !own.reachesOld(asked) && own.reachesOld(own.node):
 		return "", nil // the member would stay where it is
 	}
 	return own.node.Name, nil
@@ -149,7 +148,7 @@ func NodeAtVolumes(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSw
 // awaitOrder waits for a lower member that was Ready at Check. Another swap may have stopped it, and to fail would waste all of Prepare.
 func (s *planner) awaitOrder(ctx context.Context) error {
 	if err := s.checkOrder(ctx); err != nil {
-		return Waiting("a lower member: %v", err)
+		return step.Waiting("a lower member: %v", err)
 	}
 	return nil
 }

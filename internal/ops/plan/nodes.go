@@ -19,7 +19,8 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/source"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // nodeIndex is the cluster's nodes.
@@ -90,11 +91,11 @@ func (s *planner) chooseNodes(ctx context.Context) (err error) {
 	}
 	// In a restore each member is expected to stay, so that an earlier one does not take a later one's place.
 	for _, m := range s.members {
-		if m.pod == nil || s.source.relocates {
+		if m.Pod == nil || s.source.Traits().Relocates {
 			continue
 		}
-		takes := placement.Fit(m.nextPod(), placement.Cluster{}).AtLeast(placement.Unsure)
-		if home := s.index.named[m.pod.Spec.NodeName]; home != nil && s.canHaveVolumes(m, home) && takes(home) {
+		takes := placement.Fit(m.Next, placement.Cluster{}).AtLeast(placement.Unsure)
+		if home := s.index.named[m.Pod.Spec.NodeName]; home != nil && s.canHaveVolumes(m, home) && takes(home) {
 			m.node = home
 		}
 	}
@@ -125,8 +126,8 @@ func (s *planner) chooseNode(ctx context.Context, m *plannedMember, full []strin
 		}
 	}
 	if len(full) > 0 {
-		return Refuse(reasons.Driver, "the driver has no room for the volumes of %s on %s, and no other node will do",
-			m.Name(), text.List(full))
+		return step.Refuse(reasons.Driver, "the driver has no room for the volumes of %s on %s, and no other node will do",
+			m.Name, text.List(full))
 	}
 	return s.whyNoNode(ctx, m)
 }
@@ -137,8 +138,8 @@ func (s *planner) checkNode(ctx context.Context, m *plannedMember, node string) 
 	planned := s.index.named[node]
 	candidates := sift.Only(s.index.nodes, func(other *corev1.Node) bool {
 		// A move makes its volumes after Stop, for the planned node.
-		apart := s.source.madeAfterStop && planned != nil && slices.ContainsFunc(m.claims, func(one *plannedClaim) bool {
-			return !s.index.together(planned, other, one.driver())
+		apart := s.source.Traits().MadeAfterStop && planned != nil && slices.ContainsFunc(m.claims, func(one *source.Claim) bool {
+			return !s.index.together(planned, other, one.Driver())
 		})
 		return !apart && s.serves(m, other) && m.reachesSource(other)
 	})
@@ -157,8 +158,8 @@ func (s *planner) checkNode(ctx context.Context, m *plannedMember, node string) 
 	if err != nil {
 		return err
 	}
-	return Refuse(reasons.NoNode, "node %q can no longer take %s, and nor can any other node that reaches its new volumes%s",
-		node, m.Name(), inTheWay(judge, candidates))
+	return step.Refuse(reasons.NoNode, "node %q can no longer take %s, and nor can any other node that reaches its new volumes%s",
+		node, m.Name, inTheWay(judge, candidates))
 }
 
 // checkSure refuses a doubtful node unless the swap is forced. Where the node reaches the present volumes
@@ -167,17 +168,17 @@ func (s *planner) checkSure(m *plannedMember, verdict placement.Verdict) error {
 	if verdict.Answer == placement.Yes || m.reachesOld(m.node) {
 		return nil
 	}
-	doubt := fmt.Sprintf("cannot tell whether %s can run on node %q: %s", m.Name(), m.node.Name, verdict.Why)
+	doubt := fmt.Sprintf("cannot tell whether %s can run on node %q: %s", m.Name, m.node.Name, verdict.Why)
 	if !s.swap.Spec.Force {
-		return Refuse(reasons.Unsure, "%s; if you know that it can, use --force, or spec.force in a VolumeSwap", doubt)
+		return step.Refuse(reasons.Unsure, "%s; if you know that it can, use --force, or spec.force in a VolumeSwap", doubt)
 	}
-	s.warnings = append(s.warnings, "The checks "+doubt+". If it cannot, it stays Pending until the swap is undone.")
+	s.found.Warnings = append(s.found.Warnings, "The checks "+doubt+". If it cannot, it stays Pending until the swap is undone.")
 	return nil
 }
 
 // warnIfStaying says why a move with no destination has found no node in another zone.
 func (s *planner) warnIfStaying(ctx context.Context, m *plannedMember) error {
-	if !s.source.relocates || s.swap.Spec.To != nil || !m.reachesOld(m.node) {
+	if !s.source.Traits().Relocates || s.swap.Spec.To != nil || !m.reachesOld(m.node) {
 		return nil
 	}
 	judge, err := s.judge(ctx, m, nil)
@@ -186,7 +187,7 @@ func (s *planner) warnIfStaying(ctx context.Context, m *plannedMember) error {
 	}
 	elsewhere := sift.Only(s.index.nodes, func(node *corev1.Node) bool { return s.canHaveVolumes(m, node) && !m.reachesOld(node) })
 	if why := judge.WhyNot(elsewhere); why != "" {
-		s.warnings = append(s.warnings, fmt.Sprintf("Member %s stays where it is, because its pod cannot run %s.", m.Name(), why))
+		s.found.Warnings = append(s.found.Warnings, fmt.Sprintf("Member %s stays where it is, because its pod cannot run %s.", m.Name, why))
 	}
 	return nil
 }
@@ -197,42 +198,40 @@ func (s *planner) canHaveVolumes(m *plannedMember, node *corev1.Node) bool {
 
 func (s *planner) asked(m *plannedMember, node *corev1.Node) bool {
 	to := ptr.Deref(s.swap.Spec.To, v1alpha1.Destination{})
-	return (to.Node == "" || to.Node == node.Name) && (to.Zone == "" || s.index.in(node, m.claims[0].driver(), to.Zone))
+	return (to.Node == "" || to.Node == node.Name) && (to.Zone == "" || s.index.in(node, m.claims[0].Driver(), to.Zone))
 }
 
 // serves tells whether each of the member's classes can make a volume for node.
 func (s *planner) serves(m *plannedMember, node *corev1.Node) bool {
-	return !slices.ContainsFunc(m.claims, func(one *plannedClaim) bool {
-		return one.class != nil && (!placement.Allows(one.class)(node) || !s.index.runs(node, one.driver()))
+	return !slices.ContainsFunc(m.claims, func(one *source.Claim) bool {
+		return one.Class != nil && (!placement.Allows(one.Class)(node) || !s.index.runs(node, one.Driver()))
 	})
 }
 
 func (m *plannedMember) reachesSource(node *corev1.Node) bool {
-	return !slices.ContainsFunc(m.claims, func(one *plannedClaim) bool { return one.reach != nil && !one.reach(node) })
+	return !slices.ContainsFunc(m.claims, func(one *source.Claim) bool { return one.Reach != nil && !one.Reach(node) })
 }
 
 func (m *plannedMember) reachesOld(node *corev1.Node) bool {
-	return !slices.ContainsFunc(m.claims, func(one *plannedClaim) bool { return !placement.Reaches(one.pv)(node) })
+	return !slices.ContainsFunc(m.claims, func(one *source.Claim) bool { return !placement.Reaches(one.PV)(node) })
 }
 
 // preferences has a restore stay where the member is, and a move go elsewhere.
 func (s *planner) preferences(m *plannedMember) []placement.NodeTest {
-	annotated, _ := policy.ParseSet(s.set.Annotations) // one that does not parse has its own Event
 	inOwnZone := func(node *corev1.Node) bool {
-		zone := annotated.Zone(m.Ordinal)
-		return zone != "" && s.index.in(node, m.claims[0].driver(), zone)
+		return m.Zone != "" && s.index.in(node, m.claims[0].Driver(), m.Zone)
 	}
 	elsewhere := func(node *corev1.Node) bool { return !m.reachesOld(node) }
-	here := func(node *corev1.Node) bool { return m.pod != nil && m.pod.Spec.NodeName == node.Name }
+	here := func(node *corev1.Node) bool { return m.Pod != nil && m.Pod.Spec.NodeName == node.Name }
 	anywhere := func(*corev1.Node) bool { return true }
-	if s.source.relocates {
+	if s.source.Traits().Relocates {
 		return []placement.NodeTest{func(node *corev1.Node) bool { return elsewhere(node) && inOwnZone(node) }, elsewhere, here, anywhere}
 	}
 	return []placement.NodeTest{here, m.reachesOld, inOwnZone, anywhere}
 }
 
 func (s *planner) whyNoNode(ctx context.Context, m *plannedMember) error {
-	driver := m.claims[0].driver()
+	driver := m.claims[0].Driver()
 	to := ptr.Deref(s.swap.Spec.To, v1alpha1.Destination{})
 	label := func(node *corev1.Node) string {
 		if to.Node != "" {
@@ -258,20 +257,20 @@ func (s *planner) whyNoNode(ctx context.Context, m *plannedMember) error {
 	valid := text.List(slices.Collect(maps.Keys(possible)))
 	switch {
 	case askedWouldDo && len(possible) == 0:
-		return Refuse(reasons.NoNode, "the data for %s stays in its zone, as a kept volume does, or a snapshot whose class has %s: zone, "+
+		return step.Refuse(reasons.NoNode, "the data for %s stays in its zone, as a kept volume does, or a snapshot whose class has %s: zone, "+
 			"and no node there can take its pod now; add or uncordon one%s",
-			m.Name(), v1alpha1.SnapshotReachAnnotation, why)
+			m.Name, v1alpha1.SnapshotReachAnnotation, why)
 	case askedWouldDo:
-		return Refuse(reasons.NoNode, "the data for %s cannot be had where its pod is to run: "+
+		return step.Refuse(reasons.NoNode, "the data for %s cannot be had where its pod is to run: "+
 			"a kept volume, or a snapshot whose class has %s: zone, stays in its zone; the places that will do are: %s",
-			m.Name(), v1alpha1.SnapshotReachAnnotation, valid)
+			m.Name, v1alpha1.SnapshotReachAnnotation, valid)
 	case to.Zone != "":
-		return Refuse(reasons.NoNode, "zone %q has no node that can take %s now; the zones that have one are: %s%s",
-			to.Zone, m.Name(), valid, why)
+		return step.Refuse(reasons.NoNode, "zone %q has no node that can take %s now; the zones that have one are: %s%s",
+			to.Zone, m.Name, valid, why)
 	case to.Node != "":
-		return Refuse(reasons.NoNode, "node %q does not exist, or cannot take %s now; the nodes that can are: %s%s",
-			to.Node, m.Name(), valid, why)
+		return step.Refuse(reasons.NoNode, "node %q does not exist, or cannot take %s now; the nodes that can are: %s%s",
+			to.Node, m.Name, valid, why)
 	}
-	return Refuse(reasons.NoNode, "no node can take %s now, among those that its driver and class can use; add or uncordon one%s",
-		m.Name(), why)
+	return step.Refuse(reasons.NoNode, "no node can take %s now, among those that its driver and class can use; add or uncordon one%s",
+		m.Name, why)
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // usage is what claims take from a ResourceQuota, counted as the API server counts it.
@@ -45,7 +46,7 @@ func checkQuota(quota *corev1.ResourceQuota, others, wanted []*corev1.Persistent
 		for _, limits := range []corev1.ResourceList{quota.Spec.Hard, quota.Status.Hard} {
 			hard, limited := limits[name]
 			if used := total[name]; limited && used.Cmp(hard) > 0 {
-				return Refuse(reasons.Quota, "quota %s allows %s of %s and %s is needed, so a claim could not be created again; raise the quota", quota.Name, &hard, name, &used)
+				return step.Refuse(reasons.Quota, "quota %s allows %s of %s and %s is needed, so a claim could not be created again; raise the quota", quota.Name, &hard, name, &used)
 			}
 		}
 	}

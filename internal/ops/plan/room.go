@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -13,10 +12,9 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 )
-
-func (m *plannedMember) nextPod() placement.Pod { return placement.NextPod(m.Member, m.pod) }
 
 // bestNode returns the first of nodes on which the member's pod can run, or else the first on which it may, or else nil.
 func (s *planner) bestNode(ctx context.Context, m *plannedMember, nodes []*corev1.Node) (*corev1.Node, placement.Verdict, error) {
@@ -40,12 +38,12 @@ func (s *planner) bestNode(ctx context.Context, m *plannedMember, nodes []*corev
 // judge gives the verdicts for the member's pod once the swap's members have stopped and are coming back.
 // It reads the pods of the whole cluster, once, if the verdict on one of nodes is in doubt without them.
 func (s *planner) judge(ctx context.Context, m *plannedMember, nodes []*corev1.Node) (placement.Judge, error) {
-	pod := m.nextPod()
-	mounted, err := s.otherVolumes(ctx, pod.Pod)
+	pod := m.Next
+	mounted, err := s.otherVolumes(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	if !m.InRange() {
+	if !m.Present {
 		return onceItGrows(placement.Fit(pod, placement.Cluster{Volumes: mounted})), nil
 	}
 	judge := s.fit(m, pod, mounted)
@@ -78,19 +76,19 @@ func (s *planner) fit(m *plannedMember, pod placement.Pod, mounted []*corev1.Per
 	stopped := map[string]bool{}
 	var lower, higher []*corev1.Pod
 	for _, other := range s.members {
-		stopped[other.Name()] = true
+		stopped[other.Name] = true
 		switch {
-		case other == m || other.node == nil || !other.InRange():
+		case other == m || other.node == nil || !other.Present:
 		case other.Ordinal < m.Ordinal:
-			lower = append(lower, other.nextPod().On(other.node))
+			lower = append(lower, other.Next.On(other.node))
 		default:
-			higher = append(higher, other.nextPod().On(other.node))
+			higher = append(higher, other.Next.On(other.node))
 		}
 	}
-	staying := sift.Only(pods, func(p *corev1.Pod) bool { return p.Namespace != s.set.Namespace || !stopped[p.Name] })
+	staying := sift.Only(pods, func(p *corev1.Pod) bool { return p.Namespace != s.swap.Namespace || !stopped[p.Name] })
 	cluster.Pods = slices.Concat(staying, lower, higher)
 	atTheEnd := placement.Fit(pod, cluster)
-	if len(higher) == 0 || s.set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement {
+	if len(higher) == 0 || !m.Ordered {
 		return atTheEnd
 	}
 	// An OrderedReady set brings no higher member back until this one runs.
@@ -105,12 +103,12 @@ func (s *planner) fit(m *plannedMember, pod placement.Pod, mounted []*corev1.Per
 	}
 }
 
-// otherVolumes are the PVs of the claims that pod mounts by name. The swap leaves those where they are.
-func (s *planner) otherVolumes(ctx context.Context, pod *corev1.Pod) ([]*corev1.PersistentVolume, error) {
+// otherVolumes are the PVs of the claims that the member's pod mounts by name. The swap leaves those where they are.
+func (s *planner) otherVolumes(ctx context.Context, m *plannedMember) ([]*corev1.PersistentVolume, error) {
 	var pvs []*corev1.PersistentVolume
-	for _, volume := range pod.Spec.Volumes {
-		own := func(template corev1.PersistentVolumeClaim) bool { return template.Name == volume.Name }
-		if volume.PersistentVolumeClaim == nil || slices.ContainsFunc(s.set.Spec.VolumeClaimTemplates, own) {
+	for _, volume := range m.Next.Pod.Spec.Volumes {
+		own := func(slot member.Slot) bool { return slot.Template == volume.Name }
+		if volume.PersistentVolumeClaim == nil || slices.ContainsFunc(m.Slots, own) {
 			continue
 		}
 		pv, err := s.volumeOf(ctx, volume.PersistentVolumeClaim.ClaimName)
@@ -129,7 +127,7 @@ func (s *planner) volumeOf(ctx context.Context, name string) (*corev1.Persistent
 		return pv, nil
 	}
 	var pv *corev1.PersistentVolume
-	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, s.c, s.set.Namespace, name)
+	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, s.c, s.swap.Namespace, name)
 	if claim != nil {
 		pv, err = lookup.Find[corev1.PersistentVolume](ctx, s.c, "", claim.Spec.VolumeName)
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // sourceFinalizer is the snapshot controller's. It keeps a claim until the claim's snapshot is taken.
@@ -82,7 +82,7 @@ func (p *part) waitingFor(now time.Time, patience time.Duration) (string, error)
 	if p.Status != nil && p.Status.Error != nil {
 		message = ptr.Deref(p.Status.Error.Message, "")
 	}
-	refused := plan.FinalError(message)
+	refused := step.FinalError(message)
 	if !refused {
 		p.failingSince = time.Time{}
 	} else if p.failingSince.IsZero() {
@@ -95,7 +95,7 @@ func (p *part) waitingFor(now time.Time, patience time.Duration) (string, error)
 		return "the snapshot controller to take up " + p.Name, nil
 	case p.Status.Error == nil:
 		return p.Name, nil
-	case refused && (now.Sub(p.failingSince) >= patience || plan.Unimplemented(message)):
+	case refused && (now.Sub(p.failingSince) >= patience || step.Unimplemented(message)):
 		return "", &partError{p.Name, "failed: " + message}
 	}
 	return p.Name + ", which is being tried again: " + message, nil

@@ -19,6 +19,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // SwapOptions are the flags that restore, move and undo share.
@@ -128,7 +129,7 @@ func (p proposal) draft(inv *inventory, o SwapOptions) (*v1alpha1.VolumeSwap, er
 // check finds what it can before the question. The plan is nil if the checks are left to the controller.
 func (s *Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptions) (*plan.Plan, error) {
 	planned, err := plan.Check(ctx, s.api, sw.DeepCopy())
-	if refused, is := errors.AsType[*plan.RefusedError](err); is {
+	if refused, is := errors.AsType[*step.RefusedError](err); is {
 		return nil, s.withWayOut(refused.Reason, "nothing was changed: "+refused.Message)
 	} else if err != nil {
 		planned = nil

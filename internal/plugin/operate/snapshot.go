@@ -21,7 +21,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/source"
 )
 
 // SnapshotOptions are the flags of snapshot.
@@ -179,7 +179,7 @@ func (s *Session) readSource(ctx context.Context, p *part, wantedClass string) e
 	if source := pv.Spec.CSI; source != nil {
 		p.driver, p.Annotations[v1alpha1.SourceVolumeAnnotation] = source.Driver, source.VolumeHandle
 	}
-	class, err := plan.SnapshotClass(ctx, s.api, &pv, wantedClass)
+	class, err := source.SnapshotClass(ctx, s.api, &pv, wantedClass)
 	if err == nil {
 		p.Spec.VolumeSnapshotClassName = &class
 	}

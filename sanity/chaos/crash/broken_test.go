@@ -34,7 +34,7 @@ var broken = []struct {
 		// Only for a kept volume, so that the swap that is to be undone works.
 		bug: process.Bug{Name: "policy-restored-before-binding", Edits: []process.Edit{{
 			File: "internal/controller/swap/switch.go", Old: "return r.reserve(ctx, c, want(c))",
-			New: `if pv, _ := plan.Volume(ctx, r.Client, want(c)); r.locked(pv).Kept() {
+			New: `if pv, _ := step.Volume(ctx, r.Client, want(c)); r.locked(pv).Kept() {
 				if err := lookup.Patch(ctx, r.Client, pv, func() { pv.Spec.PersistentVolumeReclaimPolicy = r.locked(pv).Policy }); err != nil {
 					return err
 				}

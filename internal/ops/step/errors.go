@@ -1,4 +1,5 @@
-package plan
+// Package step has what all steps and checks of a swap share: how they refuse or wait, and how they read its volumes.
+package step
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package swap
+package source
 
 import (
 	"context"
@@ -13,67 +13,67 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
-// snapshot returns nil once a snapshot of the claim, begun in this round, is ready.
-func (r *run) snapshot(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+// takeSnapshot returns nil once a snapshot of the claim, begun in this round, is ready.
+func takeSnapshot(ctx context.Context, c client.Client, r Run, swap *v1alpha1.VolumeSwap, planned *v1alpha1.SwapClaim) error {
 	if planned.VolumeSnapshot == "" {
-		planned.VolumeSnapshot = pvc.ScratchName(r.swap, planned.Name)
-		if err := r.save(ctx); err != nil {
+		planned.VolumeSnapshot = pvc.ScratchName(swap, planned.Name)
+		if err := r.Save(ctx); err != nil {
 			return err
 		}
 	}
-	snapshot, err := lookup.Find[snapshotv1.VolumeSnapshot](ctx, r.Client, r.swap.Namespace, planned.VolumeSnapshot)
+	snapshot, err := lookup.Find[snapshotv1.VolumeSnapshot](ctx, c, swap.Namespace, planned.VolumeSnapshot)
 	switch {
 	case err != nil:
-		return plan.SnapshotsMissing(err)
+		return SnapshotsMissing(err)
 	case snapshot == nil:
 		planned.FailingSince = nil
 		snapshot = &snapshotv1.VolumeSnapshot{
-			ObjectMeta: metav1.ObjectMeta{Namespace: r.swap.Namespace, Name: planned.VolumeSnapshot, Labels: r.ownLabel()},
+			ObjectMeta: metav1.ObjectMeta{Namespace: swap.Namespace, Name: planned.VolumeSnapshot, Labels: ownLabel(swap)},
 			Spec: snapshotv1.VolumeSnapshotSpec{
 				Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: new(planned.Name)}, VolumeSnapshotClassName: new(planned.SnapshotClass),
 			},
 		}
-		if err := r.Client.Create(ctx, snapshot); err != nil {
-			return plan.CreationError("a snapshot of claim "+planned.Name, err)
+		if err := c.Create(ctx, snapshot); err != nil {
+			return step.CreationError("a snapshot of claim "+planned.Name, err)
 		}
-	case snapshot.Labels[v1alpha1.SwapLabel] != string(r.swap.UID) || snapshot.DeletionTimestamp != nil:
-		return plan.Refuse(reasons.Source, "VolumeSnapshot %q was deleted or replaced during the swap", snapshot.Name)
+	case snapshot.Labels[v1alpha1.SwapLabel] != string(swap.UID) || snapshot.DeletionTimestamp != nil:
+		return step.Refuse(reasons.Source, "VolumeSnapshot %q was deleted or replaced during the swap", snapshot.Name)
 	case snapshots.Ready(snapshot):
 		return nil
 	case snapshot.Status != nil && snapshot.Status.Error != nil:
 		message := ptr.Deref(snapshot.Status.Error.Message, "")
 		// An error stays in the status until the snapshot is ready, also once a later try has cut it.
-		if snapshot.Status.CreationTime == nil && r.hasLasted(planned, message) {
-			return plan.Refuse(reasons.NoSnapshots, "the driver cannot snapshot claim %s: %s; %s", planned.Name, message, plan.WithoutData)
+		if snapshot.Status.CreationTime == nil && r.HasLasted(planned, message) {
+			return step.Refuse(reasons.NoSnapshots, "the driver cannot snapshot claim %s: %s; %s", planned.Name, message, WithoutData)
 		}
-		return plan.Waiting("snapshot %s, which last failed with: %s", snapshot.Name, message)
+		return step.Waiting("snapshot %s, which last failed with: %s", snapshot.Name, message)
 	}
-	return plan.Waiting("snapshot %s to be ready", snapshot.Name)
+	return step.Waiting("snapshot %s to be ready", snapshot.Name)
 }
 
-func (r *run) ownLabel() client.MatchingLabels {
-	return client.MatchingLabels{v1alpha1.SwapLabel: string(r.swap.UID)}
+func ownLabel(swap *v1alpha1.VolumeSwap) client.MatchingLabels {
+	return client.MatchingLabels{v1alpha1.SwapLabel: string(swap.UID)}
 }
 
 // keepSnapshots hands the snapshots that this swap took over to expiry. They stay until their member has been Ready.
 // originals has, by claim, the PV that the claim was put back on: once the member is Ready on that, they are not needed.
-func (r *run) keepSnapshots(ctx context.Context, originals map[string]string) error {
+func keepSnapshots(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, originals map[string]string) error {
 	var own snapshotv1.VolumeSnapshotList
-	if err := r.Client.List(ctx, &own, client.InNamespace(r.swap.Namespace), r.ownLabel()); err != nil && !lookup.KindMissing(err) {
+	if err := c.List(ctx, &own, client.InNamespace(swap.Namespace), ownLabel(swap)); err != nil && !lookup.KindMissing(err) {
 		return err
 	}
-	until := time.Now().Add(r.swap.Spec.KeepFor.Value()).UTC().Format(time.RFC3339)
-	for _, planned := range r.claims() {
+	until := time.Now().Add(swap.Spec.KeepFor.Value()).UTC().Format(time.RFC3339)
+	for _, planned := range swap.Status.Claims {
 		for _, snapshot := range lookup.Pointers(own.Items) {
 			// One that has the annotation has it from an earlier try.
 			if ptr.Deref(snapshot.Spec.Source.PersistentVolumeClaimName, "") != planned.Name || metav1.HasAnnotation(snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation) {
 				continue
 			}
-			err := lookup.Patch(ctx, r.Client, snapshot, func() {
+			err := lookup.Patch(ctx, c, snapshot, func() {
 				metav1.SetMetaDataAnnotation(&snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation, until)
 				snapshot.Annotations[v1alpha1.AwaitsReadyAnnotation] = planned.Member
 				if pv, putBack := originals[planned.Name]; putBack {

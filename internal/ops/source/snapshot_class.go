@@ -1,4 +1,4 @@
-package plan
+package source
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // WithoutData ends a refusal to snapshot.
@@ -20,7 +21,7 @@ const WithoutData = "a move with --empty still works, and starts the member on a
 // SnapshotClass is the class with which to snapshot pv: the named one, or else its driver's default or only one.
 func SnapshotClass(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume, name string) (string, error) {
 	if pv.Spec.CSI == nil {
-		return "", Refuse(reasons.NoSnapshots, "PV %q is an in-tree volume, which Kubernetes cannot snapshot even where it is migrated; "+
+		return "", step.Refuse(reasons.NoSnapshots, "PV %q is an in-tree volume, which Kubernetes cannot snapshot even where it is migrated; "+
 			"copy its data to a CSI volume by hand; %s", pv.Name, WithoutData)
 	}
 	var classes snapshotv1.VolumeSnapshotClassList
@@ -30,24 +31,25 @@ func SnapshotClass(ctx context.Context, c client.Reader, pv *corev1.PersistentVo
 	var all, defaults []string
 	for _, class := range classes.Items {
 		if class.Driver == pv.Spec.CSI.Driver {
-			if all = append(all, class.Name); class.Annotations[defaultSnapshotClass] == "true" {
+			all = append(all, class.Name)
+			if class.Annotations[defaultSnapshotClass] == "true" {
 				defaults = append(defaults, class.Name)
 			}
 		}
 	}
 	switch {
 	case len(all) == 0:
-		return "", Refuse(reasons.NoSnapshots, "driver %q has no VolumeSnapshotClass; create one if it supports snapshots; %s", pv.Spec.CSI.Driver, WithoutData)
+		return "", step.Refuse(reasons.NoSnapshots, "driver %q has no VolumeSnapshotClass; create one if it supports snapshots; %s", pv.Spec.CSI.Driver, WithoutData)
 	case slices.Contains(all, name):
 		return name, nil
 	case name != "":
-		return "", Refuse(reasons.NoSnapshots, "driver %q has no VolumeSnapshotClass %q; choose from %s", pv.Spec.CSI.Driver, name, strings.Join(all, ", "))
+		return "", step.Refuse(reasons.NoSnapshots, "driver %q has no VolumeSnapshotClass %q; choose from %s", pv.Spec.CSI.Driver, name, strings.Join(all, ", "))
 	case len(defaults) == 1:
 		return defaults[0], nil
 	case len(all) == 1:
 		return all[0], nil
 	}
-	return "", Refuse(reasons.NoSnapshots, "driver %q has several VolumeSnapshotClasses (%s); annotate exactly one with %s=true", pv.Spec.CSI.Driver, strings.Join(all, ", "), defaultSnapshotClass)
+	return "", step.Refuse(reasons.NoSnapshots, "driver %q has several VolumeSnapshotClasses (%s); annotate exactly one with %s=true", pv.Spec.CSI.Driver, strings.Join(all, ", "), defaultSnapshotClass)
 }
 
 const defaultSnapshotClass = "snapshot.storage.kubernetes.io/is-default-class"
@@ -55,19 +57,19 @@ const defaultSnapshotClass = "snapshot.storage.kubernetes.io/is-default-class"
 // SnapshotsMissing turns the error of a cluster without the snapshot CRDs into a refusal.
 func SnapshotsMissing(err error) error {
 	if lookup.KindMissing(err) {
-		return Refuse(reasons.NoSnapshots, "this cluster has no VolumeSnapshots; install the snapshot CRDs and the snapshot controller; %s", WithoutData)
+		return step.Refuse(reasons.NoSnapshots, "this cluster has no VolumeSnapshots; install the snapshot CRDs and the snapshot controller; %s", WithoutData)
 	}
 	return err
 }
 
-func (s *planner) zonal(ctx context.Context, className string) (bool, error) {
-	class, err := lookup.Find[snapshotv1.VolumeSnapshotClass](ctx, s.c, "", className)
+func isZonal(ctx context.Context, c client.Reader, className string) (bool, error) {
+	class, err := lookup.Find[snapshotv1.VolumeSnapshotClass](ctx, c, "", className)
 	if class == nil {
 		return false, err
 	}
 	zonal, err := policy.SnapshotsAreZonal(class.Annotations)
 	if err != nil {
-		return false, Refuse(reasons.Source, "VolumeSnapshotClass %q: %v", className, err)
+		return false, step.Refuse(reasons.Source, "VolumeSnapshotClass %q: %v", className, err)
 	}
 	return zonal, nil
 }

@@ -1,8 +1,7 @@
-package plan
+package workload
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,48 +13,9 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
-
-// Strangers are the pods, other than its member's, that name a claim.
-func Strangers(pods []corev1.Pod, claim v1alpha1.SwapClaim) []corev1.Pod {
-	return sift.Only(pods, func(pod corev1.Pod) bool {
-		return pod.Name != claim.Member && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
-		})
-	})
-}
-
-// CheckUsers refuses a claim that a stranger names. Even a finished one keeps it from being deleted.
-func CheckUsers(pods []corev1.Pod, claim v1alpha1.SwapClaim) error {
-	if others := Strangers(pods, claim); len(others) > 0 {
-		return Refuse(reasons.Claim, "pod %s also uses claim %s; delete that pod first", others[0].Name, claim.Name)
-	}
-	return nil
-}
-
-func (s *planner) checkNodesUp(context.Context) error {
-	for _, m := range s.members {
-		if m.pod == nil {
-			continue
-		}
-		if why := lifecycle.CannotStop(m.pod, s.index.named[m.pod.Spec.NodeName]); why != "" {
-			return Refuse(reasons.NodeDown, "%s", why)
-		}
-	}
-	return nil
-}
-
-func (s *planner) checkEviction(ctx context.Context) error {
-	var pods []*corev1.Pod
-	for _, m := range s.members {
-		if m.pod != nil && m.pod.DeletionTimestamp == nil {
-			pods = append(pods, m.pod)
-		}
-	}
-	return CheckEviction(ctx, s.c, s.swap, pods)
-}
 
 // CheckEviction asks whether each pod could be evicted alone, and then whether the budgets allow all at once.
 func CheckEviction(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, pods []*corev1.Pod) error {
@@ -78,14 +38,14 @@ func CheckEviction(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSw
 			}
 		}
 		if budget.Status.ObservedGeneration < budget.Generation && needed > 0 {
-			return Waiting("disruption budget %s to be counted", budget.Name)
+			return step.Waiting("disruption budget %s to be counted", budget.Name)
 		}
 		if needed > budget.Status.DisruptionsAllowed {
-			return Refuse(reasons.Budget, "disruption budget %s allows %d of its pods to stop, and this needs %d", budget.Name, budget.Status.DisruptionsAllowed, needed)
+			return step.Refuse(reasons.Budget, "disruption budget %s allows %d of its pods to stop, and this needs %d", budget.Name, budget.Status.DisruptionsAllowed, needed)
 		}
 	}
 	for _, pod := range pods {
-		if err := Evict(ctx, c, pod, metav1.DryRunAll); err != nil {
+		if err := evict(ctx, c, pod, metav1.DryRunAll); err != nil {
 			return err
 		}
 	}
@@ -102,12 +62,12 @@ func counts(pod *corev1.Pod, budget *policyv1.PodDisruptionBudget) bool {
 	return lifecycle.PodReady(pod) || !spared
 }
 
-// Evict evicts pod and no successor of its name. It refuses if a disruption budget is in the way.
-func Evict(ctx context.Context, c client.Client, pod *corev1.Pod, dryRun ...string) error {
+// evict evicts pod and no successor of its name. It refuses if a disruption budget is in the way.
+func evict(ctx context.Context, c client.Client, pod *corev1.Pod, dryRun ...string) error {
 	eviction := &policyv1.Eviction{DeleteOptions: &metav1.DeleteOptions{DryRun: dryRun, Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}}
 	err := c.SubResource("eviction").Create(ctx, pod, eviction, &client.SubResourceCreateOptions{CreateOptions: client.CreateOptions{DryRun: dryRun}})
 	if apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || (err != nil && strings.Contains(err.Error(), "more than one PodDisruptionBudget")) {
-		return Refuse(reasons.Budget, "pod %s cannot be evicted: %v", pod.Name, err)
+		return step.Refuse(reasons.Budget, "pod %s cannot be evicted: %v", pod.Name, err)
 	}
 	return client.IgnoreNotFound(err)
 }

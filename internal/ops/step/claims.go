@@ -1,7 +1,9 @@
-package plan
+package step
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -9,6 +11,8 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // Volume returns nil if the PV has gone, even if another has its name.
@@ -30,4 +34,27 @@ func NeedVolume(ctx context.Context, c client.Reader, named *v1alpha1.Volume) (*
 		return nil, Refuse(reasons.Claim, "PV %q was deleted during the swap", named.Name)
 	}
 	return pv, err
+}
+
+// Each runs do for every claim of the swap, so that they make headway together. A refusal outranks a wait.
+func Each(ctx context.Context, swap *v1alpha1.VolumeSwap, do func(context.Context, *v1alpha1.SwapClaim) error) error {
+	var first error
+	for _, claim := range lookup.Pointers(swap.Status.Claims) {
+		err := do(ctx, claim)
+		if _, ordinary := errors.AsType[*WaitingError](err); err != nil && !ordinary {
+			return err
+		}
+		first = cmp.Or(first, err)
+	}
+	return first
+}
+
+// OldVolume is a claim's old PV, with its driver's profile.
+func OldVolume(ctx context.Context, c client.Reader, planned *v1alpha1.SwapClaim) (*corev1.PersistentVolume, profile.Profile, error) {
+	pv, err := NeedVolume(ctx, c, &planned.OldVolume)
+	if err != nil {
+		return nil, profile.Profile{}, err
+	}
+	driver, err := lookup.Profile(ctx, c, volumes.Identity(pv).Driver)
+	return pv, driver, err
 }

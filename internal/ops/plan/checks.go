@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/workload"
+)
+
+func (s *planner) checkOtherSwaps(ctx context.Context) error {
+	var swaps v1alpha1.VolumeSwapList
+	if err := s.c.List(ctx, &swaps, client.InNamespace(s.swap.Namespace)); err != nil {
+		return err
+	}
+	for _, other := range swaps.Items {
+		for _, claim := range other.Status.Claims {
+			if _, shared := s.swap.Spec.Replaces[claim.Name]; shared && other.UID != s.swap.UID && other.Running() {
+				return step.Refuse(reasons.Busy, "swap %s is working on member %s; wait for it, or cancel it with: kubectl ordinal undo -n %s swap/%[1]s", other.Name, claim.Member, other.Namespace)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *planner) chooseSources(ctx context.Context) error {
+	from := s.swap.Spec.From
+	if max(len(from.Volumes), len(from.VolumeSnapshots)) > len(s.swap.Spec.Replaces) {
+		return step.Refuse(reasons.Source, "spec.from names more claims than the members have")
+	}
+	for _, one := range s.claims {
+		if err := s.source.Choose(ctx, one); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *planner) checkSource(ctx context.Context) error {
+	found, err := s.source.Check(ctx, s.claims)
+	s.found.Warnings, s.found.NoRehearsal = append(s.found.Warnings, found.Warnings...), found.NoRehearsal
+	return err
+}
+
+func (s *planner) checkOrder(context.Context) error { return s.workload.CheckComesBack(s.pods) }
+
+// passingFinalizers are those that Kubernetes and its sidecars take off a claim by themselves.
+var passingFinalizers = []string{
+	pvc.Protection, pvc.SnapshotProtection, "provisioner.storage.kubernetes.io/cloning-protection",
+}
+
+func (s *planner) checkClaims(context.Context) error {
+	for _, m := range s.members {
+		if err := s.workload.CheckOwner(m.Pod); err != nil {
+			return err
+		}
+		for _, one := range m.claims {
+			if err := workload.CheckUsers(s.workload, s.pods, one.Planned); err != nil {
+				return err
+			}
+			for _, finalizer := range one.PVC.Finalizers {
+				if !slices.Contains(passingFinalizers, finalizer) {
+					return step.Refuse(reasons.Claim, "claim %s has the finalizer %q, which could keep it from being replaced; remove that first", one.PVC.Name, finalizer)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *planner) checkNodesUp(context.Context) error {
+	for _, m := range s.members {
+		if m.Pod == nil {
+			continue
+		}
+		if why := lifecycle.CannotStop(m.Pod, s.index.named[m.Pod.Spec.NodeName]); why != "" {
+			return step.Refuse(reasons.NodeDown, "%s", why)
+		}
+	}
+	return nil
+}
+
+func (s *planner) checkEviction(ctx context.Context) error {
+	var pods []*corev1.Pod
+	for _, m := range s.members {
+		if m.Pod != nil && m.Pod.DeletionTimestamp == nil {
+			pods = append(pods, m.Pod)
+		}
+	}
+	return workload.CheckEviction(ctx, s.c, s.swap, pods)
+}

@@ -1,0 +1,111 @@
+package source
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
+)
+
+// currentData gives the members their own data, through snapshots that are taken once they have stopped.
+type currentData struct{ empty }
+
+func (currentData) Traits() Traits                      { return Traits{Relocates: true, MadeAfterStop: true} }
+func (currentData) Describe(*v1alpha1.SwapClaim) string { return "with a copy of its data" }
+
+func (s currentData) Finish(ctx context.Context, originals map[string]string) error {
+	return keepSnapshots(ctx, s.c, s.swap, originals)
+}
+
+func (s currentData) Choose(ctx context.Context, one *Claim) (err error) {
+	if err := chooseClass(ctx, s.c, one); err != nil {
+		return err
+	}
+	if one.Planned.SnapshotClass, err = SnapshotClass(ctx, s.c, one.PV, ""); err != nil {
+		return err
+	}
+	if driver := one.PV.Spec.CSI.Driver; driver != one.Class.Provisioner {
+		return step.Refuse(reasons.NoSnapshots, "PV %q is driver %q's and its StorageClass is %q's, which cannot restore its snapshot; %s", one.PV.Name, driver, one.Class.Provisioner, WithoutData)
+	}
+	zonal, err := isZonal(ctx, s.c, one.Planned.SnapshotClass)
+	if zonal {
+		one.Reach = placement.Reaches(one.PV)
+	}
+	return err
+}
+
+// Check refuses a move whose final snapshot the driver would not take, and drops a rehearsal that would use that up.
+func (s currentData) Check(ctx context.Context, claims []*Claim) (Findings, error) {
+	var found Findings
+	for _, one := range claims {
+		a, err := readAllowance(ctx, s.c, one.Profile, one.PV)
+		if err != nil {
+			return found, err
+		}
+		if !a.hasRoomFor(1) {
+			return found, step.Refuse(reasons.NoSnapshots, "driver %q allows %d snapshots of a volume, and claim %s has %d, so the move could not take its own; "+
+				"delete one of them, or if the driver allows more, add %s=NUMBER to the annotation %s on its CSIDriver",
+				one.Driver(), a.MaxSnapshots, one.PVC.Name, len(a.taken), profile.MaxSnapshots, v1alpha1.ProfileAnnotation)
+		}
+		found.NoRehearsal = found.NoRehearsal || !a.hasRoomFor(2) || a.SnapshotInterval > 0
+	}
+	if found.NoRehearsal {
+		found.Warnings = []string{"the driver limits snapshots, so the move is not rehearsed. If its one snapshot cannot be restored, the member is put back after a stop."}
+	}
+	return found, nil
+}
+
+// Prepare rehearses: it copies running members once and throws the copy away. That proves the driver before
+// anything stops, and makes the final snapshot incremental.
+func (s currentData) Prepare(ctx context.Context, r Run) error {
+	status := &s.swap.Status
+	if err := r.Probe(ctx); err != nil || status.Rehearsed {
+		return err
+	}
+	running, err := r.AnyRunning(ctx)
+	if err != nil {
+		return err
+	}
+	begun := slices.ContainsFunc(status.Claims, func(c v1alpha1.SwapClaim) bool { return c.VolumeSnapshot != "" })
+	if running || begun {
+		if err := s.Copy(ctx, r); err != nil {
+			return err
+		}
+		r.StartOver()
+	}
+	status.Rehearsed = true
+	return r.Save(ctx)
+}
+
+// AwaitStop waits, while the members still run, until the driver will take the final snapshots.
+func (s currentData) AwaitStop(ctx context.Context) error {
+	return step.Each(ctx, s.swap, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		pv, driver, err := step.OldVolume(ctx, s.c, planned)
+		if err != nil {
+			return err
+		}
+		a, err := readAllowance(ctx, s.c, driver, pv)
+		next := a.next()
+		passed := func(context.Context) bool { return time.Now().After(next) }
+		if err != nil || passed(ctx) {
+			return err
+		}
+		return step.Waiting("%s, since the driver takes one snapshot of claim %s in %s",
+			next.UTC().Format(time.RFC3339), planned.Name, driver.SnapshotInterval).Until(passed)
+	})
+}
+
+func (s currentData) Copy(ctx context.Context, r Run) error {
+	err := step.Each(ctx, s.swap, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		return takeSnapshot(ctx, s.c, r, s.swap, planned)
+	})
+	if err != nil {
+		return err
+	}
+	return restoreVolumes(ctx, r)
+}

@@ -1,0 +1,85 @@
+package workload
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
+)
+
+// deletePod deletes pod and no successor of its name.
+func deletePod(ctx context.Context, c client.Writer, pod *corev1.Pod) error {
+	return client.IgnoreNotFound(c.Delete(ctx, pod, client.Preconditions{UID: &pod.UID}))
+}
+
+// hold keeps the workload from replacing pod. The label lets the controller find the pod should the swap be removed by force.
+func hold(ctx context.Context, c client.Writer, swap *v1alpha1.VolumeSwap, pod *corev1.Pod) error {
+	return lookup.Patch(ctx, c, pod, func() {
+		controllerutil.AddFinalizer(pod, v1alpha1.SwapFinalizer)
+		metav1.SetMetaDataLabel(&pod.ObjectMeta, v1alpha1.SwapLabel, string(swap.UID))
+	})
+}
+
+// Free lets a held pod go.
+func Free(ctx context.Context, c client.Writer, pod *corev1.Pod) error {
+	return client.IgnoreNotFound(lookup.Patch(ctx, c, pod, func() {
+		controllerutil.RemoveFinalizer(pod, v1alpha1.SwapFinalizer)
+		delete(pod.Labels, v1alpha1.SwapLabel)
+	}))
+}
+
+// Held tells whether a swap keeps pod from going.
+func Held(pod *corev1.Pod) bool {
+	return controllerutil.ContainsFinalizer(pod, v1alpha1.SwapFinalizer)
+}
+
+// down needs kubelet's word. A force delete alone gives grace period 0, and stops nothing.
+func down(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp != nil && (pod.Spec.NodeName == "" || (lifecycle.PodEnded(pod) && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0))
+}
+
+// tellToStop holds all pods before it stops the first.
+func tellToStop(ctx context.Context, c client.Client, r Run, swap *v1alpha1.VolumeSwap, pods []*corev1.Pod) error {
+	if len(pods) == 0 {
+		return nil
+	}
+	if swap.Status.Stopped == nil {
+		// While nobody is down, a budget that has tightened since Check may be waited out.
+		err := CheckEviction(ctx, c, swap, pods)
+		if refused, ok := errors.AsType[*step.RefusedError](err); ok {
+			return step.Waiting("the eviction to be allowed: %s", refused.Message)
+		} else if err != nil {
+			return err
+		}
+		swap.Status.Stopped = new(metav1.NowMicro())
+	}
+	if err := r.Save(ctx); err != nil {
+		return err
+	}
+	for _, pod := range pods {
+		if err := hold(ctx, c, swap, pod); err != nil {
+			return err
+		}
+	}
+	for _, pod := range pods {
+		var err error
+		if swap.Spec.Stop == v1alpha1.Delete {
+			err = deletePod(ctx, c, pod)
+		} else {
+			err = evict(ctx, c, pod)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

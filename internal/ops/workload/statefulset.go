@@ -1,0 +1,245 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
+)
+
+// statefulSet has one member for each ordinal.
+type statefulSet struct {
+	c    client.Client
+	swap *v1alpha1.VolumeSwap
+	// set is nil once the swap's own has gone.
+	set     *appsv1.StatefulSet
+	version Version
+	// sets are all those of the namespace.
+	sets appsv1.StatefulSetList
+}
+
+func readStatefulSet(ctx context.Context, c client.Client, from client.Reader, swap *v1alpha1.VolumeSwap) (*statefulSet, error) {
+	w := &statefulSet{c: c, swap: swap}
+	set, err := lookup.Find[appsv1.StatefulSet](ctx, from, swap.Namespace, swap.Spec.StatefulSet)
+	if set == nil {
+		return w, err
+	}
+	w.version = Version{set.UID, set.Generation}
+	if set.DeletionTimestamp == nil && (swap.Status.SetUID == "" || swap.Status.SetUID == set.UID) {
+		w.set = set
+	}
+	return w, nil
+}
+
+func (w *statefulSet) String() string   { return fmt.Sprintf("StatefulSet %q", w.swap.Spec.StatefulSet) }
+func (w *statefulSet) Version() Version { return w.version }
+func (w *statefulSet) Gone() bool       { return w.set == nil }
+
+func (w *statefulSet) member(ordinal int32) member.Member {
+	return member.Member{Set: member.SetOf(w.set), Ordinal: ordinal}
+}
+
+func (w *statefulSet) Present(m v1alpha1.SwapMember) bool {
+	return w.set != nil && w.member(m.Ordinal).InRange()
+}
+
+func (w *statefulSet) Members(ctx context.Context, pods []corev1.Pod) ([]Member, error) {
+	if len(w.set.Spec.VolumeClaimTemplates) == 0 {
+		return nil, step.Refuse(reasons.Set, "%s has no volumeClaimTemplates, so its members have no volumes of their own", w)
+	}
+	annotated, _ := policy.ParseSet(w.set.Annotations) // one that does not parse has its own Event
+	var members []Member
+	for _, ordinal := range slices.Sorted(slices.Values(w.swap.Spec.Ordinals)) {
+		m := w.member(ordinal)
+		pod := lifecycle.PodNamed(pods, m.Name())
+		var names []string
+		for _, slot := range m.Slots() {
+			names = append(names, m.ClaimName(slot.Template))
+		}
+		members = append(members, Member{
+			Name: m.Name(), Ordinal: ordinal, Slots: m.Slots(), ClaimNames: names, Pod: pod, Next: placement.NextPod(m, pod),
+			Present: m.InRange(), Ordered: m.Set.Ordered, Zone: annotated.Zone(ordinal),
+		})
+	}
+	return members, w.c.List(ctx, &w.sets, client.InNamespace(w.swap.Namespace))
+}
+
+// CheckClaim refuses a claim that may be another set's: a-b-c-0 is template a-b of set c, and template a of set b-c.
+func (w *statefulSet) CheckClaim(claim *corev1.PersistentVolumeClaim) error {
+	for _, slot := range member.Match(claim, lookup.Pointers(w.sets.Items)) {
+		if slot.Set.Name != w.set.Name {
+			return step.Refuse(reasons.Claim, "claim %s may be that of member %s of StatefulSet %q, so it is left alone; if it is not, give it the labels that only %q selects",
+				claim.Name, slot.Name(), slot.Set.Name, w.set.Name)
+		}
+	}
+	return nil
+}
+
+// CheckOwner refuses a pod that is not the set's. Once that has gone, a later set of its name will do: its pod has the claims that are put back.
+func (w *statefulSet) CheckOwner(pod *corev1.Pod) error {
+	if pod == nil {
+		return nil
+	}
+	owner, name := metav1.GetControllerOf(pod), w.swap.Spec.StatefulSet
+	if owner == nil || owner.APIVersion != appsv1.SchemeGroupVersion.String() || owner.Kind != "StatefulSet" || owner.Name != name || (w.set != nil && owner.UID != w.set.UID) {
+		return step.Refuse(reasons.Set, "pod %s does not belong to StatefulSet %q, so it is left alone", pod.Name, name)
+	}
+	return nil
+}
+
+func (w *statefulSet) CheckComesBack(pods []corev1.Pod) error {
+	for _, ordinal := range slices.Sorted(slices.Values(w.swap.Spec.Ordinals)) {
+		m := w.member(ordinal)
+		for lower := w.member(ordinal - 1); m.Set.Ordered && m.InRange() && lower.InRange(); lower.Ordinal-- {
+			if !slices.Contains(w.swap.Spec.Ordinals, lower.Ordinal) && !lifecycle.PodReady(lifecycle.PodNamed(pods, lower.Name())) {
+				return step.Refuse(reasons.Set, "the set is OrderedReady and %s is not Ready, so %s would not come back; mend %[1]s first, or name both", lower.Name(), m.Name())
+			}
+		}
+	}
+	return nil
+}
+
+func (*statefulSet) Strangers(pods []corev1.Pod, claim v1alpha1.SwapClaim) []corev1.Pod {
+	return sift.Only(pods, func(pod corev1.Pod) bool {
+		return pod.Name != claim.Member && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
+		})
+	})
+}
+
+// memberPods has nil for a member with no pod.
+func (w *statefulSet) memberPods(ctx context.Context) ([]*corev1.Pod, error) {
+	pods := make([]*corev1.Pod, len(w.swap.Status.Members))
+	for i, m := range w.swap.Status.Members {
+		pod, err := lookup.Find[corev1.Pod](ctx, w.c, w.swap.Namespace, m.Name)
+		if err == nil && pod != nil && pod.UID != m.PodUID {
+			err = w.CheckOwner(pod)
+		}
+		if err != nil {
+			return nil, err
+		}
+		pods[i] = pod
+	}
+	return pods, nil
+}
+
+func (w *statefulSet) Pods(ctx context.Context) ([]*corev1.Pod, error) {
+	pods, err := w.memberPods(ctx)
+	return sift.Only(pods, func(pod *corev1.Pod) bool { return pod != nil }), err
+}
+
+// Stop keeps each stopped pod in place with a finalizer: the set cannot replace a pod that still exists, so the member stays down.
+func (w *statefulSet) Stop(ctx context.Context, r Run) error {
+	pods, err := w.memberPods(ctx)
+	if err != nil {
+		return err
+	}
+	var running []*corev1.Pod
+	for i, pod := range pods {
+		switch m := &w.swap.Status.Members[i]; {
+		case pod == nil:
+			m.PodUID = ""
+		case pod.DeletionTimestamp != nil && !Held(pod):
+			return r.AwaitPod(ctx, pod, "pod %s, which was terminating already, to go", func(*corev1.Pod) bool { return false })
+		default:
+			r.ExposeIf(w.swap.Status.Switching && pod.UID != m.PodUID)
+			m.PodUID = pod.UID
+			if pod.DeletionTimestamp == nil {
+				running = append(running, pod)
+			}
+		}
+	}
+	if err := tellToStop(ctx, w.c, r, w.swap, running); err != nil {
+		return err
+	}
+	for _, pod := range pods {
+		if pod != nil && !down(pod) {
+			return r.AwaitPod(ctx, pod, "pod %s to stop", down)
+		}
+	}
+	return nil
+}
+
+func (w *statefulSet) StillStopped(ctx context.Context) (bool, error) {
+	pods, err := lookup.Pods(ctx, w.c, w.swap.Namespace)
+	if err != nil {
+		return false, err
+	}
+	for _, claim := range w.swap.Status.Claims {
+		if err := CheckUsers(w, pods, claim); err != nil {
+			return false, err
+		}
+	}
+	for _, m := range w.swap.Status.Members {
+		pod := lifecycle.PodNamed(pods, m.Name)
+		if m.PodUID == "" && (pod != nil || (w.set != nil && w.set.Generation != w.swap.Status.SetGeneration)) {
+			return false, nil // it has a pod now, or may have had one meanwhile
+		}
+		if m.PodUID != "" && (pod == nil || pod.UID != m.PodUID || !down(pod)) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+func (w *statefulSet) MayHaveRun(ctx context.Context) (bool, error) {
+	pods, err := w.memberPods(ctx)
+	edited := w.set == nil || w.set.Generation != w.swap.Status.SetGeneration
+	for i, pod := range pods {
+		held := w.swap.Status.Members[i].PodUID
+		if (pod != nil && pod.UID != held) || (pod == nil && (held != "" || edited)) {
+			return true, nil
+		}
+	}
+	return false, err
+}
+
+// ClaimOwner is the set if the claim must go with it, and the set will not see to that. A set owns only the claims of its pods.
+func (w *statefulSet) ClaimOwner(planned *v1alpha1.SwapClaim) *metav1.OwnerReference {
+	if w.set == nil || w.Present(*w.swap.Status.Member(planned.Member)) {
+		return nil
+	}
+	if retention := w.set.Spec.PersistentVolumeClaimRetentionPolicy; retention == nil || retention.WhenDeleted != appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
+		return nil
+	}
+	owner := metav1.NewControllerRef(w.set, appsv1.SchemeGroupVersion.WithKind("StatefulSet"))
+	owner.BlockOwnerDeletion = nil // setting it needs a right on the owner
+	return owner
+}
+
+func (w *statefulSet) Release(ctx context.Context) error {
+	for _, m := range w.swap.Status.Members {
+		pod, err := lookup.Find[corev1.Pod](ctx, w.c, w.swap.Namespace, m.Name)
+		if pod != nil && pod.UID == m.PodUID {
+			err = Free(ctx, w.c, pod)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *statefulSet) Unready(ctx context.Context) (string, *corev1.Pod, error) {
+	for _, m := range sift.Only(w.swap.Status.Members, w.Present) {
+		pod, err := lookup.Find[corev1.Pod](ctx, w.c, w.swap.Namespace, m.Name)
+		if err != nil || !lifecycle.PodReady(pod) {
+			return m.Name, pod, err
+		}
+	}
+	return "", nil, nil
+}
