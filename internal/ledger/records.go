@@ -80,37 +80,46 @@ func (l *Ledger) EditKnownRecord(
 		return nil, err
 	}
 	err = untilStored(ctx, func() error {
-		store := l.records.Update
-		if known != nil && known.ResourceVersion != "" {
-			record, known = known.DeepCopy(), nil
-		} else {
-			record, err = l.records.Get(ctx, "", name)
+		stored := known
+		known = nil
+		if stored == nil || stored.ResourceVersion == "" {
+			stored, err = l.records.Get(ctx, "", name)
 		}
 		if errors.Is(err, ErrNotFound) {
-			record, store = &v1alpha1.VolumeRecord{ObjectMeta: metav1.ObjectMeta{Name: name}}, l.records.Create
+			stored = &v1alpha1.VolumeRecord{ObjectMeta: metav1.ObjectMeta{Name: name}}
 		} else if err != nil {
 			return err
 		}
+		record = stored.DeepCopy()
 		if record.Spec.Cluster != cluster {
 			record.Annotations, record.Spec, record.Status = nil, v1alpha1.RecordSpec{Cluster: cluster}, v1alpha1.RecordStatus{}
 		}
-		before := record.DeepCopy()
-		if err := edit(record); err != nil {
+		unedited := record.DeepCopy()
+		if err := edit(record); err != nil || equality.Semantic.DeepEqual(unedited, record) {
 			return err
 		}
-		if equality.Semantic.DeepEqual(before, record) {
-			return nil
-		}
-		delete(record.Labels, v1alpha1.VolumeLabel)
-		if id := record.Status.VolumeID; id != "" {
-			metav1.SetMetaDataLabel(&record.ObjectMeta, v1alpha1.VolumeLabel, volumes.Volume{Driver: record.Spec.Driver, ID: id}.Hash())
-		}
-		return store(ctx, record)
+		return l.ChangeRecord(ctx, stored, record)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return record, nil
+}
+
+// ChangeRecord stores record, an edited copy of before, unless the two are equal.
+// It returns [ErrConflict] if the stored record is no longer before.
+func (l *Ledger) ChangeRecord(ctx context.Context, before, record *v1alpha1.VolumeRecord) error {
+	if equality.Semantic.DeepEqual(before, record) {
+		return nil
+	}
+	delete(record.Labels, v1alpha1.VolumeLabel)
+	if id := record.Status.VolumeID; id != "" {
+		metav1.SetMetaDataLabel(&record.ObjectMeta, v1alpha1.VolumeLabel, volumes.Volume{Driver: record.Spec.Driver, ID: id}.Hash())
+	}
+	if before.ResourceVersion == "" {
+		return l.records.Create(ctx, record)
+	}
+	return l.records.Update(ctx, record)
 }
 
 // Note adds an entry to the named record's timeline, unless the record has gone.

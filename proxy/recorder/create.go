@@ -12,7 +12,9 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/creation"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
 )
 
@@ -42,7 +44,7 @@ func (r recorder) create(ctx context.Context, request *csi.CreateVolumeRequest,
 			noteFailure(record, outcome)
 		case decision != nil && decision.SourceIgnored:
 			// Another call has meanwhile told the user to delete this volume.
-			return provision.Unconfirmed(decision.Source, record.Status.VolumeID)
+			return provision.Refusal(creation.Unconfirmed(decision.Source, record.Status.VolumeID))
 		case reply.GetVolume().GetVolumeId() != "":
 			record.Spec.Driver = r.env.DriverName
 			r.noteVolume(record, reply.GetVolume(), ownSource(request, subject))
@@ -59,7 +61,7 @@ func (r recorder) create(ctx context.Context, request *csi.CreateVolumeRequest,
 	return reply, outcome
 }
 
-func (r recorder) begin(ctx context.Context, name string, request *csi.CreateVolumeRequest) (provision.Subject, error) {
+func (r recorder) begin(ctx context.Context, name string, request *csi.CreateVolumeRequest) (creation.Subject, error) {
 	ctx, cancel := r.env.Step(ctx)
 	defer cancel()
 	subject, err := provision.Identify(ctx, r.env.Objects, request)
@@ -70,13 +72,13 @@ func (r recorder) begin(ctx context.Context, name string, request *csi.CreateVol
 		if record.Status.State == v1alpha1.Deleted {
 			reopen(record, subject)
 		} else if record.Spec.Driver != "" && record.Spec.Driver != r.env.DriverName {
-			return provision.Refuse("the name %q already belongs to a volume of driver %q; use another", request.GetName(), record.Spec.Driver)
+			return provision.Refusal(fmt.Errorf("the name %q already belongs to a volume of driver %q; use another", request.GetName(), record.Spec.Driver))
 		}
 		record.Spec.Driver = r.env.DriverName
 		if claim := subject.Claim; claim != nil && record.Spec.Claim == nil {
 			record.Spec.Claim = new(v1alpha1.ClaimFor(claim))
 		}
-		if slot, ok := subject.Slot(); ok && (record.Spec.Member == nil || record.Spec.Decision == nil) {
+		if slot := subject.Slot(); slot != nil && (record.Spec.Member == nil || record.Spec.Decision == nil) {
 			record.Spec.Member = slot.Stored()
 		}
 		if record.Status.State == "" {
@@ -90,7 +92,7 @@ func (r recorder) begin(ctx context.Context, name string, request *csi.CreateVol
 
 // reopen readies the record of a deleted volume for a new one of the same name. The provisioner
 // deletes a volume that it finds too small and asks again; that is still the same claim's retry.
-func reopen(record *v1alpha1.VolumeRecord, subject provision.Subject) {
+func reopen(record *v1alpha1.VolumeRecord, subject creation.Subject) {
 	was := record.Spec.Claim
 	if was == nil || was.UID == "" || subject.Claim == nil || subject.Claim.UID != was.UID {
 		record.Spec = v1alpha1.RecordSpec{Cluster: record.Spec.Cluster}
@@ -100,7 +102,7 @@ func reopen(record *v1alpha1.VolumeRecord, subject provision.Subject) {
 	record.Status = v1alpha1.RecordStatus{Timeline: record.Status.Timeline}
 }
 
-func requestedFor(record *v1alpha1.VolumeRecord, subject provision.Subject) string {
+func requestedFor(record *v1alpha1.VolumeRecord, subject creation.Subject) string {
 	claim, member := record.Spec.Claim, record.Spec.Member
 	switch {
 	case claim == nil:
@@ -134,7 +136,8 @@ func (r recorder) noteVolume(record *v1alpha1.VolumeRecord, volume *csi.Volume, 
 	s.State, s.Deleted, s.VolumeID, s.CapacityBytes = v1alpha1.Created, nil, volume.GetVolumeId(), volume.GetCapacityBytes()
 	s.Topology = provision.Segments(volume.GetAccessibleTopology())
 	s.Zone = placement.DescribeZones(s.Topology, r.env.ZoneKey)
-	if s.Source = own; record.Spec.Decision != nil && record.Spec.Decision.Source != nil {
+	s.Source = own
+	if record.Spec.Decision != nil && record.Spec.Decision.Source != nil {
 		s.Source = record.Spec.Decision.Source
 	}
 	message := fmt.Sprintf("volume %q, %s", s.VolumeID, s.Source.Describe())
@@ -145,14 +148,14 @@ func (r recorder) noteVolume(record *v1alpha1.VolumeRecord, volume *csi.Volume, 
 }
 
 // ownSource is the source that the request came with, or nil.
-func ownSource(request *csi.CreateVolumeRequest, subject provision.Subject) *v1alpha1.Source {
+func ownSource(request *csi.CreateVolumeRequest, subject creation.Subject) *v1alpha1.Source {
 	content := request.GetVolumeContentSource()
 	if content == nil {
 		return nil
 	}
 	source := &v1alpha1.Source{SnapshotID: content.GetSnapshot().GetSnapshotId(), VolumeID: content.GetVolume().GetVolumeId()}
 	if source.SnapshotID != "" {
-		source.VolumeSnapshot = subject.DataSource().Name
+		source.VolumeSnapshot = snapshots.SourceOf(subject.Claim).Name
 	}
 	return source
 }

@@ -12,9 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/creation"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
 )
@@ -31,55 +31,37 @@ var (
 	shortUID = regexp.MustCompile(`-([0-9a-f]{6,32})$`)
 )
 
-// Subject is whom a request is for.
-type Subject struct {
-	// Claim is nil if there is none. One that the parameters name, but that does not exist, has no UID.
-	Claim *corev1.PersistentVolumeClaim
-	// Replaced is true if the request is for an earlier claim, whose name another has taken.
-	Replaced bool
-	// Slots is what [member.Match] makes of Claim.
-	Slots []member.Slot
-}
-
-// Slot is the claim's place in a set, if it has exactly one.
-func (s Subject) Slot() (member.Slot, bool) {
-	if len(s.Slots) != 1 {
-		return member.Slot{}, false
-	}
-	return s.Slots[0], true
-}
-
 // Identify reads the claim and its sets live. Finding none is no error.
-func Identify(ctx context.Context, objects *kubeview.Objects, request *csi.CreateVolumeRequest) (Subject, error) {
+func Identify(ctx context.Context, objects *kubeview.Objects, request *csi.CreateVolumeRequest) (creation.Subject, error) {
 	namespace, name := request.GetParameters()[claimNamespaceParameter], request.GetParameters()[claimNameParameter]
 	given := namespace != "" && name != ""
 	if !given {
 		found, err := claimByUID(ctx, objects, request.GetName())
 		if found == nil {
-			return Subject{}, err
+			return creation.Subject{}, err
 		}
 		namespace, name = found.Namespace, found.Name
 	}
 	claim, err := kubeview.Find(ctx, objects.Claims, namespace, name)
 	switch {
 	case err != nil:
-		return Subject{}, err
+		return creation.Subject{}, err
 	case claim == nil:
 		claim = &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
 	case claim.UID != "" && wholeUID.MatchString(request.GetName()) && !namesUID(request.GetName())(claim.UID):
-		return Subject{Replaced: true}, nil
+		return creation.Subject{Replaced: true}, nil
 	}
 	if given && shortUID.MatchString(request.GetName()) && !namesUID(request.GetName())(claim.UID) {
 		// The volume goes to the claim in the request's name, so it must not get another's snapshot.
 		if other, err := claimByUID(ctx, objects, request.GetName()); err != nil {
-			return Subject{}, err
+			return creation.Subject{}, err
 		} else if other != nil {
-			return Subject{}, Refuse("request %q is for claim %s/%s, and its parameters name another; take csi.storage.k8s.io/pvc/* out of the StorageClass",
-				request.GetName(), other.Namespace, other.Name)
+			return creation.Subject{}, Refusal(fmt.Errorf("request %q is for claim %s/%s, and its parameters name another; "+
+				"take csi.storage.k8s.io/pvc/* out of the StorageClass", request.GetName(), other.Namespace, other.Name))
 		}
 	}
 	sets, err := objects.Sets.List(ctx, kube.Filter{Namespace: namespace})
-	return Subject{Claim: claim, Slots: member.Match(claim, sets)}, err
+	return creation.Subject{Claim: claim, Slots: member.Match(claim, sets)}, err
 }
 
 // namesUID returns the test for whether a request of this name was made for a claim.
@@ -95,8 +77,9 @@ func claimByUID(ctx context.Context, objects *kubeview.Objects, request string) 
 	named := namesUID(request)
 	other := func(claim *corev1.PersistentVolumeClaim) bool { return !named(claim.UID) }
 	claims, err := objects.ClaimNames.All(ctx)
-	if claims = slices.DeleteFunc(claims, other); err == nil && len(claims) == 0 {
-		// The provisioner may have heard of a new claim before the census has.
+	claims = slices.DeleteFunc(claims, other)
+	if err == nil && len(claims) == 0 {
+		// The provisioner may have heard of a new claim before the cache has.
 		claims, err = objects.ClaimNames.Now(ctx)
 		claims = slices.DeleteFunc(claims, other)
 	}
@@ -107,19 +90,4 @@ func claimByUID(ctx context.Context, objects *kubeview.Objects, request string) 
 		return nil, fmt.Errorf("the name %q fits the UIDs of %d claims; raise the provisioner's --volume-name-uuid-length", request, len(claims))
 	}
 	return claims[0], nil
-}
-
-// DataSource is the VolumeSnapshot that the claim itself asks to start from. Its name is empty if there is none.
-func (s Subject) DataSource() types.NamespacedName {
-	if s.Claim == nil {
-		return types.NamespacedName{}
-	}
-	const kind = "VolumeSnapshot"
-	if ref := s.Claim.Spec.DataSourceRef; ref != nil && ref.Kind == kind {
-		return types.NamespacedName{Namespace: ptr.Deref(ref.Namespace, s.Claim.Namespace), Name: ref.Name}
-	}
-	if ref := s.Claim.Spec.DataSource; ref != nil && ref.Kind == kind {
-		return types.NamespacedName{Namespace: s.Claim.Namespace, Name: ref.Name}
-	}
-	return types.NamespacedName{}
 }

@@ -1,18 +1,34 @@
 package provision
 
 import (
-	"fmt"
+	"slices"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/creation"
 )
 
 // Malformed tells whether the request lacks a required field. The driver owns that error.
 func Malformed(request *csi.CreateVolumeRequest) bool {
 	return request.GetName() == "" || len(request.GetVolumeCapabilities()) == 0
+}
+
+// Asked is the request as plain facts.
+func Asked(request *csi.CreateVolumeRequest) creation.Request {
+	source, size, topology := request.GetVolumeContentSource(), request.GetCapacityRange(), request.GetAccessibilityRequirements()
+	mode := corev1.PersistentVolumeFilesystem
+	if slices.ContainsFunc(request.GetVolumeCapabilities(), func(v *csi.VolumeCapability) bool { return v.GetBlock() != nil }) {
+		mode = corev1.PersistentVolumeBlock
+	}
+	return creation.Request{
+		Name: request.GetName(), Parameters: request.GetParameters(), HasSource: source != nil, Clone: source.GetVolume() != nil,
+		RequiredBytes: size.GetRequiredBytes(), LimitBytes: size.GetLimitBytes(), VolumeMode: mode,
+		Offered: Segments(slices.Concat(topology.GetPreferred(), topology.GetRequisite())),
+	}
 }
 
 // Segments is topology as a record keeps it.
@@ -29,15 +45,12 @@ func Segments(topology []*csi.Topology) []v1alpha1.Segments {
 // RefusedError is the proxy's own "no" to a request. Its text names the cause and the fix.
 type RefusedError struct{ message string }
 
-// Refuse makes a [*RefusedError].
-func Refuse(format string, args ...any) error {
-	return &RefusedError{message: fmt.Sprintf(format, args...)}
-}
-
-// Unconfirmed refuses a volume for which the driver's reply did not name source.
-func Unconfirmed(source *v1alpha1.Source, volumeID string) error {
-	return Refuse("the driver did not confirm that volume %q was made %s, so it may be empty; "+
-		"delete that volume at the backend, and the claim, to try again", volumeID, source.Describe())
+// Refusal makes a [*RefusedError] of cause. It is nil for a nil cause.
+func Refusal(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return &RefusedError{message: cause.Error()}
 }
 
 func (r *RefusedError) Error() string { return r.message }

@@ -23,14 +23,14 @@ func TestMain(m *testing.M) {
 // bugs are broken builds, each with the harm that the checker must find.
 var bugs = map[harmKind]process.Bug{
 	twoSources: {Name: "decides-again", Edits: []process.Edit{{
-		File: "proxy/rewrite/decide.go", Old: "stored := record.Spec.Decision",
-		New: "stored := record.Spec.Decision\nif record.Status.State != v1alpha1.Created { stored = nil }",
+		File: "internal/model/creation/decide.go", Old: "stored := d.Record.Spec.Decision",
+		New: "stored := d.Record.Spec.Decision\nif d.Record.Status.State != v1alpha1.Created { stored = nil }",
 	}}},
 	noSource: {Name: "plain-create-without-ledger", Edits: []process.Edit{
 		{File: "proxy/recorder/create.go", Old: "} else if err != nil {", New: "} else if false {"},
 		{
-			File: "proxy/rewrite/rewrite.go", Old: "c.decide(ctx); err != nil {",
-			New: "c.decide(ctx); status.Code(err) == codes.Unknown { return forward(ctx, request) } else if err != nil {",
+			File: "proxy/rewrite/rewrite.go", Old: "c.decide(ctx, request); err != nil {",
+			New: "c.decide(ctx, request); status.Code(err) == codes.Unknown { return forward(ctx, request) } else if err != nil {",
 		},
 	}},
 }
