@@ -2,6 +2,7 @@ package sanity
 
 import (
 	"os/exec"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ func defaultIn(usage string) string {
 }
 
 func TestReferenceHasTheProgramsFlagsAndDefaults(t *testing.T) {
-	reference := readPage(t, "../docs/reference.md")
+	reference := readPage(t, "../docs/reference/names.md")
 	for _, command := range []string{"ordinal-proxy", "ordinal-controller"} {
 		var inCode, listed []string
 		for _, match := range regexp.MustCompile(`(?m)^  -(\S+).*\n +\t(.*)`).FindAllStringSubmatch(help(t, command), -1) {
@@ -56,7 +57,7 @@ func TestReferenceHasTheProgramsFlagsAndDefaults(t *testing.T) {
 
 func pluginRows(t *testing.T) [][]string {
 	t.Helper()
-	return rowsOf(section(readPage(t, "../docs/reference.md"), "Verbs and flags of the plugin"), "Verb")
+	return rowsOf(section(readPage(t, "../docs/reference/names.md"), "Verbs and flags of the plugin"), "Verb")
 }
 
 // helpPart is the lines under a title of the plugin's help.
@@ -91,6 +92,7 @@ func TestGuidesExplainThePluginsFlagsAndNoOthers(t *testing.T) {
 		var guides strings.Builder
 		for _, link := range links(row[2]) {
 			file, _, _ := strings.Cut(link, "#")
+			file = path.Join("reference", file)
 			guides.WriteString(readPage(t, "../docs/"+file))
 			known[file] = append(known[file], flagsIn(row[1])...)
 		}

@@ -15,7 +15,7 @@ import (
 // wantListed compares names with the first column of the reference's table that has this title.
 func wantListed(t *testing.T, title string, names []string) {
 	t.Helper()
-	wantSame(t, title, names, namesOf(rowsOf(readPage(t, "../docs/reference.md"), title)))
+	wantSame(t, title, names, namesOf(rowsOf(readPage(t, "../docs/reference/names.md"), title)))
 }
 
 func TestReferenceHasTheEventReasons(t *testing.T) {

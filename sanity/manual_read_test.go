@@ -60,12 +60,12 @@ func wantSame(t *testing.T, what string, inCode, inReference []string) {
 	}
 	for _, name := range inCode {
 		if !slices.Contains(inReference, name) {
-			t.Errorf("%s: docs/reference.md lacks %s", what, name)
+			t.Errorf("%s: docs/reference/names.md lacks %s", what, name)
 		}
 	}
 	for _, name := range inReference {
 		if !slices.Contains(inCode, name) {
-			t.Errorf("%s: docs/reference.md has %s, and the code has not", what, name)
+			t.Errorf("%s: docs/reference/names.md has %s, and the code has not", what, name)
 		}
 	}
 }

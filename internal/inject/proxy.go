@@ -60,7 +60,7 @@ func (r *Result) proxy(w *workload, move wiring.Move, image string) (*corev1.Con
 	return c, nil
 }
 
-// resources come from docs/performance.md. A proxy that provisions grows with the cluster, so no one limit fits it.
+// resources come from docs/design/performance.md. A proxy that provisions grows with the cluster, so no one limit fits it.
 func resources(roles wiring.Roles) corev1.ResourceRequirements {
 	requests := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("64Mi")}
 	if roles.Controller {

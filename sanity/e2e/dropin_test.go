@@ -80,7 +80,7 @@ func (s *scene) enforce() {
 	s.awaitCheck(passes, []string{"check"}, "enforce")
 }
 
-// uninstall takes each step that `check --uninstall` asks for, as docs/uninstall.md spells it.
+// uninstall takes each step that `check --uninstall` asks for, as docs/guides/uninstall.md spells it.
 func (s *scene) uninstall() {
 	t, name := s.t, s.driver.name()
 	asksFor := func(step string) { s.awaitCheck(fails, []string{"check", "--uninstall"}, "[next] "+step) }

@@ -25,7 +25,7 @@ func TestAlertsFireWhenTheyShould(t *testing.T) {
 
 // Another test checks the reference against the programs.
 func TestQueriesNameOnlyMetricsThatExist(t *testing.T) {
-	reference := string(rig.Must(os.ReadFile("../../docs/reference.md"))(t))
+	reference := string(rig.Must(os.ReadFile("../../docs/reference/names.md"))(t))
 	dashboard := rig.Must(os.ReadFile(monitoring + "dashboard.json"))(t)
 	rig.OK(t, rig.Is("the dashboard is JSON", json.Valid(dashboard), true))
 	names := regexp.MustCompile(`csi_ordinal_\w+`).FindAllString(string(dashboard)+string(rig.Must(os.ReadFile(monitoring+"alerts.yml"))(t)), -1)

@@ -13,7 +13,7 @@ import (
 // The paths are from this folder, where both go generate and go test run.
 const (
 	definitions = "../../deploy/crds/csi-ordinal.io_*.yaml"
-	pageFile    = "../../docs/resources.md"
+	pageFile    = "../../docs/reference/resources.md"
 )
 
 func main() {

@@ -17,6 +17,6 @@ func TestPageHasTheFieldsOfTheDefinitions(t *testing.T) {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(want, string(got)); diff != "" {
-		t.Errorf("docs/resources.md is out of date; run make generate (-want +got):\n%s", diff)
+		t.Errorf("docs/reference/resources.md is out of date; run make generate (-want +got):\n%s", diff)
 	}
 }

@@ -19,7 +19,7 @@ import (
 // recoverByHand runs the manual's procedure, as it is printed there.
 func (s *scene) recoverByHand(swap *v1alpha1.VolumeSwap) (string, error) {
 	s.t.Helper()
-	_, section, _ := strings.Cut(string(rig.Must(os.ReadFile("../../docs/swap.md"))(s.t)), "\n## Recover with kubectl alone\n")
+	_, section, _ := strings.Cut(string(rig.Must(os.ReadFile("../../docs/reference/swap.md"))(s.t)), "\n## Recover with kubectl alone\n")
 	_, block, _ := strings.Cut(section, "```sh\n")
 	script, _, found := strings.Cut(block, "```")
 	rig.OK(s.t, rig.Is("whether the manual has the procedure", found, true))

@@ -3,7 +3,7 @@ package profile
 import "time"
 
 // known has the built-in entries, by driver name. A fact that its Source does not confirm keeps the safe value.
-// docs/profiles.md has the same table.
+// docs/reference/profiles.md has the same table.
 var known = map[string]Profile{
 	"ebs.csi.aws.com": {
 		SeparateVolumes: true, DetachFences: true, SnapshotsOutliveVolume: true,

@@ -18,7 +18,7 @@ func TestEveryEntryNamesItsRepositoryCommitAndFile(t *testing.T) {
 }
 
 func TestManualHasExactlyTheBuiltInEntries(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/profiles.md")
+	page, err := os.ReadFile("../../../docs/reference/profiles.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,11 +26,11 @@ func TestManualHasExactlyTheBuiltInEntries(t *testing.T) {
 	table, _, _ = strings.Cut(table, "\n## ")
 	for driver, entry := range known {
 		if row := rowOf(driver, entry); !strings.Contains(table, row) {
-			t.Errorf("docs/profiles.md lacks the row%s", row)
+			t.Errorf("docs/reference/profiles.md lacks the row%s", row)
 		}
 	}
 	if rows := strings.Count(table, "\n| `"); rows != len(known) {
-		t.Errorf("docs/profiles.md has %d drivers, and the code has %d", rows, len(known))
+		t.Errorf("docs/reference/profiles.md has %d drivers, and the code has %d", rows, len(known))
 	}
 }
 
