@@ -98,8 +98,12 @@ type Failure struct {
 	Step Step `json:"step"`
 	// Reason becomes the Succeeded condition's reason.
 	Reason string `json:"reason"`
-	// Message gives the cause.
+	// Message gives the cause. It ends with the remedies, if there are any.
 	Message string `json:"message"`
+	// Remedies are the shell commands that get past the failure.
+	// +optional
+	// +listType=atomic
+	Remedies []string `json:"remedies,omitempty"`
 	// KeepNew is set if the new volumes may hold the only copy of something, so that they are kept and not deleted.
 	// +optional
 	KeepNew bool `json:"keepNew,omitempty"`

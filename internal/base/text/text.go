@@ -34,15 +34,6 @@ func Quote(s string) string {
 	return "$'" + escape(s, octal) + "'"
 }
 
-// Kubectl returns the words of a kubectl command, each quoted.
-func Kubectl(args []string) []string {
-	words := []string{"kubectl"}
-	for _, arg := range args {
-		words = append(words, Quote(arg))
-	}
-	return words
-}
-
 func octal(char string) string {
 	var out strings.Builder
 	for _, b := range []byte(char) {

@@ -121,7 +121,7 @@ func (c autoMover) move(ctx context.Context, set *appsv1.StatefulSet, ordinal in
 
 	helps, err := plan.MoveHelps(ctx, c.Client, swap)
 	if refused, ok := errors.AsType[*step.RefusedError](err); ok {
-		c.warn(set, "%s is stranded, and cannot be moved: %s", m.Name(), refused.Message)
+		c.warn(set, "%s is stranded, and cannot be moved: %s", m.Name(), refused)
 		return false, nil
 	} else if !helps {
 		return false, err

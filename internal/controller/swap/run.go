@@ -18,6 +18,8 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/source"
@@ -144,9 +146,9 @@ func (r *run) say(status metav1.ConditionStatus, reason, message string) {
 }
 
 func (r *run) fail(cause *step.RefusedError) {
-	r.status.Failure = &v1alpha1.Failure{Step: r.status.Step, Reason: cause.Reason, Message: cause.Message}
+	r.status.Failure = &v1alpha1.Failure{Step: r.status.Step, Reason: cause.Reason, Message: cause.Error(), Remedies: sift.Map(cause.Remedies, advice.Command.String)}
 	if r.status.Step == v1alpha1.StepCheck {
-		r.end(metav1.ConditionFalse, cause.Reason, cause.Message)
+		r.end(metav1.ConditionFalse, cause.Reason, cause.Error())
 		return
 	}
 	r.enter(v1alpha1.StepPutBack)

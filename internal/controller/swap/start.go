@@ -11,6 +11,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/source"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
@@ -51,12 +52,12 @@ func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err 
 	if err != nil || absent == "" {
 		return err == nil, "", err
 	}
-	why, back := lifecycle.CannotStart(pod), fmt.Sprintf("kubectl ordinal undo -n %s swap/%s", r.swap.Namespace, r.swap.Name)
+	why, back := lifecycle.CannotStart(pod), plan.UndoCommand(r.swap.Namespace, r.swap.Name)
 	if r.swap.DeletionTimestamp != nil || r.late() {
 		if why != "" {
 			why = " (" + why + ")"
 		}
-		return false, fmt.Sprintf("pod %s has not become Ready%s; see why with kubectl describe, or go back with: %s", absent, why, back), nil
+		return false, fmt.Sprintf("pod %s has not become Ready%s; see why with kubectl describe%s", absent, why, plan.GoBackClause(r.swap)), nil
 	}
 	superseded, err := r.inTheWay(ctx, newSide)
 	if err != nil {

@@ -60,10 +60,7 @@ func Slot(ctx context.Context, reader client.Reader, claim *corev1.PersistentVol
 			return nil, err
 		}
 	}
-	if slots := member.Match(claim, sets); len(slots) == 1 {
-		return &slots[0], nil
-	}
-	return nil, nil
+	return member.Owner(claim, sets), nil
 }
 
 // KindMissing tells whether a list failed for want of a CRD: one that was never there, or one that has been deleted since.

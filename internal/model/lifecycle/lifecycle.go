@@ -1,4 +1,4 @@
-// Package lifecycle reads the state of pods and nodes. It does no I/O.
+// Package lifecycle reads the state of pods, nodes and volumes. It does no I/O.
 package lifecycle
 
 import (

@@ -9,7 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
@@ -32,8 +34,17 @@ func MayGoTo(pv *corev1.PersistentVolume, note *Note, namespace *corev1.Namespac
 	if own {
 		return nil
 	}
-	return fmt.Errorf("PV %q is not known to have come from this namespace, and may be from an earlier one of its name; "+
-		"a cluster admin can allow it with: kubectl annotate --overwrite volumerecord %s %s=%s", pv.Name, pv.Name, v1alpha1.AllowNamespaceAnnotation, namespace.Name)
+	return &advice.Error{
+		Reason: reasons.Source,
+		Message: fmt.Sprintf("PV %q is not known to have come from this namespace, and may be from an earlier one of its name; "+
+			"a cluster admin can allow it with:", pv.Name),
+		Remedies: []advice.Command{advice.Kubectl(AllowArgs(pv.Name, namespace.Name)...)},
+	}
+}
+
+// AllowArgs are those of the kubectl command with which a cluster admin lets a PV go into namespace.
+func AllowArgs(pv, namespace string) []string {
+	return []string{"annotate", "--overwrite", "volumerecord", pv, v1alpha1.AllowNamespaceAnnotation + "=" + namespace}
 }
 
 // Serves tells why pv cannot stand behind claim, size aside.

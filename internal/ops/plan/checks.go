@@ -23,7 +23,8 @@ func (s *planner) checkOtherSwaps(ctx context.Context) error {
 	for _, other := range swaps.Items {
 		for _, claim := range other.Status.Claims {
 			if _, shared := s.swap.Spec.Replaces[claim.Name]; shared && other.UID != s.swap.UID && other.Running() {
-				return step.Refuse(reasons.Busy, "swap %s is working on member %s; wait for it, or cancel it with: kubectl ordinal undo -n %s swap/%[1]s", other.Name, claim.Member, other.Namespace)
+				return step.RefuseWith(UndoCommand(other.Namespace, other.Name), reasons.Busy,
+					"swap %s is working on member %s; wait for it, or cancel it with:", other.Name, claim.Member)
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
@@ -110,8 +111,8 @@ func (s *planner) readClaim(ctx context.Context, m *plannedMember, name string, 
 	case claim.UID != s.swap.Spec.Replaces[name]:
 		return nil, step.Refuse(reasons.Mismatch, "claim %s is not the one that spec.replaces names, so nothing was done; this swap may have run already", name)
 	case claim.DeletionTimestamp != nil:
-		return nil, step.Refuse(reasons.Claim, "claim %s is being deleted; do not restart its pod, and see how to save its data with: kubectl ordinal explain -n %s %s",
-			name, s.swap.Namespace, m.Name)
+		return nil, step.RefuseWith(advice.Kubectl("ordinal", "explain", "-n", s.swap.Namespace, m.Name), reasons.Claim,
+			"claim %s is being deleted; do not restart its pod, and see how to save its data with:", name)
 	}
 	if err := s.workload.CheckClaim(claim); err != nil {
 		return nil, err

@@ -114,8 +114,5 @@ func checkFree(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume
 	if err != nil {
 		return err
 	}
-	if err := retention.MayGoTo(pv, note, namespace, record); err != nil {
-		return step.Refuse(reasons.Source, "%v", err)
-	}
-	return nil
+	return retention.MayGoTo(pv, note, namespace, record)
 }

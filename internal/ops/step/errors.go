@@ -7,16 +7,22 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 )
 
-// RefusedError is a failure that trying again will not mend. Its message names the cause and the way out.
-type RefusedError struct{ Reason, Message string }
-
-func (e *RefusedError) Error() string { return e.Message }
+// RefusedError is a failure that trying again will not mend. Its reason is one of a swap's. Store its Error, not its
+// Message, which leaves out the remedies.
+type RefusedError = advice.Error
 
 // Refuse returns a [*RefusedError].
 func Refuse(reason, format string, args ...any) error {
 	return &RefusedError{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// RefuseWith is [Refuse] for a message that leads up to remedy.
+func RefuseWith(remedy advice.Command, reason, format string, args ...any) error {
+	return &RefusedError{Reason: reason, Message: fmt.Sprintf(format, args...), Remedies: []advice.Command{remedy}}
 }
 
 // WaitingError says what a step is waiting for.

@@ -66,12 +66,8 @@ func (w *statefulSet) Members(ctx context.Context, pods []corev1.Pod) ([]Member,
 	for _, ordinal := range slices.Sorted(slices.Values(w.swap.Spec.Ordinals)) {
 		m := w.member(ordinal)
 		pod := lifecycle.PodNamed(pods, m.Name())
-		var names []string
-		for _, slot := range m.Slots() {
-			names = append(names, m.ClaimName(slot.Template))
-		}
 		members = append(members, Member{
-			Name: m.Name(), Ordinal: ordinal, Slots: m.Slots(), ClaimNames: names, Pod: pod, Next: placement.NextPod(m, pod),
+			Name: m.Name(), Ordinal: ordinal, Slots: m.Slots(), ClaimNames: sift.Map(m.Slots(), member.Slot.Claim), Pod: pod, Next: placement.NextPod(m, pod),
 			Present: m.InRange(), Ordered: m.Set.Ordered, Zone: annotated.Zone(ordinal),
 		})
 	}

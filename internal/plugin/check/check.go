@@ -5,6 +5,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
 // Check reports on the installation and on each driver.
@@ -19,7 +20,7 @@ func (c *Cluster) Check() *Report {
 		}
 		r.sections = append(r.sections, s)
 	}
-	if len(r.sections) == 1 && c.knows("csidrivers", "csinodes") {
+	if len(r.sections) == 1 && c.Sees(cluster.CSIDrivers, cluster.CSINodes) {
 		own.fact("Drivers", "none")
 	}
 	// What no driver can be found for goes with the installation.

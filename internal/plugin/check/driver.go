@@ -11,6 +11,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
 // A driver is a cluster seen from one CSI driver.
@@ -29,7 +30,7 @@ func (c *Cluster) driver(name string) *driver {
 	d := &driver{Cluster: c, name: name, registered: map[string]storagev1.CSINodeDriver{}}
 	d.pods = sift.Only(c.driverPods, func(p *driverPod) bool { return p.driver == name })
 	d.proxies = sift.Only(d.pods, (*driverPod).wrapped)
-	for _, node := range c.csiNodes {
+	for _, node := range c.CSINodes {
 		for _, entry := range node.Spec.Drivers {
 			if entry.Name == name {
 				d.registered[node.Name] = entry
@@ -64,7 +65,7 @@ func (c *Cluster) driver(name string) *driver {
 
 // coverage says where the driver is wrapped. A driver that is wrapped nowhere is no problem.
 func (d *driver) coverage(s *section) {
-	if !d.knows("pods") {
+	if !d.Sees(cluster.Pods) {
 		s.fact("Wrapped", "unknown")
 		return
 	}
@@ -73,7 +74,7 @@ func (d *driver) coverage(s *section) {
 		return
 	}
 	nodes := fmt.Sprintf("%d of %s", len(d.wrappedNodes), count(len(d.registered), "node"))
-	if !d.knows("csinodes") {
+	if !d.Sees(cluster.CSINodes) {
 		nodes = "nodes unknown"
 	}
 	controllers := "no controller pod found"

@@ -6,18 +6,19 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
 // features says what works with the driver, and why the rest does not.
 func (d *driver) features(s *section) {
-	if d.knows("pods", "csinodes") {
+	if d.Sees(cluster.Pods, cluster.CSINodes) {
 		s.fact("Guard", d.guard())
 		if len(d.wrappedNodes) > 0 {
 			s.fact("Sweep", d.sweep())
 		}
 		s.fact("Placement", d.placement())
 	}
-	if d.knows("volumesnapshotclasses") {
+	if d.Sees(cluster.SnapshotClasses) {
 		s.fact("Snapshots", d.snapshots())
 	}
 }
@@ -73,7 +74,7 @@ func (d *driver) placement() string {
 
 func (d *driver) snapshots() string {
 	var classes []string
-	for _, class := range d.classes {
+	for _, class := range d.SnapshotClasses {
 		if class.Driver == d.name {
 			classes = append(classes, class.Name)
 		}
@@ -82,7 +83,7 @@ func (d *driver) snapshots() string {
 		return "no: no VolumeSnapshotClass names this driver"
 	}
 	works := "yes, with class " + some(classes)
-	if d.knows("pods") && len(d.wrappedControllers) == 0 {
+	if d.Sees(cluster.Pods) && len(d.wrappedControllers) == 0 {
 		works += "; initial-snapshot needs a wrapped controller pod"
 	}
 	return works

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	rbacclient "k8s.io/client-go/kubernetes/typed/rbac/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/inject"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
 // proxyRolePrefix starts the names of the ClusterRoles that proxies are bound to.
@@ -52,19 +52,18 @@ func (c *Cluster) readInstallation(ctx context.Context, config *rest.Config) err
 		resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(manifest.Text(o.Node, "apiVersion"), o.Kind))
 		_, err := client.Resource(resource).Namespace(o.Namespace()).Get(ctx, o.Name(), metav1.GetOptions{})
 		if err != nil && !apierrors.IsNotFound(err) {
-			c.note(resource.Resource, err)
+			c.NoteError(cluster.Kind(resource.Resource), err)
 			continue
 		}
 		c.parts = append(c.parts, part{object{strings.ToLower(o.Kind), o.Namespace(), o.Name()}, err == nil})
 	}
-	if err := c.readClusterRoleBindings(ctx, config); err != nil {
-		return err
-	}
+	c.findClusterRoleBindings()
 	for _, resource := range []schema.GroupVersionResource{
 		rbacv1.SchemeGroupVersion.WithResource("rolebindings"), corev1.SchemeGroupVersion.WithResource("serviceaccounts"),
 	} {
 		list, err := client.Resource(resource).List(ctx, metav1.ListOptions{LabelSelector: inject.InjectedForLabel})
-		if c.note(resource.Resource, err); err != nil {
+		if err != nil {
+			c.NoteError(cluster.Kind(resource.Resource), err)
 			continue
 		}
 		for _, item := range list.Items {
@@ -75,14 +74,8 @@ func (c *Cluster) readInstallation(ctx context.Context, config *rest.Config) err
 	return nil
 }
 
-func (c *Cluster) readClusterRoleBindings(ctx context.Context, config *rest.Config) error {
-	client, err := rbacclient.NewForConfig(config)
-	if err != nil {
-		return fmt.Errorf("prepare the API client: %w", err)
-	}
-	bindings, err := client.ClusterRoleBindings().List(ctx, metav1.ListOptions{})
-	c.note("clusterrolebindings", err)
-	for _, binding := range bindings.Items {
+func (c *Cluster) findClusterRoleBindings() {
+	for _, binding := range c.ClusterRoleBindings {
 		g := grant{object: object{"clusterrolebinding", "", binding.Name}, injectedFor: binding.Labels[inject.InjectedForLabel]}
 		forProxy := strings.HasPrefix(binding.RoleRef.Name, proxyRolePrefix)
 		for _, subject := range binding.Subjects {
@@ -94,7 +87,6 @@ func (c *Cluster) readClusterRoleBindings(ctx context.Context, config *rest.Conf
 			c.grants = append(c.grants, g)
 		}
 	}
-	return nil
 }
 
 // partsThatAre returns the parts that are present, or those that are not.
@@ -123,12 +115,12 @@ func (c *Cluster) installation() *section {
 	if len(missing) > 0 {
 		s.add(problem, "The installation lacks "+some(missing)+". Apply this plugin's manifests:", install)
 	}
-	if !c.knows("pods") {
+	if !c.Sees(cluster.Pods) {
 		s.fact("Controller", "unknown")
 		return s
 	}
 	var images []string
-	for _, pod := range c.pods {
+	for _, pod := range c.Pods {
 		if asWorkload(pod).isController() && lifecycle.PodReady(pod) {
 			images = append(images, pod.Spec.Containers[0].Image)
 		}

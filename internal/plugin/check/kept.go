@@ -1,8 +1,6 @@
 package check
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,13 +13,13 @@ import (
 
 func (c *Cluster) swapsLeft(s *section) {
 	controllers, _ := c.workloadsAndPods(workload.isController)
-	for _, set := range c.sets {
+	for _, set := range c.Sets {
 		if len(controllers) > 0 && policy.Annotations(set.Annotations).True(v1alpha1.AutoMoveAnnotation) {
 			s.add(todo, "StatefulSet "+set.Namespace+"/"+set.Name+" has auto-move, so the controller may start a swap.",
 				object{"statefulset", set.Namespace, set.Name}.command("annotate", v1alpha1.AutoMoveAnnotation+"-"))
 		}
 	}
-	for _, swap := range c.swaps {
+	for _, swap := range c.Swaps {
 		if swap.Running() {
 			s.add(todo, "Swap "+swap.Namespace+"/"+swap.Name+" has not ended, and without the controller it never would. Wait for it, or cancel it:",
 				object{"volumeswap", swap.Namespace, swap.Name}.command("delete"))
@@ -31,26 +29,25 @@ func (c *Cluster) swapsLeft(s *section) {
 
 func (c *Cluster) keptLeft(s *section) {
 	var protected []string
-	for _, name := range slices.Sorted(maps.Keys(c.volumes)) {
-		pv := c.volumes[name]
-		disown := object{"pv", "", name}.command("annotate", v1alpha1.KeepAnnotation+"-")
+	for _, pv := range c.PVs {
+		disown := object{"pv", "", pv.Name}.command("annotate", v1alpha1.KeepAnnotation+"-")
 		switch note, err := retention.Read(pv); {
 		case err != nil:
 			s.add(todo, "The "+err.Error()+".", disown)
 		case note == nil:
 		case pv.Status.Phase == corev1.VolumeBound && note.Kept():
-			s.add(todo, "PV "+name+" is kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+
+			s.add(todo, "PV "+pv.Name+" is kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+
 				", and another claim has bound it. Leave it at Retain as your own:", disown)
 		case pv.Status.Phase == corev1.VolumeBound && retention.Pinned(pv):
-			s.add(todo, "PV "+name+" is pinned. Leave it at Retain as your own, and remove the pin with the note:",
-				object{"pv", "", name}.command("annotate", v1alpha1.PinAnnotation+"-", v1alpha1.KeepAnnotation+"-"))
+			s.add(todo, "PV "+pv.Name+" is pinned. Leave it at Retain as your own, and remove the pin with the note:",
+				object{"pv", "", pv.Name}.command("annotate", v1alpha1.PinAnnotation+"-", v1alpha1.KeepAnnotation+"-"))
 		case pv.Status.Phase == corev1.VolumeBound && note.For == "":
-			s.add(todo, "PV "+name+" was set to Retain by a swap, or for a kept volume in its folder. It was originally at "+string(note.Policy)+
+			s.add(todo, "PV "+pv.Name+" was set to Retain by a swap, or for a kept volume in its folder. It was originally at "+string(note.Policy)+
 				". Wait until the controller puts that back"+probationEnd(note)+", or leave the PV at Retain as your own:", disown)
 		case pv.Status.Phase == corev1.VolumeBound:
-			protected = append(protected, name+" (of claim "+note.Claim.Namespace+"/"+note.Claim.Name+", by its "+strings.ToLower(note.From)+"; originally "+string(note.Policy)+")")
+			protected = append(protected, pv.Name+" (of claim "+note.Claim.Namespace+"/"+note.Claim.Name+", by its "+strings.ToLower(note.From)+"; originally "+string(note.Policy)+")")
 		default:
-			s.add(todo, "PV "+name+" was kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+
+			s.add(todo, "PV "+pv.Name+" was kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+
 				". Delete it and its data with kubectl ordinal purge, or leave it at Retain as your own, after which a claim that waits for it under reuse starts EMPTY:", disown)
 		}
 	}

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,7 +35,7 @@ func (d *driver) scopes(claim *corev1.PersistentVolumeClaim) policy.Scopes {
 	}
 	if claim != nil {
 		scopes.Claim = claim.Annotations
-		if namespace := d.namespaces[claim.Namespace]; namespace != nil {
+		if namespace := sift.Named(d.Namespaces, claim.Namespace); namespace != nil {
 			scopes.Namespace = namespace.Annotations
 		}
 	}
@@ -78,7 +77,7 @@ func (d *driver) switchedOff() bool {
 func (d *driver) overrides() []override {
 	var ofNamespaces, ofClaims []override
 	seen := map[string]bool{}
-	for _, claim := range d.claims {
+	for _, claim := range d.Claims {
 		if driverOf(d.volumeOf(claim)) != d.name {
 			continue
 		}
@@ -94,13 +93,13 @@ func (d *driver) overrides() []override {
 // allOverrides returns every mode annotation in the cluster.
 func (c *Cluster) allOverrides() []override {
 	var overrides []override
-	for _, name := range slices.Sorted(maps.Keys(c.csiDrivers)) {
-		overrides = appendOverride(overrides, object{"csidriver", "", name}, c.csiDrivers[name].Annotations)
+	for _, driver := range c.CSIDrivers {
+		overrides = appendOverride(overrides, object{"csidriver", "", driver.Name}, driver.Annotations)
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.namespaces)) {
-		overrides = appendOverride(overrides, object{"namespace", "", name}, c.namespaces[name].Annotations)
+	for _, namespace := range c.Namespaces {
+		overrides = appendOverride(overrides, object{"namespace", "", namespace.Name}, namespace.Annotations)
 	}
-	for _, claim := range c.claims {
+	for _, claim := range c.Claims {
 		overrides = appendOverride(overrides, claimObject(claim), claim.Annotations)
 	}
 	return overrides

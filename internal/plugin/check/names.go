@@ -17,7 +17,7 @@ func (c *Cluster) driverNames() []string {
 	for name := range c.csiDrivers {
 		names = append(names, name)
 	}
-	for _, node := range c.csiNodes {
+	for _, node := range c.CSINodes {
 		for _, d := range node.Spec.Drivers {
 			names = append(names, d.Name)
 		}
@@ -25,7 +25,7 @@ func (c *Cluster) driverNames() []string {
 	for _, pv := range c.volumes {
 		names = append(names, driverOf(pv))
 	}
-	for _, hold := range c.holds {
+	for _, hold := range c.Holds {
 		names = append(names, hold.Spec.Driver)
 	}
 	for _, p := range c.driverPods {
@@ -70,7 +70,7 @@ func (c *Cluster) nameByRegistration() {
 			onNode[p.Spec.NodeName] = append(onNode[p.Spec.NodeName], p)
 		}
 	}
-	for _, node := range c.csiNodes {
+	for _, node := range c.CSINodes {
 		pods := onNode[node.Name]
 		var podless []string
 		for _, d := range node.Spec.Drivers {

@@ -23,7 +23,7 @@ type driverPod struct {
 func (p *driverPod) String() string { return p.Namespace + "/" + p.Name }
 
 func (c *Cluster) findDriverPods() {
-	for _, pod := range c.pods {
+	for _, pod := range c.Pods {
 		wirings := wiring.Survey(wiringOf(&pod.Spec), inject.WrappedContainer(pod.Annotations))
 		p := &driverPod{Pod: pod, wirings: wirings, proxy: proxyIn(&pod.Spec)}
 		label := pod.Labels[v1alpha1.WrappedLabel]

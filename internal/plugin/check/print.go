@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -44,7 +44,7 @@ func (c command) words(flags []string) []string {
 		if args[0] != "ordinal" || args[1] == "purge" { // the other verbs that check suggests reach no cluster
 			args = slices.Concat(args, flags)
 		}
-		words = append(words, text.Kubectl(args)...)
+		words = append(words, advice.Kubectl(args...)...)
 	}
 	return words
 }

@@ -6,11 +6,12 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
 // profile shows the facts that apply to the driver, written as the annotation takes them.
 func (d *driver) profile(s *section) {
-	if !d.knows("csidrivers") {
+	if !d.Sees(cluster.CSIDrivers) {
 		return
 	}
 	var annotations map[string]string

@@ -14,6 +14,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
 // refusals reports what enforce mode would refuse: what pods do now, and what proxies have seen.
@@ -32,7 +33,7 @@ func (c *Cluster) volumeOf(claim *corev1.PersistentVolumeClaim) *corev1.Persiste
 
 func (d *driver) reportSharing(s *section) {
 	users := map[*corev1.PersistentVolumeClaim][]*corev1.Pod{}
-	for _, pod := range d.Cluster.pods {
+	for _, pod := range d.Cluster.Pods {
 		for _, volume := range pod.Spec.Volumes {
 			if source := volume.PersistentVolumeClaim; source != nil && pod.Spec.NodeName != "" {
 				claim := d.claimByName[types.NamespacedName{Namespace: pod.Namespace, Name: source.ClaimName}]
@@ -40,7 +41,7 @@ func (d *driver) reportSharing(s *section) {
 			}
 		}
 	}
-	for _, claim := range d.claims {
+	for _, claim := range d.Claims {
 		pods, pv := users[claim], d.volumeOf(claim)
 		if driverOf(pv) != d.name || volumes.ManyNodes(pv.Spec.AccessModes) || nodesOf(pods) < 2 {
 			continue
@@ -82,7 +83,7 @@ func (d *driver) reportEvents(s *section) {
 	}
 	seen := map[topic]bool{}
 	newestFirst := func(a, b *corev1.Event) int { return kube.LastSeen(b).Compare(kube.LastSeen(a)) }
-	for _, event := range slices.SortedStableFunc(slices.Values(d.events), newestFirst) {
+	for _, event := range slices.SortedStableFunc(slices.Values(d.Events), newestFirst) {
 		ref := event.InvolvedObject
 		about, pv := object{strings.ToLower(ref.Kind), ref.Namespace, ref.Name}, (*corev1.PersistentVolume)(nil)
 		var claim *corev1.PersistentVolumeClaim
@@ -93,7 +94,7 @@ func (d *driver) reportEvents(s *section) {
 			about.kind = "claim"
 			if claim = d.claimByName[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}]; claim != nil && claim.UID == ref.UID {
 				pv = d.volumeOf(claim)
-			} else if d.knows("persistentvolumeclaims") {
+			} else if d.Sees(cluster.Claims) {
 				continue // that claim is gone
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
 const injectAgain = "If an upgrade did that, inject again, and make inject part of how the driver is installed."
@@ -21,11 +22,11 @@ func (d *driver) traces(s *section) {
 			s.add(problem, "The wrapper was removed from "+w.String()+", and its pods lose it when they are replaced. "+injectAgain)
 		}
 	}
-	if !d.knows("pods") || slices.ContainsFunc(d.driverPods, func(p *driverPod) bool { return p.marked() && (p.driver == d.name || p.driver == "") }) {
+	if !d.Sees(cluster.Pods) || slices.ContainsFunc(d.driverPods, func(p *driverPod) bool { return p.marked() && (p.driver == d.name || p.driver == "") }) {
 		return
 	}
-	holds := sift.Only(d.holds, func(h *v1alpha1.VolumeHold) bool { return h.Spec.Driver == d.name })
-	decided := sift.Only(d.records, func(r *v1alpha1.VolumeRecord) bool { return r.Spec.Driver == d.name && r.Spec.Decision != nil })
+	holds := sift.Only(d.Holds, func(h *v1alpha1.VolumeHold) bool { return h.Spec.Driver == d.name })
+	decided := sift.Only(d.Records, func(r *v1alpha1.VolumeRecord) bool { return r.Spec.Driver == d.name && r.Spec.Decision != nil })
 	if len(holds) > 0 {
 		s.add(problem, "The driver has "+count(len(holds), "hold")+" and no proxy, so its wrapper was removed. "+injectAgain+
 			" If it is to stay unwrapped, delete the holds:", kubectl("delete", "volumeholds", "--field-selector", fields.OneTermEqualSelector("spec.driver", d.name).String()))
@@ -42,7 +43,7 @@ func (w workload) owns(p *driverPod) bool {
 
 // strayGrants reports the bindings that inject added for a wrapper that is gone.
 func (c *Cluster) strayGrants(s *section) {
-	if !c.knows("pods") || !c.knows(workloadKinds...) {
+	if !c.Sees(cluster.Pods) || !c.Sees(workloadKinds...) {
 		return
 	}
 	workloads, pods := c.workloadsAndPods(workload.marked)

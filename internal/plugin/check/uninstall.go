@@ -89,7 +89,7 @@ func (c *Cluster) proxiesLeft(s *section) {
 	}
 	s.add(warning, "This restarts the driver's pods, which can break FUSE mounts that they hold.")
 	var annotated []string
-	for _, set := range c.sets {
+	for _, set := range c.Sets {
 		if asked, _ := policy.ParseSet(set.Annotations); asked.NeedsProxy() {
 			annotated = append(annotated, set.Namespace+"/"+set.Name)
 		}
@@ -121,7 +121,7 @@ func (c *Cluster) controllerLeft(s *section) {
 
 func (c *Cluster) partsLeft(s *section) {
 	if present := c.partsThatAre(true); len(present) > 0 {
-		s.add(todo, "Still there: "+some(present)+". "+count(len(c.records), "record")+" and "+count(len(c.holds), "hold")+
+		s.add(todo, "Still there: "+some(present)+". "+count(len(c.Records), "record")+" and "+count(len(c.Holds), "hold")+
 			" go with the CRDs; volumes, claims and snapshots stay.",
 			kubectl("ordinal", "manifests", "--image", "unused").pipe("delete", "--ignore-not-found", "-f", "-"))
 	}

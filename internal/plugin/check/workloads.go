@@ -2,16 +2,15 @@ package check
 
 import (
 	"cmp"
-	"context"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
-var workloadKinds = []string{"daemonsets", "deployments", "statefulsets"}
+var workloadKinds = []cluster.Kind{cluster.DaemonSets, cluster.Deployments, cluster.Sets}
 
 // An object is named as kubectl would name it.
 type object struct{ kind, namespace, name string }
@@ -38,16 +37,15 @@ type workload struct {
 	template corev1.PodTemplateSpec
 }
 
-func (r reader) readWorkloads(ctx context.Context) {
-	for _, w := range all[appsv1.DaemonSet](ctx, r, "daemonsets", nil) {
-		r.workloads = append(r.workloads, workload{object{"daemonset", w.Namespace, w.Name}, w.Spec.Template})
+func (c *Cluster) findWorkloads() {
+	for _, w := range c.DaemonSets {
+		c.workloads = append(c.workloads, workload{object{"daemonset", w.Namespace, w.Name}, w.Spec.Template})
 	}
-	for _, w := range all[appsv1.Deployment](ctx, r, "deployments", nil) {
-		r.workloads = append(r.workloads, workload{object{"deployment", w.Namespace, w.Name}, w.Spec.Template})
+	for _, w := range c.Deployments {
+		c.workloads = append(c.workloads, workload{object{"deployment", w.Namespace, w.Name}, w.Spec.Template})
 	}
-	r.sets = all[appsv1.StatefulSet](ctx, r, "statefulsets", nil)
-	for _, w := range r.sets {
-		r.workloads = append(r.workloads, workload{object{"statefulset", w.Namespace, w.Name}, w.Spec.Template})
+	for _, w := range c.Sets {
+		c.workloads = append(c.workloads, workload{object{"statefulset", w.Namespace, w.Name}, w.Spec.Template})
 	}
 }
 
@@ -76,7 +74,7 @@ func (c *Cluster) workloadsAndPods(match func(workload) bool) (workloads, pods [
 			workloads = append(workloads, w)
 		}
 	}
-	for _, pod := range c.pods {
+	for _, pod := range c.Pods {
 		if w := asWorkload(pod); match(w) {
 			pods = append(pods, w)
 		}

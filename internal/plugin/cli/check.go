@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/check"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/session"
 )
 
 func newCheck(p *plugin) *cobra.Command {
@@ -23,7 +24,11 @@ removing csi-ordinal, and fails until none is left.`,
 			if err != nil {
 				return err
 			}
-			cluster, err := check.Read(cmd.Context(), config)
+			s, err := session.Connect(config, session.Invocation{IOStreams: p.IOStreams})
+			if err != nil {
+				return err
+			}
+			cluster, err := check.Read(cmd.Context(), s.API, config)
 			if err != nil {
 				return err
 			}

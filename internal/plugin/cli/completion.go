@@ -19,7 +19,7 @@ func (p *plugin) completeMembers(withSets bool) cobra.CompletionFunc {
 		if cmd.ValidateArgs(append(args, "")) != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		if p.operate(cmd, args, func(s *operate.Session) (err error) {
+		if p.operate(cmd, args, func(s operate.Session) (err error) {
 			targets, err = s.Targets(cmd.Context(), withSets)
 			return err
 		}) != nil {

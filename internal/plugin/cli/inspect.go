@@ -19,7 +19,7 @@ func (p *plugin) inspect(cmd *cobra.Command, args []string, verb func(inspect.Se
 	if flag := cmd.Flags().Lookup("output"); flag != nil {
 		format = inspect.Format(flag.Value.String())
 	}
-	return p.operate(cmd, args, func(s *operate.Session) error { return verb(inspect.Session{Session: s, Format: format}) })
+	return p.operate(cmd, args, func(s operate.Session) error { return verb(inspect.Session{Session: s.Session, Format: format}) })
 }
 
 // addFormats adds -o, and checks it before the verb runs.

@@ -21,7 +21,7 @@ once it has stopped. Only it stops, the StatefulSet is not edited, and its prese
 			if err := notEmpty(cmd, "zone", "node"); err != nil {
 				return err
 			}
-			return p.operate(cmd, args, func(s *operate.Session) error { return s.Move(cmd.Context(), args[0], o) })
+			return p.operate(cmd, args, func(s operate.Session) error { return s.Move(cmd.Context(), args[0], o) })
 		},
 	}
 	flags := cmd.Flags()

@@ -10,16 +10,22 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/operate"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/session"
 )
 
 // operate runs a verb in a session, and lays its error out for a terminal.
-func (p *plugin) operate(cmd *cobra.Command, args []string, verb func(*operate.Session) error) (err error) {
-	defer func() { err = operate.Printable(err) }()
+func (p *plugin) operate(cmd *cobra.Command, args []string, verb func(operate.Session) error) (err error) {
+	defer func() {
+		if err != nil {
+			err = page.Error(err)
+		}
+	}()
 	config, err := p.restConfig()
 	if err != nil {
 		return err
 	}
-	invocation := operate.Invocation{IOStreams: p.IOStreams, Words: append([]string{cmd.Name()}, args...)}
+	invocation := session.Invocation{IOStreams: p.IOStreams, Words: append([]string{cmd.Name()}, args...)}
 	if invocation.Namespace, _, err = p.config.ToRawKubeConfigLoader().Namespace(); err != nil {
 		return fmt.Errorf("read the kubeconfig: %w", err)
 	}
@@ -29,11 +35,11 @@ func (p *plugin) operate(cmd *cobra.Command, args []string, verb func(*operate.S
 			invocation.Words = append(invocation.Words, asTyped(flag)...)
 		}
 	})
-	session, err := operate.Connect(config, invocation)
+	connected, err := session.Connect(config, invocation)
 	if err != nil {
 		return err
 	}
-	return verb(session)
+	return verb(operate.Session{Session: connected})
 }
 
 // addSwapFlags adds what restore, move and undo share, and checks it before the verb runs.

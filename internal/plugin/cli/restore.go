@@ -22,7 +22,7 @@ edited, and their present volumes are kept, so that undo can bring them back.`,
 			if err := notEmpty(cmd, "from", "zone"); err != nil {
 				return err
 			}
-			return p.operate(cmd, args, func(s *operate.Session) error { return s.Restore(cmd.Context(), args, o) })
+			return p.operate(cmd, args, func(s operate.Session) error { return s.Restore(cmd.Context(), args, o) })
 		},
 	}
 	flags := cmd.Flags()

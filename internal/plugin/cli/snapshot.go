@@ -6,11 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/capture"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/operate"
 )
 
 func newSnapshot(p *plugin) *cobra.Command {
-	var o operate.SnapshotOptions
+	var o capture.Options
 	cmd := &cobra.Command{
 		Use:   "snapshot (MEMBER | sts/NAME) [--name NAME]",
 		Short: "Snapshot every claim of a member or a set",
@@ -30,7 +31,7 @@ Nothing stops, nothing is asked, and the controller is not needed.`,
 			if err := notEmpty(cmd, "name", "class"); err != nil {
 				return err
 			}
-			return p.operate(cmd, args, func(s *operate.Session) error { return s.Snapshot(cmd.Context(), args[0], o) })
+			return p.operate(cmd, args, func(s operate.Session) error { return s.Snapshot(cmd.Context(), args[0], o) })
 		},
 	}
 	flags := cmd.Flags()

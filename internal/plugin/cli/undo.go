@@ -18,7 +18,7 @@ that member's latest swap. Reversing is a swap too, so it keeps what it replaces
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeMembers(false),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.operate(cmd, args, func(s *operate.Session) error { return s.Undo(cmd.Context(), args[0], o) })
+			return p.operate(cmd, args, func(s operate.Session) error { return s.Undo(cmd.Context(), args[0], o) })
 		},
 	}
 	addSwapFlags(cmd, &o)

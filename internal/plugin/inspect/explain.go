@@ -9,10 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -28,9 +30,9 @@ type finding struct {
 
 // A fix is one step. A finding's are run in order, but for the options.
 type fix struct {
-	Kind        fixKind `json:"kind"`
-	Description string  `json:"description"`
-	Command     command `json:"command"`
+	Kind        fixKind        `json:"kind"`
+	Description string         `json:"description"`
+	Command     advice.Command `json:"command"`
 }
 
 type fixKind string
@@ -47,13 +49,13 @@ func (f *finding) saw(format string, args ...any) {
 	f.Evidence = append(f.Evidence, fmt.Sprintf(format, args...))
 }
 
-func (f *finding) offer(kind fixKind, description string, run command) {
+func (f *finding) offer(kind fixKind, description string, run advice.Command) {
 	f.Fixes = append(f.Fixes, fix{kind, description, run})
 }
 
 // A subject is a member, another pod, or a claim that no pod has.
 type subject struct {
-	*cluster
+	*view
 	session Session
 	name    string
 	// slot and own may be nil.
@@ -65,40 +67,40 @@ type subject struct {
 
 // Explain names why each member that typed stands for is stuck, or says that it is not.
 func (s Session) Explain(ctx context.Context, typed string) error {
-	c, t, err := s.find(ctx, s.Namespace, typed, swapKind, snapshotKind, nodeKind, classKind, attachmentKind, eventKind)
+	c, t, err := s.find(ctx, s.Namespace, typed, cluster.Swaps, cluster.Snapshots, cluster.Nodes, cluster.Classes, cluster.Attachments, cluster.Events)
 	if err != nil {
 		return err
 	}
-	if c.home, err = lookup.Find[corev1.Namespace](ctx, s.API(), "", c.namespace); err != nil && !apierrors.IsForbidden(err) {
-		return fmt.Errorf("read %s: %w", c.scope(), err)
+	if c.home, err = lookup.Find[corev1.Namespace](ctx, s.API, "", c.Namespace); err != nil && !apierrors.IsForbidden(err) {
+		return fmt.Errorf("read %s: %w", c.Scope(), err)
 	}
 	var findings []finding
 	var names []string
-	if set := c.set(t.name); t.kind == "sts" && set != nil {
-		names = membersOf(member.SetOf(set))
-	} else if t.kind == "pod" {
-		names = []string{t.name}
+	if set := sift.Named(c.Sets, t.Name); t.Kind == cluster.SetTarget && set != nil {
+		names = member.Names(member.SetOf(set).Present())
+	} else if t.Kind == cluster.PodTarget {
+		names = []string{t.Name}
 	}
-	for _, v := range t.volumes {
-		switch users := c.users(v); {
-		case t.kind == "pod":
-		case v.claim == nil && (t.isVolume() || !slices.ContainsFunc(t.volumes, func(v *volume) bool { return v.claim != nil })):
+	for _, v := range t.Volumes {
+		switch users := c.PodsUsing(v); {
+		case t.Kind == cluster.PodTarget:
+		case v.Claim == nil && (t.IsVolume() || !slices.ContainsFunc(t.Volumes, (*volume).HasClaim)):
 			findings = append(findings, s.unclaimedFinding(c, v))
-		case v.claim == nil:
+		case v.Claim == nil:
 		case v.Member != "":
 			names = append(names, v.Member)
 		case len(users) > 0:
 			names = append(names, users[0].Name)
 		default:
-			findings = append(findings, subject{cluster: c, session: s, name: v.Claim, present: []*volume{v}}.examine()...)
+			findings = append(findings, subject{view: c, session: s, name: v.ClaimName, present: []*volume{v}}.examine()...)
 		}
 	}
 	names = append(names, c.waitingUsers(t)...)
 	for i, name := range names {
 		if slices.Index(names, name) == i {
-			sub := subject{cluster: c, session: s, name: name, slot: c.member(name), own: c.pod(name)}
-			sub.present = sift.Only(c.volumes, func(v *volume) bool {
-				return v.claim != nil && (v.Member == name || slices.Contains(c.users(v), sub.own))
+			sub := subject{view: c, session: s, name: name, slot: c.MemberNamed(name), own: sift.Named(c.Pods, name)}
+			sub.present = sift.Only(c.Volumes, func(v *volume) bool {
+				return v.Claim != nil && (v.Member == name || slices.Contains(c.PodsUsing(v), sub.own))
 			})
 			findings = append(findings, sift.Only(sub.examine(), func(f finding) bool { return !slices.ContainsFunc(findings, f.repeats) })...)
 		}
@@ -114,10 +116,10 @@ func (s Session) Explain(ctx context.Context, typed string) error {
 }
 
 // waitingUsers names the pods that are not Ready, and use a claim or a volume that the user has named.
-func (c *cluster) waitingUsers(t target) (names []string) {
-	for _, v := range t.volumes {
-		for _, pod := range c.users(v) {
-			if v.claim != nil && !lifecycle.PodReady(pod) && (t.kind == "pvc" || t.isVolume()) {
+func (c *view) waitingUsers(t cluster.Target) (names []string) {
+	for _, v := range t.Volumes {
+		for _, pod := range c.PodsUsing(v) {
+			if v.Claim != nil && !lifecycle.PodReady(pod) && (t.Kind == cluster.ClaimTarget || t.IsVolume()) {
 				names = append(names, pod.Name)
 			}
 		}
@@ -140,7 +142,7 @@ func (s subject) examine() []finding {
 	waits := false
 	// A running swap unbinds claims and stops the pod on purpose.
 	if swap == nil || swap.Cause != swapRunning {
-		found = append(found, s.session.deletions(s.cluster, s.present)...)
+		found = append(found, s.session.deletions(s.view, s.present)...)
 		for _, v := range s.present {
 			unbound := s.unbound(v)
 			found, waits = append(found, unbound), waits || unbound != nil
@@ -163,15 +165,15 @@ func (s subject) examine() []finding {
 	found[0].Evidence = append(found[0].Evidence, s.remarks()...)
 	var findings []finding
 	for _, f := range found {
-		f.Namespace, f.Name = s.namespace, s.name
+		f.Namespace, f.Name = s.Namespace, s.name
 		findings = append(findings, *f)
 	}
 	return findings
 }
 
 // kubectl is a command for the subject's namespace.
-func (s subject) kubectl(args ...string) command {
-	return s.session.kubectl(append(args, "-n", s.namespace)...)
+func (s subject) kubectl(args ...string) advice.Command {
+	return s.session.KubectlIn(s.Namespace, args...)
 }
 
 func (f finding) layOut(p *page.Page) {

@@ -12,8 +12,10 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -55,30 +57,30 @@ func (s subject) offerRemoval(f *finding, key string) {
 
 // unbound says why a claim has no volume, unless it only waits for its pod to be scheduled.
 func (s subject) unbound(v *volume) *finding {
-	switch v.claim.Status.Phase {
+	switch v.Claim.Status.Phase {
 	case corev1.ClaimBound:
 		return nil
 	case corev1.ClaimLost:
-		f := &finding{Cause: "ClaimLost", Summary: fmt.Sprintf("Claim %s has lost its PV %s.", v.Claim, v.claim.Spec.VolumeName)}
+		f := &finding{Cause: "ClaimLost", Summary: fmt.Sprintf("Claim %s has lost its PV %s.", v.ClaimName, v.Claim.Spec.VolumeName)}
 		if v.ID != "" {
-			f.saw("Its disk was %s of driver %s. If that still exists, create a PV of the same name for it.", v.title(), v.Driver)
+			f.saw("Its disk was %s of driver %s. If that still exists, create a PV of the same name for it.", v.Title(), v.Driver)
 		}
 		return f
 	}
 	if f := cmp.Or(s.released(v), s.reuseRefused(v), s.refused(v)); f != nil {
 		return f
 	}
-	warnings := s.warnings(v.claim.UID)
-	earlier := sift.Only(s.local(), func(old *volume) bool { return old.Claim == v.Claim && old.State == stateKept })
+	warnings := s.warnings(v.Claim.UID)
+	earlier := sift.Only(s.LocalVolumes(), func(old *volume) bool { return old.ClaimName == v.ClaimName && old.State == v1alpha1.Kept })
 	if len(warnings)+len(earlier) == 0 {
 		return nil
 	}
-	f := &finding{Cause: "ClaimPending", Summary: fmt.Sprintf("Claim %s has no volume yet.", v.Claim)}
+	f := &finding{Cause: "ClaimPending", Summary: fmt.Sprintf("Claim %s has no volume yet.", v.ClaimName)}
 	f.sawEvent(warnings...)
 	for _, old := range earlier {
-		f.saw("An earlier claim of this name left %s, which is kept as PV %s.", old.title(), old.PV)
+		f.saw("An earlier claim of this name left %s, which is kept as PV %s.", old.Title(), old.PVName)
 	}
-	if s.slot != nil && s.slot.Set.Annotations[v1alpha1.ReuseAnnotation] == "" && slices.ContainsFunc(earlier, func(old *volume) bool { return old.note.Reusable() }) {
+	if s.slot != nil && s.slot.Set.Annotations[v1alpha1.ReuseAnnotation] == "" && slices.ContainsFunc(earlier, func(old *volume) bool { return old.Note.Reusable() }) {
 		f.offer(option, "Give the set's new claims their kept volumes back.", s.kubectl("annotate", "statefulset", s.slot.Set.Name, v1alpha1.ReuseAnnotation+"=true"))
 	}
 	return f
@@ -86,25 +88,27 @@ func (s subject) unbound(v *volume) *finding {
 
 // reuseRefused goes by the claim's Event, and by the newest kept volume of its name if that can be seen.
 func (s subject) reuseRefused(v *volume) *finding {
-	event := s.warning(v.claim.UID, string(reasons.ReuseRefused))
+	event := s.warning(v.Claim.UID, string(reasons.ReuseRefused))
 	if event == nil || s.slot == nil || !policy.Annotations(s.slot.Set.Annotations).True(v1alpha1.ReuseAnnotation) {
 		return nil
 	}
-	f := &finding{Cause: "ReuseRefused", Summary: fmt.Sprintf("Claim %s is to get its kept volume back, and cannot have it as things are.", v.Claim)}
+	f := &finding{Cause: "ReuseRefused", Summary: fmt.Sprintf("Claim %s is to get its kept volume back, and cannot have it as things are.", v.ClaimName)}
 	f.sawEvent(event)
-	if earlier := sift.Only(s.local(), func(old *volume) bool { return old.Claim == v.Claim && old.State == stateKept && old.note.Reusable() }); len(earlier) > 0 {
+	if earlier := sift.Only(s.LocalVolumes(), func(old *volume) bool {
+		return old.ClaimName == v.ClaimName && old.State == v1alpha1.Kept && old.Note.Reusable()
+	}); len(earlier) > 0 {
 		old := earlier[len(earlier)-1]
 		if s.isAnothers(old) {
 			f.offer(option, "The data is from an earlier namespace of this name. If this one may have it, a cluster admin allows that.",
-				s.session.kubectl("annotate", "--overwrite", "volumerecord", old.PV, v1alpha1.AllowNamespaceAnnotation+"="+s.namespace))
+				s.session.Kubectl(retention.AllowArgs(old.PVName, s.Namespace)...))
 		}
-		if twin := retention.BoundTwin(old.pv, "", s.pvs); twin != nil && twin.Spec.ClaimRef != nil {
+		if twin := retention.BoundTwin(old.PV, "", s.PVs); twin != nil && twin.Spec.ClaimRef != nil {
 			s.offerToFree(f, twin)
 		}
-		if retention.Fits(old.pv, v.claim) != nil {
-			f.offer(repair, "Delete the set, this claim and its pod, which leaves all other pods and claims. Then, within "+duration.HumanDuration(old.note.Margin())+
+		if retention.Fits(old.PV, v.Claim) != nil {
+			f.offer(repair, "Delete the set, this claim and its pod, which leaves all other pods and claims. Then, within "+duration.HumanDuration(old.Note.Margin())+
 				", create the set again with a claim template that fits.",
-				s.kubectl(append([]string{"delete"}, s.slot.DeleteArgs(v.Claim)...)...))
+				s.kubectl(append([]string{"delete"}, s.slot.DeleteArgs(v.ClaimName)...)...))
 		}
 	}
 	f.offer(option, "Start the set's new claims EMPTY. Their old volumes stay until they expire.", s.kubectl("annotate", "statefulset", s.slot.Set.Name, v1alpha1.ReuseAnnotation+"-"))
@@ -115,25 +119,25 @@ func (s subject) reuseRefused(v *volume) *finding {
 func (s subject) offerToFree(f *finding, twin *corev1.PersistentVolume) {
 	ref := twin.Spec.ClaimRef
 	if twin.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain {
-		f.offer(option, "Take the volume from the other claim that has it. Its pods must go too; the data stays.", s.session.kubectl("delete", "pvc", ref.Name, "-n", ref.Namespace))
+		f.offer(option, "Take the volume from the other claim that has it. Its pods must go too; the data stays.", s.session.Kubectl("delete", "pvc", ref.Name, "-n", ref.Namespace))
 		return
 	}
 	f.offer(option, fmt.Sprintf("To take the volume from claim %s/%s, first keep its PV from deleting the data. Then run explain again.", ref.Namespace, ref.Name),
-		s.session.kubectl("patch", "pv", twin.Name, "-p", retainPatch))
+		s.session.Kubectl("patch", "pv", twin.Name, "-p", retainPatch))
 }
 
 // refused goes by the record, and by the claim's Event for a user who cannot see that.
 func (s subject) refused(v *volume) *finding {
 	var message string
-	if event := s.warning(v.claim.UID, string(reasons.CreateRefused)); v.record == nil && event != nil {
+	if event := s.warning(v.Claim.UID, string(reasons.CreateRefused)); v.Record == nil && event != nil {
 		message = event.Message
-	} else if v.State == stateRefused && len(v.record.Status.Timeline) > 0 {
-		message = v.record.Status.Timeline[len(v.record.Status.Timeline)-1].Message
+	} else if v.State == v1alpha1.Refused && len(v.Record.Status.Timeline) > 0 {
+		message = v.Record.Status.Timeline[len(v.Record.Status.Timeline)-1].Message
 	}
 	if message == "" || s.badAnnotation() != nil {
 		return nil
 	}
-	f := &finding{Cause: annotationRefused, Summary: fmt.Sprintf("Claim %s gets no volume, because an annotation cannot be met.", v.Claim)}
+	f := &finding{Cause: annotationRefused, Summary: fmt.Sprintf("Claim %s gets no volume, because an annotation cannot be met.", v.ClaimName)}
 	f.saw("The proxy says: %s", message)
 	if s.slot == nil {
 		return f
@@ -149,34 +153,34 @@ func (s subject) refused(v *volume) *finding {
 }
 
 // unclaimedFinding is for a volume that the user has named, and that no claim in sight has.
-func (s Session) unclaimedFinding(c *cluster, v *volume) finding {
-	f := finding{Namespace: v.Namespace, Name: cmp.Or(v.PV, v.ID, v.Claim), Cause: "Unclaimed", Summary: fmt.Sprintf("No claim has %s, whose state is %s.", v.title(), v.State)}
-	if !c.sees(claimKind) && !v.unclaimed() {
-		f.Cause, f.Summary = "Unknown", fmt.Sprintf("The state of %s is %s, and its claim cannot be seen.", v.title(), v.State)
+func (s Session) unclaimedFinding(c *view, v *volume) finding {
+	f := finding{Namespace: v.Namespace, Name: cmp.Or(v.PVName, v.ID, v.ClaimName), Cause: "Unclaimed", Summary: fmt.Sprintf("No claim has %s, whose state is %s.", v.Title(), v.State)}
+	if !c.Sees(cluster.Claims) && !lifecycle.Unclaimed(v.State) {
+		f.Cause, f.Summary = "Unknown", fmt.Sprintf("The state of %s is %s, and its claim cannot be seen.", v.Title(), v.State)
 	}
-	if v.Claim != "" {
-		f.saw("Its last claim is %s/%s.", v.Namespace, v.Claim)
+	if v.ClaimName != "" {
+		f.saw("Its last claim is %s/%s.", v.Namespace, v.ClaimName)
 	}
 	if v.KeptUntil != nil && !v.Pinned && v.KeptFrom == nil {
 		f.saw("It is kept until %s.", page.Moment(v.KeptUntil.Time))
 	}
-	f.Evidence = append(f.Evidence, v.remarks()...)
+	f.Evidence = append(f.Evidence, remarks(v)...)
 	switch {
-	case !v.unclaimed():
-	case v.PV == "":
+	case !lifecycle.Unclaimed(v.State):
+	case v.PVName == "":
 		f.saw("It has no PV, so only the backend of driver %s can delete it.", v.Driver)
 	default:
-		if m := c.member(v.Member); m != nil && len(m.Set.ClaimTemplates) == 1 {
-			f.offer(option, "Put it behind its member again.", s.kubectl("ordinal", "restore", v.Member, "--from-volume", v.PV, "-n", v.Namespace))
+		if m := c.MemberNamed(v.Member); m != nil && len(m.Set.ClaimTemplates) == 1 {
+			f.offer(option, "Put it behind its member again.", s.Kubectl("ordinal", "restore", v.Member, "--from-volume", v.PVName, "-n", v.Namespace))
 		}
 		if v.Pinned {
-			f.offer(option, "Unpin it. If its time is up, it is then DELETED.", s.kubectl("annotate", "pv", v.PV, v1alpha1.PinAnnotation+"-"))
+			f.offer(option, "Unpin it. If its time is up, it is then DELETED.", s.Kubectl("annotate", "pv", v.PVName, v1alpha1.PinAnnotation+"-"))
 			break
 		}
-		if v.State == stateKept {
-			f.offer(option, "Keep it for good.", s.kubectl("annotate", "--overwrite", "pv", v.PV, v1alpha1.PinAnnotation+"=true"))
+		if v.State == v1alpha1.Kept {
+			f.offer(option, "Keep it for good.", s.Kubectl("annotate", "--overwrite", "pv", v.PVName, v1alpha1.PinAnnotation+"=true"))
 		}
-		f.offer(option, "Delete it for good.", s.kubectl("ordinal", "purge", "pv/"+v.PV))
+		f.offer(option, "Delete it for good.", s.Kubectl("ordinal", "purge", "pv/"+v.PVName))
 	}
 	return f
 }

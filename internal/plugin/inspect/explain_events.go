@@ -13,8 +13,8 @@ import (
 )
 
 // warnings returns an object's newest Warning Event of each reason, newest first.
-func (c *cluster) warnings(about types.UID) []*corev1.Event {
-	all := sift.Only(c.events, func(e *corev1.Event) bool { return e.InvolvedObject.UID == about })
+func (c *view) warnings(about types.UID) []*corev1.Event {
+	all := sift.Only(c.Events, func(e *corev1.Event) bool { return e.InvolvedObject.UID == about })
 	slices.Reverse(all) // names rise with time, which settles a tie within one second
 	slices.SortStableFunc(all, func(a, b *corev1.Event) int { return kube.LastSeen(b).Compare(kube.LastSeen(a)) })
 	return sift.Only(all, func(e *corev1.Event) bool {
@@ -22,12 +22,12 @@ func (c *cluster) warnings(about types.UID) []*corev1.Event {
 	})
 }
 
-func (c *cluster) warning(about types.UID, reason string) *corev1.Event {
+func (c *view) warning(about types.UID, reason string) *corev1.Event {
 	return sift.First(c.warnings(about), func(e *corev1.Event) bool { return e.Reason == reason })
 }
 
 func multiAttach(e *corev1.Event, v *volume) bool {
-	return strings.Contains(e.Message, "Multi-Attach") && strings.Contains(e.Message, `"`+v.PV+`"`)
+	return strings.Contains(e.Message, "Multi-Attach") && strings.Contains(e.Message, `"`+v.PVName+`"`)
 }
 
 func (f *finding) sawEvent(events ...*corev1.Event) {

@@ -8,18 +8,19 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
 // swapRemoved finds a pod that still has the finalizer of a swap that was removed by force.
 func (s subject) swapRemoved() *finding {
-	if s.own == nil || !s.sees(swapKind) {
+	if s.own == nil || !s.Sees(cluster.Swaps) {
 		return nil
 	}
 	at := slices.Index(s.own.Finalizers, v1alpha1.SwapFinalizer)
 	holdsPod := func(sw *v1alpha1.VolumeSwap) bool {
 		return sw.Running() && slices.ContainsFunc(sw.Status.Members, func(m v1alpha1.SwapMember) bool { return m.Name == s.name })
 	}
-	if at < 0 || slices.ContainsFunc(s.swaps, holdsPod) {
+	if at < 0 || slices.ContainsFunc(s.Swaps, holdsPod) {
 		return nil
 	}
 	f := &finding{Cause: "SwapRemoved", Summary: "Its pod has a swap's finalizer, and no swap is running, so its set cannot replace the pod."}
@@ -27,8 +28,8 @@ func (s subject) swapRemoved() *finding {
 	unbound := s.claimsNotBound()
 	for _, claim := range unbound {
 		f.saw("Claim %s is missing, not bound or being deleted. Bind a claim of that name to one of its PVs first, or the member may start EMPTY.", claim)
-		for _, old := range sift.Only(s.local(), func(v *volume) bool { return v.Claim == claim && v.pv != nil }) {
-			f.saw("PV %s was for that claim, and is %s.", old.PV, old.State)
+		for _, old := range sift.Only(s.LocalVolumes(), func(v *volume) bool { return v.ClaimName == claim && v.PV != nil }) {
+			f.saw("PV %s was for that claim, and is %s.", old.PVName, old.State)
 		}
 	}
 	if len(unbound) > 0 {
@@ -48,7 +49,7 @@ func (s subject) claimsNotBound() []string {
 	var names []string
 	for _, used := range s.own.Spec.Volumes {
 		source := used.PersistentVolumeClaim
-		if source != nil && !slices.ContainsFunc(s.claims, func(claim *corev1.PersistentVolumeClaim) bool {
+		if source != nil && !slices.ContainsFunc(s.Claims, func(claim *corev1.PersistentVolumeClaim) bool {
 			return claim.Name == source.ClaimName && claim.DeletionTimestamp == nil && claim.Status.Phase == corev1.ClaimBound
 		}) {
 			names = append(names, source.ClaimName)

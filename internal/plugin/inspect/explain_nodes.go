@@ -10,10 +10,12 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -23,10 +25,10 @@ const (
 )
 
 // singleNode tells whether v is for one node at a time.
-func (v *volume) singleNode() bool {
-	modes := v.claim.Spec.AccessModes
-	if v.pv != nil {
-		modes = v.pv.Spec.AccessModes
+func singleNode(v *volume) bool {
+	modes := v.Claim.Spec.AccessModes
+	if v.PV != nil {
+		modes = v.PV.Spec.AccessModes
 	}
 	return !volumes.ManyNodes(modes)
 }
@@ -38,33 +40,33 @@ func (s subject) starting() bool {
 
 // twoNodes finds a single-node volume that is in use on two. The oldest pod's node is the one that stays.
 func (s subject) twoNodes(v *volume) *finding {
-	hostPath := v.pv != nil && v.pv.Spec.HostPath != nil
-	users := sift.Only(s.users(v), func(pod *corev1.Pod) bool {
+	hostPath := v.PV != nil && v.PV.Spec.HostPath != nil
+	users := sift.Only(s.PodsUsing(v), func(pod *corev1.Pod) bool {
 		return pod.Spec.NodeName != "" && (hostPath || pod.Status.Phase == corev1.PodRunning)
 	})
 	others := sift.Only(users, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != users[0].Spec.NodeName })
-	if len(others) == 0 || !v.singleNode() {
+	if len(others) == 0 || !singleNode(v) {
 		return nil
 	}
 	home := users[0].Spec.NodeName
-	f := &finding{Cause: twoWriters, Summary: fmt.Sprintf("The ReadWriteOnce claim %s is mounted on two nodes at once, which can corrupt it.", v.Claim)}
+	f := &finding{Cause: twoWriters, Summary: fmt.Sprintf("The ReadWriteOnce claim %s is mounted on two nodes at once, which can corrupt it.", v.ClaimName)}
 	for _, pod := range users {
 		f.saw("Pod %s has it on node %s.", pod.Name, pod.Spec.NodeName)
 	}
 	if hostPath {
 		f.Cause, f.Summary = twoFolders, fmt.Sprintf(
-			"The ReadWriteOnce claim %s is a hostPath PV used from two nodes, so it is really two folders with different data.", v.Claim)
-		f.saw("PV %s is the folder %s of whichever node mounts it. That makes no CSI call, so no guard can refuse it.", v.PV, v.ID)
-		if v.pv.Spec.NodeAffinity == nil {
-			host := cmp.Or(ptr.Deref(s.node(home), corev1.Node{}).Labels[corev1.LabelHostname], home)
+			"The ReadWriteOnce claim %s is a hostPath PV used from two nodes, so it is really two folders with different data.", v.ClaimName)
+		f.saw("PV %s is the folder %s of whichever node mounts it. That makes no CSI call, so no guard can refuse it.", v.PVName, v.ID)
+		if v.PV.Spec.NodeAffinity == nil {
+			host := cmp.Or(ptr.Deref(sift.Named(s.Nodes, home), corev1.Node{}).Labels[corev1.LabelHostname], home)
 			patch := fmt.Sprintf(`{"spec":{"nodeAffinity":{"required":{"nodeSelectorTerms":[{"matchExpressions":[{"key":%q,"operator":"In","values":[%q]}]}]}}}}`, corev1.LabelHostname, host)
 			f.offer(lasting, "Tie the PV for good to node "+home+", which has the oldest pod. First copy what you need from the other folders.",
-				s.session.kubectl("patch", "pv", v.PV, "-p", patch))
+				s.session.Kubectl("patch", "pv", v.PVName, "-p", patch))
 		}
 	}
 	s.offerStop(f, others)
 	if !hostPath {
-		f.offer(option, "See whether its driver is wrapped and in enforce mode, which refuses a second node.", s.session.kubectl("ordinal", "check"))
+		f.offer(option, "See whether its driver is wrapped and in enforce mode, which refuses a second node.", s.session.Kubectl("ordinal", "check"))
 	}
 	return f
 }
@@ -88,12 +90,12 @@ func (s subject) offerStop(f *finding, pods []*corev1.Pod) {
 }
 
 func (s subject) held(v *volume) *finding {
-	if !s.starting() || !v.singleNode() {
+	if !s.starting() || !singleNode(v) {
 		return nil
 	}
-	hold := v.hold(v1alpha1.MountHold)
-	if event := s.warning(v.claim.UID, string(reasons.VolumeHeld)); !s.sees(holdKind) && event != nil && !kube.LastSeen(event).Before(s.own.CreationTimestamp.Time) {
-		f := &finding{Cause: "Held", Summary: fmt.Sprintf("Another node held claim %s when its pod last tried to mount it.", v.Claim)}
+	hold := v.Hold(v1alpha1.MountHold)
+	if event := s.warning(v.Claim.UID, string(reasons.VolumeHeld)); !s.Sees(cluster.Holds) && event != nil && !kube.LastSeen(event).Before(s.own.CreationTimestamp.Time) {
+		f := &finding{Cause: "Held", Summary: fmt.Sprintf("Another node held claim %s when its pod last tried to mount it.", v.ClaimName)}
 		f.sawEvent(event)
 		return f
 	}
@@ -101,20 +103,20 @@ func (s subject) held(v *volume) *finding {
 		return nil
 	}
 	holder := hold.Spec.Node
-	f := &finding{Cause: "Held", Summary: fmt.Sprintf("Node %s holds claim %s, so its pod may not mount it on node %s.", holder, v.Claim, s.own.Spec.NodeName)}
-	f.saw("The hold on %s was taken at %s.", v.title(), page.Moment(hold.CreationTimestamp.Time))
+	f := &finding{Cause: "Held", Summary: fmt.Sprintf("Node %s holds claim %s, so its pod may not mount it on node %s.", holder, v.ClaimName, s.own.Spec.NodeName)}
+	f.saw("The hold on %s was taken at %s.", v.Title(), page.Moment(hold.CreationTimestamp.Time))
 	pods, alive := s.showNode(f, v, holder)
-	release := s.kubectl("ordinal", "release-hold", "pv/"+v.PV, "--node", holder, "--reason", "the node is off")
+	release := s.kubectl("ordinal", "release-hold", "pv/"+v.PVName, "--node", holder, "--reason", "the node is off")
 	switch {
 	case alive && len(pods) > 0:
 		s.offerStop(f, s.toStop(v, pods))
 	case alive:
 		f.saw("The hold ends by itself once that node has unmounted the volume.")
-		release = s.kubectl("ordinal", "release-hold", "pv/"+v.PV, "--node", holder, "--reason", "nothing is mounted there")
+		release = s.kubectl("ordinal", "release-hold", "pv/"+v.PVName, "--node", holder, "--reason", "nothing is mounted there")
 		f.offer(option, "If it stays, make sure that nothing is mounted there, and end it.", release)
 	default:
 		f.offer(repair, "Make sure that the node is off, since one that is only cut off still writes. Then end its hold.", release)
-		if s.node(holder) != nil {
+		if sift.Named(s.Nodes, holder) != nil {
 			f.offer(option, "Once it is off, end all of its holds, and let Kubernetes take its pods and volumes away.", s.outOfService(holder))
 		}
 	}
@@ -122,28 +124,28 @@ func (s subject) held(v *volume) *finding {
 }
 
 func (s subject) stillAttached(v *volume) *finding {
-	if !s.starting() || !v.singleNode() {
+	if !s.starting() || !singleNode(v) {
 		return nil
 	}
-	if event := s.warning(s.own.UID, "FailedAttachVolume"); !s.sees(attachmentKind) && event != nil && multiAttach(event, v) {
-		f := &finding{Cause: "StillAttached", Summary: fmt.Sprintf("Claim %s was still attached to another node when Kubernetes last tried.", v.Claim)}
+	if event := s.warning(s.own.UID, "FailedAttachVolume"); !s.Sees(cluster.Attachments) && event != nil && multiAttach(event, v) {
+		f := &finding{Cause: "StillAttached", Summary: fmt.Sprintf("Claim %s was still attached to another node when Kubernetes last tried.", v.ClaimName)}
 		f.sawEvent(event)
 		return f
 	}
-	for _, attachment := range s.attachments {
+	for _, attachment := range s.Attachments {
 		node := attachment.Spec.NodeName
-		if v.PV == "" || ptr.Deref(attachment.Spec.Source.PersistentVolumeName, "") != v.PV || node == s.own.Spec.NodeName {
+		if v.PVName == "" || ptr.Deref(attachment.Spec.Source.PersistentVolumeName, "") != v.PVName || node == s.own.Spec.NodeName {
 			continue
 		}
-		f := &finding{Cause: "StillAttached", Summary: fmt.Sprintf("Claim %s is still attached to node %s, so it cannot be attached to node %s.", v.Claim, node, s.own.Spec.NodeName)}
-		f.saw("VolumeAttachment %s has %s there.", attachment.Name, v.title())
+		f := &finding{Cause: "StillAttached", Summary: fmt.Sprintf("Claim %s is still attached to node %s, so it cannot be attached to node %s.", v.ClaimName, node, s.own.Spec.NodeName)}
+		f.saw("VolumeAttachment %s has %s there.", attachment.Name, v.Title())
 		if failure := attachment.Status.DetachError; failure != nil {
 			f.saw("The driver cannot detach it: %s", failure.Message)
 		}
 		switch pods, alive := s.showNode(f, v, node); {
 		case alive && len(pods) > 0:
 			s.offerStop(f, s.toStop(v, pods))
-		case !alive && s.node(node) != nil:
+		case !alive && sift.Named(s.Nodes, node) != nil:
 			f.offer(repair, "Make sure that the node is off. Then let Kubernetes take all of its pods and volumes away.", s.outOfService(node))
 		default:
 			f.saw("Kubernetes detaches it by itself, which can take six minutes.")
@@ -155,8 +157,8 @@ func (s subject) stillAttached(v *volume) *finding {
 
 // showNode says what is known of a node that is in the way. One that cannot be seen counts as alive.
 func (s subject) showNode(f *finding, v *volume, name string) (pods []*corev1.Pod, alive bool) {
-	switch node := s.node(name); {
-	case !s.sees(nodeKind):
+	switch node := sift.Named(s.Nodes, name); {
+	case !s.Sees(cluster.Nodes):
 		alive = true
 	case node == nil:
 		f.saw("Node %s no longer exists.", name)
@@ -166,7 +168,7 @@ func (s subject) showNode(f *finding, v *volume, name string) (pods []*corev1.Po
 	default:
 		f.saw("Node %s is not Ready.", name)
 	}
-	pods = sift.Only(s.users(v), func(pod *corev1.Pod) bool { return pod.Spec.NodeName == name })
+	pods = sift.Only(s.PodsUsing(v), func(pod *corev1.Pod) bool { return pod.Spec.NodeName == name })
 	for _, pod := range pods {
 		f.saw("Pod %s has the claim there.", pod.Name)
 	}
@@ -178,7 +180,7 @@ func (s subject) silentNode() *finding {
 	if s.own == nil || s.ready() {
 		return nil
 	}
-	node := s.node(s.own.Spec.NodeName)
+	node := sift.Named(s.Nodes, s.own.Spec.NodeName)
 	if node == nil || lifecycle.NodeReady(node) {
 		return nil
 	}
@@ -187,6 +189,6 @@ func (s subject) silentNode() *finding {
 	return f
 }
 
-func (s subject) outOfService(node string) command {
-	return s.session.kubectl("taint", "node", node, corev1.TaintNodeOutOfService+"=nodeshutdown:NoExecute")
+func (s subject) outOfService(node string) advice.Command {
+	return s.session.Kubectl("taint", "node", node, corev1.TaintNodeOutOfService+"=nodeshutdown:NoExecute")
 }

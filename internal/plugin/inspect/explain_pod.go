@@ -6,6 +6,8 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
 const healthy = "Healthy"
@@ -17,7 +19,7 @@ func (s subject) podState() *finding {
 	f := &finding{}
 	message, unscheduled := s.unscheduled()
 	switch {
-	case !s.sees(podKind):
+	case !s.Sees(cluster.Pods):
 		f.Cause, f.Summary = "Unknown", "Its pod cannot be seen."
 	case s.own == nil:
 		s.noPod(f)
@@ -42,17 +44,17 @@ func (s subject) podState() *finding {
 	}
 	for _, v := range s.present {
 		switch {
-		case !v.isDisk():
-			f.saw("Claim %s has no volume yet.", v.Claim)
+		case !v.IsDisk():
+			f.saw("Claim %s has no volume yet.", v.ClaimName)
 		case v.Zone == "":
-			f.saw("Claim %s is on %s.", v.Claim, v.title())
+			f.saw("Claim %s is on %s.", v.ClaimName, v.Title())
 		default:
-			f.saw("Claim %s is on %s, in zone %s.", v.Claim, v.title(), v.Zone)
+			f.saw("Claim %s is on %s, in zone %s.", v.ClaimName, v.Title(), v.Zone)
 		}
 	}
-	for _, old := range s.local() {
-		if old.Member == s.name && old.claim == nil && old.unclaimed() {
-			f.saw("Claim %s had %s before, which is now %s.", old.Claim, old.title(), old.State)
+	for _, old := range s.LocalVolumes() {
+		if old.Member == s.name && old.Claim == nil && lifecycle.Unclaimed(old.State) {
+			f.saw("Claim %s had %s before, which is now %s.", old.ClaimName, old.Title(), old.State)
 		}
 	}
 	return f
@@ -62,16 +64,16 @@ func (s subject) noPod(f *finding) {
 	f.Cause, f.Summary = "NoPod", "It has no pod."
 	switch {
 	case s.slot == nil:
-		if old := sift.First(s.local(), func(v *volume) bool { return v.Member == s.name && v.State == stateKept && v.note.Reusable() }); old != nil {
+		if old := sift.First(s.LocalVolumes(), func(v *volume) bool { return v.Member == s.name && v.State == v1alpha1.Kept && v.Note.Reusable() }); old != nil {
 			f.saw("StatefulSet %s has gone. Create it again with the annotation %s=true, and it gets its kept volumes back. They stay protected only with %s.",
 				old.Set, v1alpha1.ReuseAnnotation, v1alpha1.KeepForAnnotation)
 		}
 	case !s.slot.InRange():
 		f.Cause, f.Summary = "ScaledAway", "Its set is scaled down, so it has no pod."
 	default:
-		members := membersOf(s.slot.Set)
+		members := member.Names(s.slot.Set.Present())
 		for _, lower := range members[:slices.Index(members, s.name)] {
-			if s.slot.Set.Ordered && !lifecycle.PodReady(s.pod(lower)) {
+			if s.slot.Set.Ordered && !lifecycle.PodReady(sift.Named(s.Pods, lower)) {
 				f.Summary = "It has no pod, because its set waits for " + lower + " to be Ready."
 				return
 			}

@@ -10,6 +10,8 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -23,7 +25,7 @@ func (s subject) swapFinding() *finding {
 	if s.slot == nil {
 		return nil
 	}
-	swaps := sift.Only(s.swaps, func(sw *v1alpha1.VolumeSwap) bool {
+	swaps := sift.Only(s.Swaps, func(sw *v1alpha1.VolumeSwap) bool {
 		return sw.Spec.StatefulSet == s.slot.Set.Name && slices.Contains(sw.Spec.Ordinals, s.slot.Ordinal) && (sw.Status.SetUID == "" || sw.Status.SetUID == s.slot.Set.UID)
 	})
 	if len(swaps) == 0 {
@@ -64,8 +66,8 @@ func (s subject) swapFinding() *finding {
 // canUndo is false once the member has left the swap's new volumes, or the old ones have gone.
 func (s subject) canUndo(sw *v1alpha1.VolumeSwap) bool {
 	return !slices.ContainsFunc(sw.Status.Claims, func(planned v1alpha1.SwapClaim) bool {
-		onNew := sift.First(s.present, func(v *volume) bool { return planned.NewVolume != nil && v.PV == planned.NewVolume.Name }) != nil
-		hasOld := !s.sees(pvKind) || sift.First(s.volumes, func(v *volume) bool { return v.PV == planned.OldVolume.Name && v.unclaimed() }) != nil
+		onNew := sift.First(s.present, func(v *volume) bool { return planned.NewVolume != nil && v.PVName == planned.NewVolume.Name }) != nil
+		hasOld := !s.Sees(cluster.PVs) || sift.First(s.Volumes, func(v *volume) bool { return v.PVName == planned.OldVolume.Name && lifecycle.Unclaimed(v.State) }) != nil
 		return planned.Member == s.name && (!onNew || !hasOld)
 	})
 }

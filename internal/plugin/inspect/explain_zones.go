@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
 // unscheduled returns the scheduler's last word on a pod that has no node.
@@ -32,10 +33,10 @@ func (s subject) unscheduled() (message string, is bool) {
 
 // reached is the nodes that can reach all of the subject's volumes.
 func (s subject) reached() []*corev1.Node {
-	nodes := s.nodes
+	nodes := s.Nodes
 	for _, v := range s.present {
-		if v.pv != nil {
-			nodes = sift.Only(nodes, placement.Reaches(v.pv))
+		if v.PV != nil {
+			nodes = sift.Only(nodes, placement.Reaches(v.PV))
 		}
 	}
 	return nodes
@@ -43,19 +44,19 @@ func (s subject) reached() []*corev1.Node {
 
 // fit judges the nodes for pod as a swap would, but from the pods of one namespace.
 func (s subject) fit(pod placement.Pod) placement.Judge {
-	return placement.Fit(pod, placement.Cluster{Nodes: s.nodes, Sight: placement.OwnNamespace, Pods: s.pods})
+	return placement.Fit(pod, placement.Cluster{Nodes: s.Nodes, Sight: placement.OwnNamespace, Pods: s.Pods})
 }
 
 func (s subject) claimsApart() *finding {
 	if _, is := s.unscheduled(); !is || len(s.reached()) > 0 {
 		return nil
 	}
-	placed := sift.Only(s.present, func(v *volume) bool { return v.pv != nil && len(volumes.Topology(v.pv)) > 0 })
+	placed := sift.Only(s.present, func(v *volume) bool { return v.PV != nil && len(volumes.Topology(v.PV)) > 0 })
 	for i, a := range placed {
 		for _, b := range placed[:i] {
-			if !placement.Meet(volumes.Topology(a.pv), volumes.Topology(b.pv)) {
+			if !placement.Meet(volumes.Topology(a.PV), volumes.Topology(b.PV)) {
 				f := &finding{Cause: "ClaimsApart", Summary: fmt.Sprintf(
-					"Its claims are in different zones, %s in %s and %s in %s, so no node can reach both.", b.Claim, b.Zone, a.Claim, a.Zone)}
+					"Its claims are in different zones, %s in %s and %s in %s, so no node can reach both.", b.ClaimName, b.Zone, a.ClaimName, a.Zone)}
 				s.showPlaces(f)
 				s.offerClass(f)
 				s.offerMove(f)
@@ -73,7 +74,7 @@ func (s subject) wrongZone() *finding {
 	}
 	reached, fit := s.reached(), s.fit(placement.Pod{Pod: s.own})
 	takes := fit.AtLeast(placement.Unsure)
-	able := sift.Only(s.nodes, takes)
+	able := sift.Only(s.Nodes, takes)
 	// The scheduler also knows of room, and its word is all there is for a user who cannot see nodes.
 	blamed := placement.BlamesVolume(message)
 	if !blamed && (len(able) == 0 || slices.ContainsFunc(reached, takes)) {
@@ -82,7 +83,7 @@ func (s subject) wrongZone() *finding {
 	f := &finding{Cause: "WrongZone", Summary: "Its volume and its pod are in different zones: no node that can take the pod can reach the volume."}
 	s.showPlaces(f)
 	suited := sift.Only(reached, fit.AtLeast(placement.NotNow))
-	if s.sees(nodeKind) && s.sees(pvKind) {
+	if s.Sees(cluster.Nodes) && s.Sees(cluster.PVs) {
 		f.saw("Nodes that can reach the volume: %s.", describeNodes(reached))
 		if why := fit.WhyNot(reached); why != "" {
 			f.saw("The pod cannot run %s.", why)
@@ -94,7 +95,7 @@ func (s subject) wrongZone() *finding {
 	}
 	s.offerMove(f)
 	if node := sift.First(suited, func(node *corev1.Node) bool { return node.Spec.Unschedulable }); node != nil {
-		f.offer(option, "If its node is to come back, that is enough.", s.session.kubectl("uncordon", node.Name))
+		f.offer(option, "If its node is to come back, that is enough.", s.session.Kubectl("uncordon", node.Name))
 	}
 	return f
 }
@@ -102,7 +103,7 @@ func (s subject) wrongZone() *finding {
 func (s subject) showPlaces(f *finding) {
 	for _, v := range s.present {
 		if v.Zone != "" {
-			f.saw("Claim %s is on %s, in zone %s.", v.Claim, v.title(), v.Zone)
+			f.saw("Claim %s is on %s, in zone %s.", v.ClaimName, v.Title(), v.Zone)
 		}
 	}
 	if message, _ := s.unscheduled(); message != "" {
@@ -124,16 +125,16 @@ func describeNodes(nodes []*corev1.Node) string {
 
 // offerClass comes before the move, since the member's start may make the set create its next claim.
 func (s subject) offerClass(f *finding) {
-	for _, class := range s.classes {
+	for _, class := range s.Classes {
 		made := func(v *volume) bool {
-			return v.pv != nil && v.pv.Annotations[storagehelpers.AnnDynamicallyProvisioned] != "" && v.pv.Spec.StorageClassName == class.Name
+			return v.PV != nil && v.PV.Annotations[storagehelpers.AnnDynamicallyProvisioned] != "" && v.PV.Spec.StorageClassName == class.Name
 		}
 		if slices.ContainsFunc(s.present, made) && ptr.Deref(class.VolumeBindingMode, "") != storagev1.VolumeBindingWaitForFirstConsumer {
 			f.saw("StorageClass %s binds Immediate, so it picks a zone without regard to the pod.", class.Name)
 			f.offer(lasting, "Make it a WaitForFirstConsumer class, so that new volumes follow their pods. This creates the class again under its name, "+
 				"for all who use it, and leaves its volumes alone. Change it at its source too.",
-				s.session.kubectl("patch", "storageclass", class.Name, "--dry-run=client", "-o", "yaml", "-p", `{"volumeBindingMode":"WaitForFirstConsumer"}`).
-					pipe(s.session.kubectl("replace", "--force", "-f", "-")))
+				s.session.Kubectl("patch", "storageclass", class.Name, "--dry-run=client", "-o", "yaml", "-p", `{"volumeBindingMode":"WaitForFirstConsumer"}`).
+					Pipe(s.session.Kubectl("replace", "--force", "-f", "-")))
 		}
 	}
 }
@@ -144,20 +145,20 @@ func (s subject) offerMove(f *finding) {
 		return
 	}
 	fit := s.fit(placement.NextPod(*s.slot, s.own))
-	if len(s.nodes) > 0 && !slices.ContainsFunc(s.nodes, fit.AtLeast(placement.Unsure)) {
-		f.saw("A move would be refused until some node can take the pod. It cannot run %s.", fit.WhyNot(s.nodes))
+	if len(s.Nodes) > 0 && !slices.ContainsFunc(s.Nodes, fit.AtLeast(placement.Unsure)) {
+		f.saw("A move would be refused until some node can take the pod. It cannot run %s.", fit.WhyNot(s.Nodes))
 		return
 	}
 	needs := ""
-	if slices.Contains(s.unseen, unseen{swapKind, notInstalled}) {
+	if s.Lacks(cluster.Swaps) {
 		needs = " This needs the controller, which kubectl ordinal manifests prints."
 	}
 	obstacle := ""
-	if slices.Contains(s.unseen, unseen{snapshotKind, notInstalled}) {
+	if s.Lacks(cluster.Snapshots) {
 		obstacle = "this cluster has no VolumeSnapshots"
 	}
-	if v := sift.First(s.present, func(v *volume) bool { return v.pv != nil && v.pv.Spec.CSI == nil }); v != nil {
-		obstacle = cmp.Or(obstacle, "Kubernetes cannot snapshot the in-tree PV "+v.PV)
+	if v := sift.First(s.present, func(v *volume) bool { return v.PV != nil && v.PV.Spec.CSI == nil }); v != nil {
+		obstacle = cmp.Or(obstacle, "Kubernetes cannot snapshot the in-tree PV "+v.PVName)
 	}
 	if obstacle == "" {
 		f.offer(repair, "Move it, with its data, to where its pod can run."+needs, s.kubectl("ordinal", "move", s.name))

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -35,15 +36,17 @@ type entry struct {
 
 // History shows one timeline for each member that typed stands for, across all the volumes that it has had.
 func (s Session) History(ctx context.Context, typed string) error {
-	c, t, err := s.find(ctx, s.Namespace, typed, snapshotKind)
+	c, t, err := s.find(ctx, s.Namespace, typed, cluster.Snapshots)
 	if err != nil {
 		return err
 	}
-	owner := func(v *volume) [2]string { return [2]string{v.Namespace, cmp.Or(v.Member, v.Claim, v.PV, v.ID)} }
+	owner := func(v *volume) [2]string {
+		return [2]string{v.Namespace, cmp.Or(v.Member, v.ClaimName, v.PVName, v.ID)}
+	}
 	var items []history
-	for _, v := range t.volumes {
+	for _, v := range t.Volumes {
 		if !slices.ContainsFunc(items, func(h history) bool { return [2]string{h.Namespace, h.Name} == owner(v) }) {
-			all := sift.Only(c.volumes, func(other *volume) bool { return owner(other) == owner(v) })
+			all := sift.Only(c.Volumes, func(other *volume) bool { return owner(other) == owner(v) })
 			items = append(items, c.history(history{Namespace: v.Namespace, Name: owner(v)[1]}, all))
 		}
 	}
@@ -57,23 +60,20 @@ func (s Session) History(ctx context.Context, typed string) error {
 	})
 }
 
-func (c *cluster) history(h history, all []*volume) history {
-	h.Disks, h.Timeline, h.Changed = sift.Only(all, (*volume).isDisk), []entry{}, "No"
-	var claims []string
+func (c *view) history(h history, all []*volume) history {
+	h.Disks, h.Timeline, h.Changed = sift.Only(all, (*volume).IsDisk), []entry{}, "No"
 	for _, v := range all {
-		h.Timeline = append(h.Timeline, v.timeline(slices.Index(h.Disks, v)+1)...)
-		if !slices.Contains(claims, v.Claim) {
-			claims = append(claims, v.Claim)
-		}
+		h.Timeline = append(h.Timeline, timeline(v, slices.Index(h.Disks, v)+1)...)
 	}
-	for _, snapshot := range c.snapshotsOf(target{kind: "pvc", volumes: all}) {
+	for _, snapshot := range c.snapshotsOf(cluster.Target{Kind: cluster.ClaimTarget, Volumes: all}) {
 		message := fmt.Sprintf("VolumeSnapshot %s of claim %s", snapshot.VolumeSnapshot, snapshot.Claim)
 		h.Timeline = append(h.Timeline, entry{Time: snapshot.Taken, Reason: "Snapshot", Message: message})
 	}
 	slices.SortStableFunc(h.Timeline, func(a, b entry) int { return a.Time.Compare(b.Time.Time) })
-	for _, claim := range claims {
-		changed, summary := c.verdict(claim, sift.Only(h.Disks, func(v *volume) bool { return v.Claim == claim }))
-		if h.Summary = append(h.Summary, summary); changed == "Yes" || h.Changed == "No" {
+	for _, claim := range sift.Unique(sift.Map(all, func(v *volume) string { return v.ClaimName })) {
+		changed, summary := c.verdict(claim, sift.Only(h.Disks, func(v *volume) bool { return v.ClaimName == claim }))
+		h.Summary = append(h.Summary, summary)
+		if changed == "Yes" || h.Changed == "No" {
 			h.Changed = changed
 		}
 	}
@@ -81,56 +81,51 @@ func (c *cluster) history(h history, all []*volume) history {
 }
 
 // verdict says whether a claim's name has had more than one disk. Two PVs with one ID are one disk.
-func (c *cluster) verdict(claim string, disks []*volume) (changed, summary string) {
+func (c *view) verdict(claim string, disks []*volume) (changed, summary string) {
 	if len(disks) == 0 {
 		return "Unknown", fmt.Sprintf("Claim %s has no disk, and none is known from before.", claim)
 	}
-	var titles []string
-	for _, v := range disks {
-		if !slices.Contains(titles, v.title()) {
-			titles = append(titles, v.title())
-		}
-	}
-	oldest, now := disks[0], sift.First(disks, func(v *volume) bool { return v.claim != nil })
-	since := page.Moment(oldest.made().Time)
+	titles := sift.Unique(sift.Map(disks, (*volume).Title))
+	oldest, now := disks[0], sift.First(disks, (*volume).HasClaim)
+	since := page.Moment(oldest.Made().Time)
 	switch {
 	case claim == "":
-		return "Unknown", fmt.Sprintf("No claim is known to have had %s.", oldest.title())
+		return "Unknown", fmt.Sprintf("No claim is known to have had %s.", oldest.Title())
 	case len(titles) > 1 && now != nil:
-		return "Yes", fmt.Sprintf("The disk changed: claim %s has had %d disks, and is now on %s.", claim, len(titles), now.title())
+		return "Yes", fmt.Sprintf("The disk changed: claim %s has had %d disks, and is now on %s.", claim, len(titles), now.Title())
 	case len(titles) > 1:
 		return "Yes", fmt.Sprintf("The disk changed: claim %s has had %d disks.", claim, len(titles))
-	case now == nil && c.sees(claimKind):
-		return "Yes", fmt.Sprintf("Claim %s has lost its disk: it had %s, which is now %s.", claim, oldest.title(), disks[len(disks)-1].State)
-	case now != nil && now.pv != nil && now.pv.Spec.HostPath != nil && now.pv.Spec.NodeAffinity == nil:
+	case now == nil && c.Sees(cluster.Claims):
+		return "Yes", fmt.Sprintf("Claim %s has lost its disk: it had %s, which is now %s.", claim, oldest.Title(), disks[len(disks)-1].State)
+	case now != nil && now.PV != nil && now.PV.Spec.HostPath != nil && now.PV.Spec.NodeAffinity == nil:
 		return "Unknown", fmt.Sprintf("Claim %s is on the hostPath %s, which is another folder on each node. If its pod has changed nodes, the data is still on the earlier one.", claim, now.ID)
-	case oldest.record == nil:
-		return "Unknown", fmt.Sprintf("Claim %s is on %s, known since %s. Without its record, an earlier disk that was deleted would not show.", claim, oldest.title(), since)
+	case oldest.Record == nil:
+		return "Unknown", fmt.Sprintf("Claim %s is on %s, known since %s. Without its record, an earlier disk that was deleted would not show.", claim, oldest.Title(), since)
 	}
 	summary = fmt.Sprintf("The disk never changed: claim %s has had only %s, known since %s. Data that went after that was removed from within, as by an init script.",
-		claim, oldest.title(), since)
-	if set := c.set(oldest.Set); set != nil && oldest.made().Sub(set.CreationTimestamp.Time) > time.Hour {
+		claim, oldest.Title(), since)
+	if set := sift.Named(c.Sets, oldest.Set); set != nil && oldest.Made().Sub(set.CreationTimestamp.Time) > time.Hour {
 		summary += " The set is older than this disk, so the member may have had one before, of which no record is left."
 	}
 	return "No", summary
 }
 
 // timeline is the record's, or else what the PV and the claim tell.
-func (v *volume) timeline(disk int) []entry {
+func timeline(v *volume, disk int) []entry {
 	var entries []entry
-	if v.record != nil {
-		for _, e := range v.record.Status.Timeline {
+	if v.Record != nil {
+		for _, e := range v.Record.Status.Timeline {
 			entries = append(entries, entry{e.Time, disk, e.Reason, e.Message})
 		}
 		return entries
 	}
-	if v.claim != nil {
-		entries = append(entries, entry{v.claim.CreationTimestamp, disk, "Claimed", "claim " + v.Claim + " was created"})
+	if v.Claim != nil {
+		entries = append(entries, entry{v.Claim.CreationTimestamp, disk, "Claimed", "claim " + v.ClaimName + " was created"})
 	}
-	if v.pv != nil {
-		entries = append(entries, entry{v.pv.CreationTimestamp, disk, "Found", "PV " + v.PV + " was created"})
-		if at := v.pv.Status.LastPhaseTransitionTime; at != nil {
-			entries = append(entries, entry{*at, disk, string(v.pv.Status.Phase), "the PV's last change of phase"})
+	if v.PV != nil {
+		entries = append(entries, entry{v.PV.CreationTimestamp, disk, "Found", "PV " + v.PVName + " was created"})
+		if at := v.PV.Status.LastPhaseTransitionTime; at != nil {
+			entries = append(entries, entry{*at, disk, string(v.PV.Status.Phase), "the PV's last change of phase"})
 		}
 	}
 	return entries
@@ -140,8 +135,8 @@ func (h history) layOut(p *page.Page) {
 	p.Gap()
 	p.Prose("", h.Name+": "+strings.Join(h.Summary, " "))
 	for i, v := range h.Disks {
-		facts := []string{v.title(), string(v.State)}
-		for _, fact := range [][2]string{{"claim ", v.Claim}, {"zone ", v.Zone}, {"", size(v.Bytes)}, {"PV ", v.PV}} {
+		facts := []string{v.Title(), string(v.State)}
+		for _, fact := range [][2]string{{"claim ", v.ClaimName}, {"zone ", v.Zone}, {"", size(v.Bytes)}, {"PV ", v.PVName}} {
 			if fact[1] != "" && fact[0]+fact[1] != facts[0] {
 				facts = append(facts, fact[0]+fact[1])
 			}

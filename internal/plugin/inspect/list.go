@@ -6,7 +6,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -19,17 +22,17 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 	if o.AllNamespaces {
 		namespace = ""
 	}
-	var more []kind
+	var more []cluster.Kind
 	if o.Snapshots {
-		more = append(more, snapshotKind, contentKind)
+		more = append(more, cluster.Snapshots, cluster.Contents)
 	}
-	var c *cluster
-	var t target
+	var c *view
+	var t cluster.Target
 	var err error
 	if len(targets) > 0 {
 		c, t, err = s.find(ctx, namespace, targets[0], more...)
 	} else if c, err = s.read(ctx, namespace, more...); err == nil {
-		t.volumes = c.local()
+		t.Volumes = c.LocalVolumes()
 	}
 	switch {
 	case err != nil:
@@ -39,11 +42,11 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 	case o.Holds:
 		return s.listHolds(c, t)
 	}
-	items := sift.Only(slices.Concat(t.volumes, c.related(t)), func(v *volume) bool {
+	items := sift.Only(slices.Concat(t.Volumes, c.related(t)), func(v *volume) bool {
 		if o.Kept {
-			return v.unclaimed() || v.KeptFrom != nil
+			return lifecycle.Unclaimed(v.State) || v.KeptFrom != nil
 		}
-		return v.State != stateDeleted || v.claim != nil || t.isVolume()
+		return v.State != v1alpha1.Deleted || v.Claim != nil || t.IsVolume()
 	})
 	header := []string{"NAMESPACE", "MEMBER", "CLAIM", "VOLUME ID", "ZONE", "SIZE", "HOLDER", "STATE"}
 	if o.Kept {
@@ -54,9 +57,9 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 	}
 	var rows [][]string
 	for _, v := range items {
-		row := []string{v.Namespace, v.Member, v.Claim, v.ID, v.Zone, size(v.Bytes), v.Holder, string(v.State), v.PV, v.Driver, v.ReclaimPolicy, string(v.KeepFor)}
+		row := []string{v.Namespace, v.Member, v.ClaimName, v.ID, v.Zone, size(v.Bytes), v.Holder, string(v.State), v.PVName, v.Driver, v.ReclaimPolicy, string(v.KeepFor)}
 		if o.Kept {
-			row[6] = v.until()
+			row[6] = until(v)
 		}
 		rows = append(rows, row[:len(header)])
 	}
@@ -67,7 +70,7 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 }
 
 // until is the end of a kept volume's time, for the table.
-func (v *volume) until() string {
+func until(v *volume) string {
 	switch {
 	case v.Pinned:
 		return "pinned"
@@ -78,16 +81,16 @@ func (v *volume) until() string {
 }
 
 // table leaves out the first column, the namespace, if that is the one that the user is in.
-func (s Session) table(c *cluster, what string, header []string, rows [][]string) func(*page.Page) {
+func (s Session) table(c *view, what string, header []string, rows [][]string) func(*page.Page) {
 	return func(p *page.Page) {
-		if c.namespace != "" && !slices.ContainsFunc(rows, func(row []string) bool { return row[0] != s.Namespace }) {
+		if c.Namespace != "" && !slices.ContainsFunc(rows, func(row []string) bool { return row[0] != s.Namespace }) {
 			header = header[1:]
 			for i := range rows {
 				rows[i] = rows[i][1:]
 			}
 		}
 		if len(rows) == 0 {
-			tell(s.ErrOut, "Found no such %s in %s.", what, c.scope())
+			page.Printf(s.ErrOut, "Found no such %s in %s.", what, c.Scope())
 		} else {
 			p.Table(header, rows)
 		}

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -20,7 +21,7 @@ type holdItem struct {
 	Since     metav1.Time       `json:"since"`
 }
 
-func (s Session) listHolds(c *cluster, t target) error {
+func (s Session) listHolds(c *view, t cluster.Target) error {
 	var items []holdItem
 	var rows [][]string
 	var listed []*v1alpha1.VolumeHold
@@ -28,16 +29,16 @@ func (s Session) listHolds(c *cluster, t target) error {
 		for _, hold := range holds {
 			if spec := hold.Spec; !slices.Contains(listed, hold) {
 				listed = append(listed, hold)
-				items = append(items, holdItem{v.Namespace, v.Member, v.Claim, spec.Driver, spec.VolumeID, spec.Kind, spec.Node, hold.CreationTimestamp})
-				rows = append(rows, []string{v.Namespace, v.Member, v.Claim, spec.VolumeID, string(spec.Kind), spec.Node, page.Age(hold.CreationTimestamp.Time)})
+				items = append(items, holdItem{v.Namespace, v.Member, v.ClaimName, spec.Driver, spec.VolumeID, spec.Kind, spec.Node, hold.CreationTimestamp})
+				rows = append(rows, []string{v.Namespace, v.Member, v.ClaimName, spec.VolumeID, string(spec.Kind), spec.Node, page.Age(hold.CreationTimestamp.Time)})
 			}
 		}
 	}
-	for _, v := range t.claimedFirst() {
-		add(v, v.holds)
+	for _, v := range claimedFirst(t) {
+		add(v, v.Holds)
 	}
-	if c.namespace == "" && t.kind == "" {
-		add(&volume{}, c.holds)
+	if c.Namespace == "" && t.Kind == cluster.NoTarget {
+		add(&volume{}, c.Holds)
 	}
 	return show(s, c, items, s.table(c, "holds", []string{"NAMESPACE", "MEMBER", "CLAIM", "VOLUME ID", "TYPE", "HOLDER", "AGE"}, rows))
 }

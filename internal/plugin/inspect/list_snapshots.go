@@ -12,6 +12,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -30,22 +31,21 @@ type snapshotItem struct {
 }
 
 // snapshotsOf lists the VolumeSnapshots of t, oldest first. A target of no kind has them all.
-func (c *cluster) snapshotsOf(t target) []snapshotItem {
-	contents := map[string]*snapshotv1.VolumeSnapshotContent{}
-	for _, content := range c.contents {
-		contents[content.Name] = content
-	}
+func (c *view) snapshotsOf(t cluster.Target) []snapshotItem {
+	contents := sift.ByName(c.Contents)
 	var items []snapshotItem
-	for _, snapshot := range c.snapshots {
+	for _, snapshot := range c.Snapshots {
 		item := describeSnapshot(snapshot)
 		if snapshots.OfAnotherVolume(snapshot, contents[snapshots.ContentName(snapshot)]) {
 			item.Ready, item.WrongVolume = false, true
 		}
-		same := func(v *volume) bool { return v.Namespace == item.Namespace && v.Claim == item.Claim && v.Claim != "" }
-		if v := sift.First(c.volumes, same); v != nil && item.Member == "" {
+		same := func(v *volume) bool {
+			return v.Namespace == item.Namespace && v.ClaimName == item.Claim && v.ClaimName != ""
+		}
+		if v := sift.First(c.Volumes, same); v != nil && item.Member == "" {
 			item.Set, item.Member = v.Set, v.Member
 		}
-		if t.kind == "" || slices.ContainsFunc(t.volumes, same) || (t.kind == "sts" && item.Set == t.name) || (t.kind == "pod" && item.Member == t.name) {
+		if t.Kind == cluster.NoTarget || slices.ContainsFunc(t.Volumes, same) || (t.Kind == cluster.SetTarget && item.Set == t.Name) || (t.Kind == cluster.PodTarget && item.Member == t.Name) {
 			items = append(items, item)
 		}
 	}
@@ -70,12 +70,12 @@ func describeSnapshot(v *snapshotv1.VolumeSnapshot) snapshotItem {
 	return item
 }
 
-func (s Session) listSnapshots(c *cluster, t target) error {
+func (s Session) listSnapshots(c *view, t cluster.Target) error {
 	items := c.snapshotsOf(t)
 	var rows [][]string
 	for _, i := range items {
 		if i.WrongVolume {
-			tell(s.ErrOut, "Warning: VolumeSnapshot %s has captured a later claim named %s, and not the volume that it was asked of. "+
+			page.Printf(s.ErrOut, "Warning: VolumeSnapshot %s has captured a later claim named %s, and not the volume that it was asked of. "+
 				"It will not be restored, so delete it.", i.VolumeSnapshot, i.Claim)
 		}
 		rows = append(rows, []string{i.Namespace, i.Member, i.Claim, i.Snapshot, i.VolumeSnapshot, strconv.FormatBool(i.Ready), size(i.Bytes), page.Age(i.Taken.Time)})

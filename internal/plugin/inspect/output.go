@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -24,15 +25,15 @@ const (
 
 // A document is what a reading verb prints as JSON or YAML.
 type document[T any] struct {
-	Format int      `json:"format"`
-	Items  []T      `json:"items"`
-	Unseen []unseen `json:"unseen"`
+	Format int              `json:"format"`
+	Items  []T              `json:"items"`
+	Unseen []cluster.Unseen `json:"unseen"`
 }
 
 // show prints items in the session's format, and says what c could not see.
-func show[T any](s Session, c *cluster, items []T, layOut func(*page.Page)) error {
+func show[T any](s Session, c *view, items []T, layOut func(*page.Page)) error {
 	if s.Format == jsonFormat || s.Format == yamlFormat {
-		return encode(s.Out, s.Format, document[T]{Format: 1, Items: append([]T{}, items...), Unseen: append([]unseen{}, c.unseen...)})
+		return encode(s.Out, s.Format, document[T]{Format: 1, Items: append([]T{}, items...), Unseen: append([]cluster.Unseen{}, c.Unseen...)})
 	}
 	var out, notes page.Page
 	layOut(&out)
@@ -72,8 +73,4 @@ func encode[T any](w io.Writer, format Format, doc document[T]) error {
 	}
 	_, err := io.WriteString(w, out)
 	return err
-}
-
-func tell(w io.Writer, format string, args ...any) {
-	fmt.Fprint(w, page.Wrap("", fmt.Sprintf(format, args...)))
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // cancel deletes a running swap, and follows it until the controller has put everything back.
-func (s *Session) cancel(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptions) error {
+func (s Session) cancel(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptions) error {
 	who := strings.Join(membersOf(sw), ", ")
 	view := preview{
 		title: fmt.Sprintf("Cancel swap/%s, which is at step %s, in namespace %s.", sw.Name, cmp.Or(sw.Status.Step, v1alpha1.StepCheck), s.Namespace),
@@ -39,8 +39,7 @@ func (s *Session) cancel(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOpt
 		return fmt.Errorf("cancel swap/%s: %w", sw.Name, err)
 	}
 	if !o.Wait {
-		s.say(fmt.Sprintf("Deleted swap/%s. It is gone once everything is put back. To follow it:", sw.Name))
-		s.suggest(s.watchCommand(sw))
+		s.Suggest(s.watchCommand(sw), "Deleted swap/%s. It is gone once everything is put back. To follow it:", sw.Name)
 		return s.print(sw, o)
 	}
 	_, err := s.follow(waiting, sw)
@@ -51,10 +50,10 @@ func (s *Session) cancel(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOpt
 }
 
 // deleteRunning never deletes a swap that has ended since the question: undo needs it to find the old volumes.
-func (s *Session) deleteRunning(ctx context.Context, sw *v1alpha1.VolumeSwap) error {
+func (s Session) deleteRunning(ctx context.Context, sw *v1alpha1.VolumeSwap) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		var now v1alpha1.VolumeSwap
-		if err := s.api.Get(ctx, s.key(sw.Name), &now); err != nil {
+		if err := s.API.Get(ctx, s.key(sw.Name), &now); err != nil {
 			return err
 		}
 		if now.UID != sw.UID || !now.Running() {
@@ -62,24 +61,24 @@ func (s *Session) deleteRunning(ctx context.Context, sw *v1alpha1.VolumeSwap) er
 		}
 		*sw = now
 		sw.DeletionTimestamp = new(metav1.Now())
-		return s.api.Delete(ctx, &now, client.Preconditions{UID: &now.UID, ResourceVersion: &now.ResourceVersion})
+		return s.API.Delete(ctx, &now, client.Preconditions{UID: &now.UID, ResourceVersion: &now.ResourceVersion})
 	})
 }
 
 // confirmPutBack goes by the claims, since the swap's last state may have been missed.
-func (s *Session) confirmPutBack(ctx context.Context, sw *v1alpha1.VolumeSwap) error {
+func (s Session) confirmPutBack(ctx context.Context, sw *v1alpha1.VolumeSwap) error {
 	for _, was := range sw.Status.Claims {
 		var claim corev1.PersistentVolumeClaim
-		switch err := s.api.Get(ctx, s.key(was.Name), &claim); {
+		switch err := s.API.Get(ctx, s.key(was.Name), &claim); {
 		case err != nil:
 			return fmt.Errorf("swap/%s is gone; read claim %q: %w", sw.Name, was.Name, err)
 		case claim.Spec.VolumeName != was.OldVolume.Name:
 			return s.switchedAndGone(sw)
 		}
 	}
-	s.say(fmt.Sprintf("Cancelled swap/%s. The original volumes of %s are in place.", sw.Name, strings.Join(membersOf(sw), ", ")))
+	s.Sayf("Cancelled swap/%s. The original volumes of %s are in place.", sw.Name, strings.Join(membersOf(sw), ", "))
 	if tookSnapshots(sw) {
-		s.say(snapshotsKept + ".")
+		s.Sayf("%s.", snapshotsKept)
 	}
 	return nil
 }

@@ -11,13 +11,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
 // conclude says how a swap that was followed has ended: the downtime and the way back, or the cause.
-func (s *Session) conclude(ctx context.Context, sw *v1alpha1.VolumeSwap, gone bool, members []member.Member) error {
+func (s Session) conclude(ctx context.Context, sw *v1alpha1.VolumeSwap, gone bool, members []member.Member) error {
 	outcome, status := sw.Outcome(), sw.Status
 	back := s.ordinal("undo", "swap/"+sw.Name)
 	switch {
@@ -26,31 +29,39 @@ func (s *Session) conclude(ctx context.Context, sw *v1alpha1.VolumeSwap, gone bo
 	case gone:
 		return fmt.Errorf("swap/%s was deleted, which cancels it", sw.Name)
 	case outcome.Status != metav1.ConditionTrue && status.Switched != nil:
-		cause, _, _ := strings.Cut(outcome.Message, ", or go back with: ") // the controller does not know how this user reaches the cluster
-		return &advisedError{fmt.Sprintf("swap/%s failed (%s): %s. Nothing was rolled back. The way back:", sw.Name, outcome.Reason, cause), back}
+		cause := strings.TrimSuffix(outcome.Message, plan.GoBackClause(sw)) // the controller does not know how this user reaches the cluster
+		return advice.Errorf(back, "swap/%s failed (%s): %s. Nothing was rolled back. The way back:", sw.Name, outcome.Reason, cause)
 	case outcome.Status != metav1.ConditionTrue:
-		message := fmt.Sprintf("swap/%s failed (%s): %s", sw.Name, outcome.Reason, outcome.Message)
-		if tookSnapshots(sw) {
-			message += ". " + snapshotsKept
-		}
-		return s.withWayOut(outcome.Reason, message)
+		return s.withWayOut(failureOf(sw))
 	}
 	present, absent := s.splitByPresence(ctx, members)
-	s.say(doneText(status, present, absent))
+	s.Sayf("%s", doneText(status, present, absent))
 	if status.Switched != nil {
-		s.say(fmt.Sprintf("The old volumes are kept until %s at least. The way back:", page.Moment(status.Switched.Add(sw.Spec.KeepFor.Value()))))
-		s.suggest(back)
+		s.Suggest(back, "The old volumes are kept until %s at least. The way back:", page.Moment(status.Switched.Add(sw.Spec.KeepFor.Value())))
 	}
 	return nil
 }
 
+// failureOf is for a swap that has switched nothing. An older controller stores no remedies beside the message.
+func failureOf(sw *v1alpha1.VolumeSwap) advice.Error {
+	outcome := sw.Outcome()
+	failure := advice.Error{Reason: outcome.Reason, Message: fmt.Sprintf("swap/%s failed (%s): %s", sw.Name, outcome.Reason, outcome.Message)}
+	if tookSnapshots(sw) {
+		failure.Message += ". " + snapshotsKept
+	} else if stored := sw.Status.Failure; stored != nil && len(stored.Remedies) > 0 {
+		failure.Message = strings.TrimSuffix(failure.Message, " "+strings.Join(stored.Remedies, " "))
+		failure.Remedies = sift.Map(stored.Remedies, func(line string) advice.Command { return advice.Command{text.Safe(line)} })
+	}
+	return failure
+}
+
 // splitByPresence names the members that their set has now, and those that it has not. The set may have been scaled meanwhile.
-func (s *Session) splitByPresence(ctx context.Context, members []member.Member) (present, absent []string) {
+func (s Session) splitByPresence(ctx context.Context, members []member.Member) (present, absent []string) {
 	now := members[0].Set.Present()
 	// If the set cannot be read again, the one from the start has to do.
-	if inv, err := s.inventory(ctx); err == nil {
+	if c, err := s.readMembers(ctx); err == nil {
 		now = nil
-		if set := sift.First(inv.sets, func(set *appsv1.StatefulSet) bool {
+		if set := sift.First(c.Sets, func(set *appsv1.StatefulSet) bool {
 			return set.UID == members[0].Set.UID && set.DeletionTimestamp == nil
 		}); set != nil {
 			now = member.SetOf(set).Present()
@@ -75,7 +86,7 @@ func doneText(status v1alpha1.SwapStatus, present, absent []string) string {
 	case status.Ready == nil || len(present) == 0:
 		return fmt.Sprintf("Done: the volumes of %s are switched. No pod has started on them, since the set is scaled down or gone.", all)
 	}
-	downtime := brief(status.Ready.Sub(status.Stopped.Time).Round(100 * time.Millisecond))
+	downtime := page.Brief(status.Ready.Sub(status.Stopped.Time).Round(100 * time.Millisecond))
 	text := fmt.Sprintf("Done: %s Ready again. Downtime: %s.", strings.Join(present, ", "), downtime)
 	if len(absent) > 0 {
 		text += fmt.Sprintf(" The volumes of %s are switched too, but no pod has started on them, since the set is scaled down.", strings.Join(absent, ", "))
@@ -91,8 +102,8 @@ func tookSnapshots(sw *v1alpha1.VolumeSwap) bool {
 }
 
 // switchedAndGone gives the way back that needs no swap.
-func (s *Session) switchedAndGone(sw *v1alpha1.VolumeSwap) error {
-	var commands []string
+func (s Session) switchedAndGone(sw *v1alpha1.VolumeSwap) error {
+	var commands []advice.Command
 	for _, m := range sw.Status.Members {
 		words := []string{"restore", m.Name}
 		for _, claim := range sw.Status.Claims {
@@ -102,5 +113,5 @@ func (s *Session) switchedAndGone(sw *v1alpha1.VolumeSwap) error {
 		}
 		commands = append(commands, s.ordinal(words...))
 	}
-	return &advisedError{fmt.Sprintf("swap/%s was deleted too late to cancel it: the volumes are switched. The way back:", sw.Name), strings.Join(commands, "\n  ")}
+	return &advice.Error{Message: fmt.Sprintf("swap/%s was deleted too late to cancel it: the volumes are switched. The way back:", sw.Name), Remedies: commands}
 }

@@ -2,8 +2,6 @@ package operate
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 )
 
@@ -23,42 +22,42 @@ const (
 )
 
 // needController fails only on proof that nothing would act on a swap.
-func (s *Session) needController(ctx context.Context) error {
-	const install = "install it with: kubectl ordinal manifests --image IMAGE | kubectl apply -f -"
-	if err := s.api.List(ctx, &v1alpha1.VolumeSwapList{}, client.InNamespace(s.Namespace), client.Limit(1)); lookup.KindMissing(err) {
-		return errors.New("no controller installed: the cluster has no VolumeSwap kind; " + install)
+func (s Session) needController(ctx context.Context) error {
+	install := advice.Kubectl("ordinal", "manifests", "--image", "IMAGE").Pipe(advice.Kubectl("apply", "-f", "-"))
+	if err := s.API.List(ctx, &v1alpha1.VolumeSwapList{}, client.InNamespace(s.Namespace), client.Limit(1)); lookup.KindMissing(err) {
+		return advice.Errorf(install, "no controller installed: the cluster has no VolumeSwap kind; install it with:")
 	}
 	lease, known := s.lease(ctx)
 	switch {
 	case !known:
 		return nil
 	case lease == nil:
-		return fmt.Errorf("no controller installed: there is no Lease %s in namespace %s; %s", v1alpha1.ControllerName, v1alpha1.ControllerNamespace, install)
+		return advice.Errorf(install, "no controller installed: there is no Lease %s in namespace %s; install it with:", v1alpha1.ControllerName, v1alpha1.ControllerNamespace)
 	case held(lease):
 		return nil
 	}
 	// This machine's clock may be wrong, or the Lease may be changing hands. A renewal shows either.
 	if wait.PollUntilContextTimeout(ctx, pollEvery, renewalWait, false, func(ctx context.Context) (bool, error) {
 		var now coordinationv1.Lease
-		err := s.api.Get(ctx, client.ObjectKeyFromObject(lease), &now)
+		err := s.API.Get(ctx, client.ObjectKeyFromObject(lease), &now)
 		return err == nil && !now.Spec.RenewTime.Equal(lease.Spec.RenewTime), nil
 	}) == nil {
 		return nil
 	}
-	return fmt.Errorf("no controller installed, or it is not running: nothing renews Lease %s in namespace %s; look at its pods there, or %s",
-		v1alpha1.ControllerName, lease.Namespace, install)
+	return advice.Errorf(install, "no controller installed, or it is not running: nothing renews Lease %s in namespace %s; look at its pods there, or install it with:",
+		v1alpha1.ControllerName, lease.Namespace)
 }
 
 // lease returns the controller's Lease, or nil if there is none. A search that fails proves nothing.
-func (s *Session) lease(ctx context.Context) (lease *coordinationv1.Lease, known bool) {
+func (s Session) lease(ctx context.Context) (lease *coordinationv1.Lease, known bool) {
 	lease = &coordinationv1.Lease{}
-	err := s.api.Get(ctx, client.ObjectKey{Namespace: v1alpha1.ControllerNamespace, Name: v1alpha1.ControllerName}, lease)
+	err := s.API.Get(ctx, client.ObjectKey{Namespace: v1alpha1.ControllerNamespace, Name: v1alpha1.ControllerName}, lease)
 	if err == nil && held(lease) {
 		return lease, true
 	}
 	// The controller may have been put in a namespace of another name.
 	var all coordinationv1.LeaseList
-	if s.api.List(ctx, &all, client.MatchingFields{"metadata.name": v1alpha1.ControllerName}) != nil {
+	if s.API.List(ctx, &all, client.MatchingFields{"metadata.name": v1alpha1.ControllerName}) != nil {
 		return lease, err == nil
 	}
 	if len(all.Items) == 0 {

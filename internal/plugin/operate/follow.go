@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"strings"
@@ -16,6 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
 // detachable ends on Ctrl-C or after timeout, if that is not zero. Its cause says which.
@@ -28,36 +29,34 @@ func detachable(ctx context.Context, timeout time.Duration) (context.Context, co
 	return ctx, func() { cancel(); stop() }
 }
 
-// denied tells an error that waiting will not mend from an outage.
-func denied(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) }
-
 // A follower shows a swap's steps, and keeps swap at the newest state that it has seen.
 type follower struct {
-	*Session
-	progress *progress
+	Session
+	progress *page.Progress
 	swap     *v1alpha1.VolumeSwap
 	gone     bool
 }
 
 // follow returns once sw is done or gone; one that is being deleted is followed until it is gone.
 // It reads nothing but the swap, so neither the controller nor the API server has to stay up.
-func (s *Session) follow(ctx context.Context, sw *v1alpha1.VolumeSwap) (gone bool, err error) {
-	f := &follower{Session: s, progress: newProgress(s.prose), swap: sw}
-	defer f.progress.end()
+func (s Session) follow(ctx context.Context, sw *v1alpha1.VolumeSwap) (gone bool, err error) {
+	f := &follower{Session: s, progress: &page.Progress{Out: s.Prose}, swap: sw}
+	defer f.progress.End()
 	for f.see(sw); err == nil && !f.over(); {
-		if f.watch(ctx); !f.over() {
-			f.progress.pause(ctx, time.Second)
+		f.watch(ctx)
+		if !f.over() {
+			f.progress.Pause(ctx, time.Second)
 			err = f.read(ctx)
 		}
 	}
 	if err != nil {
-		return false, fmt.Errorf("stopped waiting (%w), and swap/%s goes on; follow it with: %s", err, sw.Name, s.watchCommand(sw))
+		return false, advice.Errorf(s.watchCommand(sw), "stopped waiting (%v), and swap/%s goes on; follow it with:", err, sw.Name)
 	}
 	return f.gone, nil
 }
 
-func (s *Session) watchCommand(sw *v1alpha1.VolumeSwap) string {
-	return s.kubectl("get", "volumeswap", sw.Name, "-o", "wide", "--watch")
+func (s Session) watchCommand(sw *v1alpha1.VolumeSwap) advice.Command {
+	return s.KubectlIn(s.Namespace, "get", "volumeswap", sw.Name, "-o", "wide", "--watch")
 }
 
 func (f *follower) over() bool {
@@ -72,11 +71,11 @@ func (f *follower) see(now *v1alpha1.VolumeSwap) {
 	*f.swap = *now
 	switch now.Status.Step {
 	case "":
-		f.progress.show(string(v1alpha1.StepCheck), "waiting for the controller")
+		f.progress.Show(string(v1alpha1.StepCheck), "waiting for the controller")
 	case v1alpha1.StepDone: // the verb says how it ended
 	default:
 		step := string(now.Status.Step)
-		f.progress.show(step, strings.TrimPrefix(now.Outcome().Message, "at step "+step))
+		f.progress.Show(step, strings.TrimPrefix(now.Outcome().Message, "at step "+step))
 	}
 }
 
@@ -85,7 +84,7 @@ func (f *follower) watch(ctx context.Context) {
 	// The limit ends a watch whose connection has died without a word.
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	changes, err := f.api.Watch(ctx, &v1alpha1.VolumeSwapList{}, client.InNamespace(f.Namespace), client.MatchingFields{"metadata.name": f.swap.Name},
+	changes, err := f.API.Watch(ctx, &v1alpha1.VolumeSwapList{}, client.InNamespace(f.Namespace), client.MatchingFields{"metadata.name": f.swap.Name},
 		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: f.swap.ResourceVersion}})
 	if err != nil {
 		return
@@ -94,7 +93,7 @@ func (f *follower) watch(ctx context.Context) {
 	for tick := time.Tick(time.Second); !f.over(); {
 		select {
 		case <-tick:
-			f.progress.draw()
+			f.progress.Draw()
 		case change := <-changes.ResultChan():
 			now, is := change.Object.(*v1alpha1.VolumeSwap)
 			if !is {
@@ -108,17 +107,17 @@ func (f *follower) watch(ctx context.Context) {
 
 func (f *follower) read(ctx context.Context) error {
 	var now v1alpha1.VolumeSwap
-	switch err := f.api.Get(ctx, f.key(f.swap.Name), &now); {
+	switch err := f.API.Get(ctx, f.key(f.swap.Name), &now); {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err == nil:
 		f.see(&now)
 	case apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err):
 		f.gone = true
-	case denied(err):
+	case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err): // waiting will not mend these
 		return err
 	default:
-		f.progress.show(string(cmp.Or(f.swap.Status.Step, v1alpha1.StepCheck)), "waiting for the API server: "+err.Error())
+		f.progress.Show(string(cmp.Or(f.swap.Status.Step, v1alpha1.StepCheck)), "waiting for the API server: "+err.Error())
 	}
 	return nil
 }

@@ -15,12 +15,12 @@ type MoveOptions struct {
 }
 
 // Move gives one member new volumes, with its data or empty.
-func (s *Session) Move(ctx context.Context, target string, o MoveOptions) error {
-	inv, err := s.begin(ctx, o.SwapOptions)
+func (s Session) Move(ctx context.Context, target string, o MoveOptions) error {
+	c, err := s.begin(ctx, o.SwapOptions)
 	if err != nil {
 		return err
 	}
-	m, err := inv.member(target)
+	m, err := c.ResolveMember(target)
 	if err != nil {
 		return err
 	}
@@ -36,10 +36,10 @@ func (s *Session) Move(ctx context.Context, target string, o MoveOptions) error 
 	if o.Empty {
 		p.title += ", without its data"
 		p.lost = []string{"all data of " + m.Name() + ", which starts on empty volumes"}
-		p.warnOfOthers(inv)
+		p.warnOfOthers()
 	} else {
 		p.title += ", with its data"
 		p.lost = []string{"nothing, since the data is copied once " + m.Name() + " has stopped"}
 	}
-	return s.run(ctx, inv, p, o.SwapOptions)
+	return s.run(ctx, c, p, o.SwapOptions)
 }

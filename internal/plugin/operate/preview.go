@@ -1,13 +1,14 @@
 package operate
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -19,9 +20,9 @@ type preview struct {
 }
 
 // preview has less to say of a plan that is nil.
-func (p proposal) preview(inv *inventory, plan *plan.Plan, o SwapOptions) preview {
-	view := preview{title: fmt.Sprintf("%s, in namespace %s.", p.title, inv.namespace), lost: p.lost, warnings: p.warnings}
-	running := names(p.members)
+func (p proposal) preview(c *cluster.Cluster, plan *plan.Plan, o SwapOptions) preview {
+	view := preview{title: fmt.Sprintf("%s, in namespace %s.", p.title, c.Namespace), lost: p.lost, warnings: p.warnings}
+	running := member.Names(p.members)
 	if plan != nil {
 		running = plan.Running
 		view.classes, view.warnings = classesOf(plan), slices.Concat(plan.Warnings, view.warnings)
@@ -34,12 +35,12 @@ func (p proposal) preview(inv *inventory, plan *plan.Plan, o SwapOptions) previe
 	default:
 		view.stops = []string{strings.Join(running, ", ") + " (evicted), and no other pod"}
 	}
-	for _, slot := range slotsOf(p.members...) {
+	for _, slot := range member.SlotsOf(p.members) {
 		view.kept = append(view.kept, fmt.Sprintf("the present volume of %s, %s, for %s at least",
-			claimName(slot), inv.claims[claimName(slot)].Spec.VolumeName, brief(o.KeepFor)))
+			slot.Claim(), sift.Named(c.Claims, slot.Claim()).Spec.VolumeName, page.Brief(o.KeepFor)))
 	}
 	if p.from.Current {
-		view.kept = append(view.kept, "the snapshots that the move takes, for "+brief(o.KeepFor)+" at least")
+		view.kept = append(view.kept, "the snapshots that the move takes, for "+page.Brief(o.KeepFor)+" at least")
 		if plan != nil && len(plan.InPlace) > 0 {
 			view.warnings = append(view.warnings, "the present volumes of "+strings.Join(plan.InPlace, ", ")+
 				" can be reached from there already, so this only copies them")
@@ -84,25 +85,10 @@ func (v preview) String() string {
 }
 
 // agree shows the preview and returns nil if the verb may go on, which for a dry run is only to print.
-func (s *Session) agree(view preview, o SwapOptions) error {
-	_, canAsk := terminal(s.In)
-	if o.DryRun || o.Yes || !canAsk {
-		fmt.Fprint(s.prose, view)
+func (s Session) agree(view preview, o SwapOptions) error {
+	err := s.Confirm(view.String(), o.Yes || o.DryRun)
+	if o.DryRun {
+		s.Sayf("This is a dry run, so nothing was changed.")
 	}
-	switch {
-	case o.DryRun:
-		s.say("This is a dry run, so nothing was changed.")
-		return nil
-	case o.Yes:
-		return nil
-	case !canAsk:
-		return errors.New("there is no terminal to ask on, so nothing was changed; add --yes to go ahead")
-	}
-	// The question and what it is about must be seen even if standard output goes to a file.
-	fmt.Fprintf(s.ErrOut, "%sGo ahead? [y/N] ", view)
-	answer, err := bufio.NewReader(s.In).ReadString('\n')
-	if err != nil || !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return errors.New("the answer was not yes, so nothing was changed")
-	}
-	return nil
+	return err
 }

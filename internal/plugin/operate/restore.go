@@ -9,10 +9,12 @@ import (
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/capture"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -27,16 +29,16 @@ type RestoreOptions struct {
 }
 
 // Restore puts other data behind the members that targets name.
-func (s *Session) Restore(ctx context.Context, targets []string, o RestoreOptions) error {
-	inv, err := s.begin(ctx, o.SwapOptions)
+func (s Session) Restore(ctx context.Context, targets []string, o RestoreOptions) error {
+	c, err := s.begin(ctx, o.SwapOptions)
 	if err != nil {
 		return err
 	}
-	members, err := inv.resolve(targets...)
+	members, err := c.ResolveMembers(targets...)
 	if err != nil {
 		return err
 	}
-	p := proposal{verb: "restore", members: members, title: "Restore " + strings.Join(names(members), ", ")}
+	p := proposal{verb: "restore", members: members, title: "Restore " + strings.Join(member.Names(members), ", ")}
 	if o.Zone != "" {
 		p.to = &v1alpha1.Destination{Zone: o.Zone}
 	}
@@ -48,31 +50,32 @@ func (s *Session) Restore(ctx context.Context, targets []string, o RestoreOption
 	if err != nil {
 		return err
 	}
-	p.warnOfOthers(inv)
-	return s.run(ctx, inv, p, o.SwapOptions)
+	p.warnOfOthers()
+	return s.run(ctx, c, p, o.SwapOptions)
 }
 
 func (p *proposal) fromVolumes(values []string) error {
 	if len(p.members) > 1 {
-		return fmt.Errorf("a volume can go to only one member; name one of %s", strings.Join(names(p.members), ", "))
+		return fmt.Errorf("a volume can go to only one member; name one of %s", strings.Join(member.Names(p.members), ", "))
 	}
 	chosen, err := byTemplate("--from-volume", values, p.members[0])
 	if err != nil {
 		return err
 	}
 	p.from.Volumes = map[string]string{}
-	for _, slot := range slotsOf(p.members...) {
-		p.from.Volumes[claimName(slot)] = chosen[slot.Template]
-		p.lost = append(p.lost, fmt.Sprintf("whatever is on %s and not on PV %s", claimName(slot), chosen[slot.Template]))
+	for _, slot := range member.SlotsOf(p.members) {
+		p.from.Volumes[slot.Claim()] = chosen[slot.Template]
+		p.lost = append(p.lost, fmt.Sprintf("whatever is on %s and not on PV %s", slot.Claim(), chosen[slot.Template]))
 	}
 	return nil
 }
 
-func (s *Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOptions) error {
-	shelf, err := s.shelf(ctx)
+func (s Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOptions) error {
+	all, err := capture.List(ctx, s.API, s.Namespace)
 	if err != nil {
 		return err
 	}
+	shelf := snapshots.Shelf(all)
 	choose := func(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
 		part, err := shelf.Part(o.From, slot)
 		if namesake, _ := shelf.Find(o.From); err != nil && namesake != nil {
@@ -90,21 +93,22 @@ func (s *Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOptio
 		p.title += " from snapshot " + o.From
 	}
 	parts := map[string]string{}
-	for _, slot := range slotsOf(p.members...) {
+	for _, slot := range member.SlotsOf(p.members) {
 		v, err := choose(slot)
 		if err != nil {
 			return err
 		}
-		parts[claimName(slot)] = v.Name
+		parts[slot.Claim()] = v.Name
 		p.lost = append(p.lost, fmt.Sprintf("whatever is on %s and not in VolumeSnapshot %s, taken %s (%s ago)",
-			claimName(slot), v.Name, page.Moment(snapshots.Taken(v).Time), page.Age(snapshots.Taken(v).Time)))
+			slot.Claim(), v.Name, page.Moment(snapshots.Taken(v).Time), page.Age(snapshots.Taken(v).Time)))
 		skew := fmt.Sprintf("the claims of %s were not captured at one instant (--allow-skew), so they may not agree with each other.", slot.Name())
 		if _, skewed := v.Annotations[v1alpha1.SkewAnnotation]; skewed && !slices.Contains(p.warnings, skew) {
 			p.warnings = append(p.warnings, skew)
 		}
 	}
 	// latest is settled here: a snapshot taken while the question is open may be of the very damage.
-	if p.from.Snapshot = o.From; o.From == "" || o.From == latest {
+	p.from.Snapshot = o.From
+	if o.From == "" || o.From == latest {
 		p.from = v1alpha1.SwapSource{VolumeSnapshots: parts}
 	}
 	return nil
@@ -112,10 +116,7 @@ func (s *Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOptio
 
 // byTemplate reads a flag's [TEMPLATE=]NAME values. All claims of a member go together, so each template needs one.
 func byTemplate(flag string, values []string, m member.Member) (map[string]string, error) {
-	var templates []string
-	for _, slot := range slotsOf(m) {
-		templates = append(templates, slot.Template)
-	}
+	templates := sift.Map(m.Slots(), func(slot member.Slot) string { return slot.Template })
 	chosen := map[string]string{}
 	for _, value := range values {
 		template, name, found := strings.Cut(value, "=")
@@ -143,8 +144,8 @@ func byTemplate(flag string, values []string, m member.Member) (map[string]strin
 }
 
 // warnOfOthers is for a swap that takes data from some members while the rest go on.
-func (p *proposal) warnOfOthers(inv *inventory) {
-	if slices.ContainsFunc(inv.whole(p.members[0].Set), func(m member.Member) bool { return m.InRange() && !slices.ContainsFunc(p.members, m.Is) }) {
+func (p *proposal) warnOfOthers() {
+	if slices.ContainsFunc(p.members[0].Set.Present(), func(m member.Member) bool { return !slices.ContainsFunc(p.members, m.Is) }) {
 		p.warnings = append(p.warnings, "the other members keep their data. In a quorum system, a member that forgets what it acknowledged can lose committed writes.")
 	}
 }

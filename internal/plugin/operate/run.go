@@ -17,9 +17,12 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
 // SwapOptions are the flags that restore, move and undo share.
@@ -48,19 +51,19 @@ type proposal struct {
 }
 
 // begin is the start of every verb that makes a swap.
-func (s *Session) begin(ctx context.Context, o SwapOptions) (*inventory, error) {
+func (s Session) begin(ctx context.Context, o SwapOptions) (*cluster.Cluster, error) {
 	if o.Printer != nil {
-		s.prose = s.ErrOut
+		s.Prose = s.ErrOut
 	}
 	if err := s.needController(ctx); err != nil {
 		return nil, err
 	}
-	return s.inventory(ctx)
+	return s.readMembers(ctx)
 }
 
 // run checks the proposal, shows it, asks, creates the swap and follows it.
-func (s *Session) run(ctx context.Context, inv *inventory, p proposal, o SwapOptions) error {
-	sw, err := p.draft(inv, o)
+func (s Session) run(ctx context.Context, c *cluster.Cluster, p proposal, o SwapOptions) error {
+	sw, err := p.draft(c, o)
 	if err != nil {
 		return err
 	}
@@ -68,7 +71,7 @@ func (s *Session) run(ctx context.Context, inv *inventory, p proposal, o SwapOpt
 	if err != nil {
 		return err
 	}
-	if err := s.agree(p.preview(inv, plan, o), o); err != nil {
+	if err := s.agree(p.preview(c, plan, o), o); err != nil {
 		return err
 	}
 	if o.DryRun {
@@ -76,14 +79,12 @@ func (s *Session) run(ctx context.Context, inv *inventory, p proposal, o SwapOpt
 	}
 	waiting, stop := detachable(ctx, o.Timeout)
 	defer stop()
-	if err := s.api.Create(ctx, sw); err != nil {
+	if err := s.API.Create(ctx, sw); err != nil {
 		return fmt.Errorf("create swap/%s: %w", sw.Name, err)
 	}
-	s.say(fmt.Sprintf("Created swap/%s. Ctrl-C only stops the waiting. To cancel it:", sw.Name))
-	s.suggest(s.ordinal("undo", "swap/"+sw.Name))
+	s.Suggest(s.ordinal("undo", "swap/"+sw.Name), "Created swap/%s. Ctrl-C only stops the waiting. To cancel it:", sw.Name)
 	if !o.Wait {
-		s.say("To follow it:")
-		s.suggest(s.watchCommand(sw))
+		s.Suggest(s.watchCommand(sw), "To follow it:")
 		return s.print(sw, o)
 	}
 	gone, err := s.follow(waiting, sw)
@@ -93,7 +94,7 @@ func (s *Session) run(ctx context.Context, inv *inventory, p proposal, o SwapOpt
 	return errors.Join(err, s.print(sw, o))
 }
 
-func (p proposal) draft(inv *inventory, o SwapOptions) (*v1alpha1.VolumeSwap, error) {
+func (p proposal) draft(c *cluster.Cluster, o SwapOptions) (*v1alpha1.VolumeSwap, error) {
 	set := p.members[0].Set.Name
 	subject := set
 	if len(p.members) == 1 {
@@ -101,14 +102,14 @@ func (p proposal) draft(inv *inventory, o SwapOptions) (*v1alpha1.VolumeSwap, er
 	}
 	sw := &v1alpha1.VolumeSwap{
 		// Not generateName, which kubectl apply would refuse in the output of a dry run.
-		ObjectMeta: metav1.ObjectMeta{Namespace: inv.namespace, Name: strings.Join([]string{subject, p.verb, rand.String(5)}, "-")},
+		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: strings.Join([]string{subject, p.verb, rand.String(5)}, "-")},
 		Spec: v1alpha1.SwapSpec{
 			StatefulSet: set, From: p.from, To: p.to, Replaces: map[string]types.UID{}, Stop: v1alpha1.Evict,
-			KeepFor: v1alpha1.Duration(brief(o.KeepFor)), Deadline: v1alpha1.Duration(brief(o.Deadline)), Force: o.Force,
+			KeepFor: v1alpha1.Duration(page.Brief(o.KeepFor)), Deadline: v1alpha1.Duration(page.Brief(o.Deadline)), Force: o.Force,
 		},
 	}
 	if o.PrepareDeadline > 0 {
-		sw.Spec.PrepareDeadline = v1alpha1.Duration(brief(o.PrepareDeadline))
+		sw.Spec.PrepareDeadline = v1alpha1.Duration(page.Brief(o.PrepareDeadline))
 	}
 	if o.DisableEviction {
 		sw.Spec.Stop = v1alpha1.Delete
@@ -116,8 +117,8 @@ func (p proposal) draft(inv *inventory, o SwapOptions) (*v1alpha1.VolumeSwap, er
 	for _, m := range p.members {
 		sw.Spec.Ordinals = append(sw.Spec.Ordinals, m.Ordinal)
 	}
-	for _, slot := range slotsOf(p.members...) {
-		claim, err := inv.claim(slot)
+	for _, slot := range member.SlotsOf(p.members) {
+		claim, err := slot.FindClaim(c.Claims)
 		if err != nil {
 			return nil, err
 		}
@@ -127,16 +128,17 @@ func (p proposal) draft(inv *inventory, o SwapOptions) (*v1alpha1.VolumeSwap, er
 }
 
 // check finds what it can before the question. The plan is nil if the checks are left to the controller.
-func (s *Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptions) (*plan.Plan, error) {
-	planned, err := plan.Check(ctx, s.api, sw.DeepCopy())
+func (s Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptions) (*plan.Plan, error) {
+	planned, err := plan.Check(ctx, s.API, sw.DeepCopy())
 	if refused, is := errors.AsType[*step.RefusedError](err); is {
-		return nil, s.withWayOut(refused.Reason, "nothing was changed: "+refused.Message)
+		refused.Message = "nothing was changed: " + refused.Message
+		return nil, s.withWayOut(*refused)
 	} else if err != nil {
 		planned = nil
-		s.warn("could not check the swap from here, so the controller will, before it stops anything: " + err.Error())
+		s.Warn("could not check the swap from here, so the controller will, before it stops anything: " + err.Error())
 	}
 	stored := sw.DeepCopy()
-	err = s.api.Create(ctx, stored, client.DryRunAll, client.FieldValidation(metav1.FieldValidationIgnore))
+	err = s.API.Create(ctx, stored, client.DryRunAll, client.FieldValidation(metav1.FieldValidationIgnore))
 	switch {
 	case o.DryRun && apierrors.IsForbidden(err):
 		return planned, nil // somebody who may only read can still see what a swap would do
@@ -148,7 +150,7 @@ func (s *Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOpti
 
 // fitToCRD is for an older CRD, which drops the fields that it does not know. stored is sw as the API server would store it.
 // A flag that the user gave is never dropped.
-func (s *Session) fitToCRD(sw, stored *v1alpha1.VolumeSwap, o SwapOptions) error {
+func (s Session) fitToCRD(sw, stored *v1alpha1.VolumeSwap, o SwapOptions) error {
 	const older = "the cluster's VolumeSwap CRD is older than this plugin"
 	const refusal = "nothing was changed: " + older + ", and does not know %s; leave that flag out, or upgrade csi-ordinal"
 	switch {
@@ -160,23 +162,23 @@ func (s *Session) fitToCRD(sw, stored *v1alpha1.VolumeSwap, o SwapOptions) error
 		return fmt.Errorf(refusal, "--prepare-deadline")
 	}
 	sw.Spec.PrepareDeadline = ""
-	s.warn(fmt.Sprintf("%s, so the deadline of %s also bounds Prepare. Raise --deadline if a first snapshot may take longer.", older, sw.Spec.Deadline))
+	s.Warn(fmt.Sprintf("%s, so the deadline of %s also bounds Prepare. Raise --deadline if a first snapshot may take longer.", older, sw.Spec.Deadline))
 	return nil
 }
 
-// withWayOut makes an error of a refusal or a failure, with the command that gets past it if there is one.
-func (s *Session) withWayOut(reason, message string) error {
-	again := func(flag string) string { return s.ordinal(append(slices.Clone(s.Words), flag)...) }
-	switch reason {
+// withWayOut adds the flag that gets past a refusal or a failure, if there is one.
+func (s Session) withWayOut(cause advice.Error) error {
+	again := func(flag string) advice.Command { return s.ordinal(append(slices.Clone(s.Words), flag)...) }
+	switch cause.Reason {
 	case reasons.Budget:
-		return &advisedError{message + ". To ignore disruption budgets:", again("--disable-eviction")}
+		return advice.Errorf(again("--disable-eviction"), "%s. To ignore disruption budgets:", cause.Message)
 	case reasons.Unsure:
-		return &advisedError{message + ". To go on all the same:", again("--force")}
+		return advice.Errorf(again("--force"), "%s. To go on all the same:", cause.Message)
 	}
-	return errors.New(message)
+	return &cause
 }
 
-func (s *Session) print(sw *v1alpha1.VolumeSwap, o SwapOptions) error {
+func (s Session) print(sw *v1alpha1.VolumeSwap, o SwapOptions) error {
 	if o.Printer == nil {
 		return nil
 	}

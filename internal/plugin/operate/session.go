@@ -3,79 +3,46 @@
 package operate
 
 import (
+	"context"
 	"fmt"
-	"io"
-	"slices"
-	"strings"
-	"time"
 
-	"k8s.io/cli-runtime/pkg/genericiooptions"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
-	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
-	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/session"
 )
 
-// Invocation is how the plugin was run. Suggested commands are made from it.
-type Invocation struct {
-	genericiooptions.IOStreams
-	Namespace string
-	// Words are the verb, its arguments and its own flags.
-	Words []string
-	// ClusterFlags are what another command needs to reach the same cluster as the same user.
-	ClusterFlags []string
-}
+// Session is one run of a verb.
+type Session struct{ *session.Session }
 
-// Session is one run of a verb, in one namespace.
-type Session struct {
-	Invocation
-	api client.WithWatch
-	// prose is standard output, unless that is taken by an object.
-	prose io.Writer
-}
-
-// Connect sends nothing yet.
-func Connect(config *rest.Config, invocation Invocation) (*Session, error) {
-	config = rest.CopyConfig(config)
-	config.QPS, config.Burst = 50, 300
-	config.WarningHandler = rest.NewWarningWriter(invocation.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
-	api, err := client.NewWithWatch(config, client.Options{Scheme: lookup.NewScheme()})
-	if err != nil {
-		return nil, fmt.Errorf("prepare the API client: %w", err)
-	}
-	return &Session{Invocation: invocation, api: api, prose: invocation.Out}, nil
-}
-
-func (s *Session) key(name string) client.ObjectKey {
+func (s Session) key(name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: s.Namespace, Name: name}
 }
 
-func (s *Session) say(message string) { fmt.Fprint(s.prose, page.Wrap("", message)) }
-
-// suggest keeps a command on one line, however long, so that it can be pasted.
-func (s *Session) suggest(command string) { fmt.Fprintln(s.prose, "  "+command) }
-
-func (s *Session) warn(message string) { fmt.Fprint(s.ErrOut, page.Wrap("Warning: ", message)) }
-
-// kubectl is a command that can be pasted into a shell.
-func (s *Session) kubectl(words ...string) string {
-	return strings.Join(text.Kubectl(slices.Concat(words, []string{"-n", s.Namespace}, s.ClusterFlags)), " ")
+func (s Session) ordinal(words ...string) advice.Command {
+	return s.KubectlIn(s.Namespace, append([]string{"ordinal"}, words...)...)
 }
 
-func (s *Session) ordinal(words ...string) string {
-	return s.kubectl(append([]string{"ordinal"}, words...)...)
+// readMembers reads what it takes to resolve members.
+func (s Session) readMembers(ctx context.Context) (*cluster.Cluster, error) {
+	c := &cluster.Cluster{Namespace: s.Namespace}
+	c.Read(ctx, s.API, cluster.Sets, cluster.Claims)
+	if len(c.Unseen) > 0 {
+		return nil, fmt.Errorf("list %s: %w", c.Unseen[0].Kind, c.Unseen[0].Err)
+	}
+	return c, nil
 }
 
-// brief writes d as Go reads it, without the zeros at its end.
-func brief(d time.Duration) string {
-	written := d.String()
-	if strings.HasSuffix(written, "m0s") {
-		written = strings.TrimSuffix(written, "0s")
+// Targets lists the namespace's members, and its sets too if asked.
+func (s Session) Targets(ctx context.Context, withSets bool) ([]string, error) {
+	c, err := s.readMembers(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if strings.HasSuffix(written, "h0m") {
-		written = strings.TrimSuffix(written, "0m")
+	if withSets {
+		return append(member.Names(c.Members()), c.SetTargets()...), nil
 	}
-	return written
+	return member.Names(c.Members()), nil
 }

@@ -12,31 +12,33 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
 // Undo cancels a running swap, or reverses one that has switched. target is swap/NAME, or a member.
 // A swap is cancelled whole, but is reversed only for the member that was named.
-func (s *Session) Undo(ctx context.Context, target string, o SwapOptions) error {
-	inv, err := s.begin(ctx, o)
+func (s Session) Undo(ctx context.Context, target string, o SwapOptions) error {
+	c, err := s.begin(ctx, o)
 	if err != nil {
 		return err
 	}
 	var list v1alpha1.VolumeSwapList
-	if err := s.api.List(ctx, &list, client.InNamespace(s.Namespace)); err != nil {
+	if err := s.API.List(ctx, &list, client.InNamespace(s.Namespace)); err != nil {
 		return fmt.Errorf("list swaps: %w", err)
 	}
 	var sw *v1alpha1.VolumeSwap
 	var targets []string
-	if kind, name := splitTarget(target); slices.Contains(swapKinds, kind) {
-		if sw, err = swapNamed(list.Items, name); err == nil {
+	if named := cluster.ParseTarget(target); named.Kind == cluster.SwapTarget {
+		if sw, err = swapNamed(list.Items, named.Name); err == nil {
 			targets = membersOf(sw)
 		}
 	} else {
 		var m member.Member
-		if m, err = inv.member(target); err == nil {
+		if m, err = c.ResolveMember(target); err == nil {
 			targets = []string{m.Name()}
 			sw, err = latestSwap(list.Items, m)
 		}
@@ -49,15 +51,11 @@ func (s *Session) Undo(ctx context.Context, target string, o SwapOptions) error 
 	case sw.Status.Switched == nil:
 		return fmt.Errorf("swap/%s ended without switching any volume (%s), so there is nothing to undo", sw.Name, sw.Outcome().Reason)
 	}
-	return s.reverse(ctx, inv, sw, targets, o)
+	return s.reverse(ctx, c, sw, targets, o)
 }
 
 func membersOf(sw *v1alpha1.VolumeSwap) []string {
-	var all []string
-	for _, ordinal := range sw.Spec.Ordinals {
-		all = append(all, fmt.Sprintf("%s-%d", sw.Spec.StatefulSet, ordinal))
-	}
-	return all
+	return sift.Map(sw.Spec.Ordinals, func(ordinal int32) string { return fmt.Sprintf("%s-%d", sw.Spec.StatefulSet, ordinal) })
 }
 
 func swapNamed(swaps []v1alpha1.VolumeSwap, name string) (*v1alpha1.VolumeSwap, error) {
@@ -103,8 +101,8 @@ func latestSwap(swaps []v1alpha1.VolumeSwap, m member.Member) (*v1alpha1.VolumeS
 	return nil, fmt.Errorf("member %s has no swap that is running or has switched its volumes, so there is nothing to undo", m.Name())
 }
 
-func (s *Session) reverse(ctx context.Context, inv *inventory, sw *v1alpha1.VolumeSwap, targets []string, o SwapOptions) error {
-	members, err := inv.resolve(targets...)
+func (s Session) reverse(ctx context.Context, c *cluster.Cluster, sw *v1alpha1.VolumeSwap, targets []string, o SwapOptions) error {
+	members, err := c.ResolveMembers(targets...)
 	if err != nil {
 		return err
 	}
@@ -119,7 +117,7 @@ func (s *Session) reverse(ctx context.Context, inv *inventory, sw *v1alpha1.Volu
 		if err := s.stillThere(ctx, sw, was); err != nil {
 			return err
 		}
-		if claim := inv.claims[was.Name]; claim == nil || was.NewVolume == nil || claim.Spec.VolumeName != was.NewVolume.Name {
+		if claim := sift.Named(c.Claims, was.Name); claim == nil || was.NewVolume == nil || claim.Spec.VolumeName != was.NewVolume.Name {
 			return fmt.Errorf("claim %s is no longer on the volume that swap/%s gave it; undo the later swap, or use restore --from-volume with its old PV %s",
 				was.Name, sw.Name, was.OldVolume.Name)
 		}
@@ -129,14 +127,14 @@ func (s *Session) reverse(ctx context.Context, inv *inventory, sw *v1alpha1.Volu
 	if len(targets) < len(sw.Spec.Ordinals) {
 		p.warnings = append(p.warnings, fmt.Sprintf("the swap was of %s. To reverse it for all of them, undo swap/%s.", strings.Join(membersOf(sw), ", "), sw.Name))
 	}
-	p.warnOfOthers(inv)
-	return s.run(ctx, inv, p, o)
+	p.warnOfOthers()
+	return s.run(ctx, c, p, o)
 }
 
 // stillThere fails if the claim's old volume has expired. Who may not read PVs leaves that to the controller.
-func (s *Session) stillThere(ctx context.Context, sw *v1alpha1.VolumeSwap, was v1alpha1.SwapClaim) error {
+func (s Session) stillThere(ctx context.Context, sw *v1alpha1.VolumeSwap, was v1alpha1.SwapClaim) error {
 	var pv corev1.PersistentVolume
-	switch err := s.api.Get(ctx, client.ObjectKey{Name: was.OldVolume.Name}, &pv); {
+	switch err := s.API.Get(ctx, client.ObjectKey{Name: was.OldVolume.Name}, &pv); {
 	case apierrors.IsForbidden(err):
 		return nil
 	case client.IgnoreNotFound(err) != nil:

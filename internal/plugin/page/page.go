@@ -2,10 +2,14 @@
 package page
 
 import (
+	"errors"
+	"fmt"
+	"io"
 	"strings"
 
 	"golang.org/x/text/width"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 )
 
@@ -118,4 +122,22 @@ func Wrap(label, message string) string {
 	var p Page
 	p.Prose(label, message)
 	return p.String()
+}
+
+// Printf writes one wrapped sentence to w.
+func Printf(w io.Writer, format string, args ...any) {
+	fmt.Fprint(w, Wrap("", fmt.Sprintf(format, args...)))
+}
+
+// Error lays err out to follow "error: ". Each remedy gets a line of its own, and is never wrapped.
+func Error(err error) error {
+	const label = "error: "
+	message, commands := err.Error(), ""
+	if advised, is := errors.AsType[*advice.Error](err); is {
+		message = strings.Replace(message, advised.Error(), advised.Message, 1)
+		for _, remedy := range advised.Remedies {
+			commands += "\n  " + remedy.String()
+		}
+	}
+	return errors.New(strings.TrimSpace(strings.TrimPrefix(Wrap(label, message), label)) + commands)
 }

@@ -1,4 +1,4 @@
-package inspect
+package cluster
 
 import (
 	"path"
@@ -27,13 +27,13 @@ func indexHolds(holds []*v1alpha1.VolumeHold) holdIndex {
 }
 
 // on returns the holds on v.
-func (index holdIndex) on(v *volume) []*v1alpha1.VolumeHold {
-	name := v.identity()
-	if v.pv != nil {
-		name = volumes.HeldUnder(v.pv)
+func (index holdIndex) on(v *Volume) []*v1alpha1.VolumeHold {
+	name := volumes.Volume{Driver: v.Driver, ID: v.ID}
+	if v.PV != nil {
+		name = volumes.HeldUnder(v.PV)
 	}
 	return sift.Only(index[holdIndexKey(name)], func(hold *v1alpha1.VolumeHold) bool {
 		held := ledger.KeyOf(hold).Volume
-		return held == name || (v.pv != nil && volumes.HeldAs(v.pv, held))
+		return held == name || (v.PV != nil && volumes.HeldAs(v.PV, held))
 	})
 }

@@ -1,0 +1,150 @@
+package capture
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
+)
+
+// Take creates the VolumeSnapshots, and returns when all are ready. If one fails, all are deleted, so that no snapshot
+// passes for whole that is not. The end of waiting stops only the wait, so that it never leaves some of them unmade.
+func (j *Job) Take(ctx, waiting context.Context) error {
+	for i, s := range j.pending {
+		if err := j.api.Create(ctx, s.VolumeSnapshot); err != nil {
+			return j.giveUp(ctx, j.pending[:i], fmt.Errorf("create VolumeSnapshot %q: %w", s.Name, err))
+		}
+	}
+	err := j.poll(waiting, "Snapshot", j.waitingFor)
+	if err == nil {
+		return nil
+	}
+	if _, failed := errors.AsType[*failedError](err); failed {
+		return j.giveUp(ctx, j.pending, err)
+	}
+	// Nothing could show later that such a VolumeSnapshot has captured another claim of the same name.
+	if s := sift.First(j.pending, func(s *claimSnapshot) bool { return !s.sourceConfirmed && s.volumeID() == "" }); s != nil {
+		return j.giveUp(ctx, j.pending, fmt.Errorf("stopped waiting (%w) before Kubernetes had begun VolumeSnapshot %q", err, s.Name))
+	}
+	return advice.Errorf(j.kubectl("get"), "stopped waiting (%v), and snapshot %s goes on; follow it with:", err, j.Name)
+}
+
+// giveUp deletes what was created. It spares a ready VolumeSnapshot whose claim has been deleted, which may be the last copy.
+func (j *Job) giveUp(ctx context.Context, created []*claimSnapshot, cause error) error {
+	ctx = context.WithoutCancel(ctx)
+	claims, _ := j.listClaims(ctx) // if this fails, every ready one is spared
+	var spared []string
+	var errs []error
+	for _, s := range created {
+		claim := sift.Named(claims, s.claim.Name)
+		claimGone := claim == nil || claim.UID != s.claim.UID || claim.DeletionTimestamp != nil
+		if s.sourceConfirmed && snapshots.Ready(s.VolumeSnapshot) && claimGone {
+			spared = append(spared, s.Name)
+			continue
+		}
+		errs = append(errs, j.delete(ctx, gate.FailedSnapshot{Snapshot: s.VolumeSnapshot, Name: j.Name}))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return errors.Join(cause, err)
+	}
+	if len(spared) > 0 {
+		return fmt.Errorf("%w; snapshot %s is not whole, and its parts are deleted but for %s, which may be the last copy of a deleted claim",
+			cause, j.Name, strings.Join(spared, ", "))
+	}
+	return fmt.Errorf("%w; snapshot %s was not taken, and its parts are deleted", cause, j.Name)
+}
+
+// waitingFor is empty once all VolumeSnapshots are ready.
+func (j *Job) waitingFor(ctx context.Context) (string, error) {
+	if err := j.refresh(ctx); err != nil {
+		return "", err
+	}
+	ready, first := 0, ""
+	for _, s := range slices.Backward(j.pending) {
+		switch waitingFor, err := s.waitingFor(time.Now(), j.DriverErrorWait); {
+		case err != nil:
+			return "", err
+		case waitingFor == "":
+			ready++
+		default:
+			first = waitingFor
+		}
+	}
+	if ready == len(j.pending) {
+		return "", nil
+	}
+	return fmt.Sprintf("%d of %d ready; waiting for %s", ready, len(j.pending), first), nil
+}
+
+// refresh reads the VolumeSnapshots again, and checks each source that is not confirmed yet.
+func (j *Job) refresh(ctx context.Context) error {
+	var list snapshotv1.VolumeSnapshotList
+	labels := client.MatchingLabels{v1alpha1.SetLabel: j.set.Name, v1alpha1.SnapshotLabel: j.Name}
+	if err := j.api.List(ctx, &list, client.InNamespace(j.set.Namespace), labels); err != nil {
+		return err
+	}
+	for _, s := range j.pending {
+		now := withUID(lookup.Pointers(list.Items), s.UID)
+		if now == nil || now.DeletionTimestamp != nil {
+			return &failedError{s.Name, "was deleted"}
+		}
+		s.VolumeSnapshot = now
+	}
+	unconfirmed := sift.Only(j.pending, func(s *claimSnapshot) bool { return !s.sourceConfirmed })
+	if len(unconfirmed) == 0 {
+		return nil
+	}
+	claims, err := j.listClaims(ctx)
+	if err != nil {
+		return err
+	}
+	for _, s := range unconfirmed {
+		if err := j.checkSource(ctx, s, sift.Named(claims, s.claim.Name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *Job) listClaims(ctx context.Context) ([]*corev1.PersistentVolumeClaim, error) {
+	var list corev1.PersistentVolumeClaimList
+	err := j.api.List(ctx, &list, client.InNamespace(j.set.Namespace))
+	return lookup.Pointers(list.Items), err
+}
+
+// poll reports what look waits for, until that is nothing. It waits through an outage of the API server.
+func (j *Job) poll(ctx context.Context, step string, look func(context.Context) (waitingFor string, err error)) error {
+	defer j.reporter.End()
+	// A large disk can take an hour, so the looks grow further apart.
+	for pause := 125 * time.Millisecond; ; pause = min(pause+pause/8, 5*time.Second) {
+		waitingFor, err := look(ctx)
+		_, failed := errors.AsType[*failedError](err)
+		switch {
+		case failed, apierrors.IsForbidden(err), apierrors.IsUnauthorized(err), err == nil && waitingFor == "":
+			return err
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case err != nil:
+			waitingFor = "waiting for the API server: " + err.Error()
+		}
+		j.reporter.Show(step, waitingFor)
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
