@@ -473,11 +473,19 @@ spec:
                       copy of something, so that they are kept and not deleted.
                     type: boolean
                   message:
-                    description: Message gives the cause.
+                    description: Message gives the cause. It ends with the remedies,
+                      if there are any.
                     type: string
                   reason:
                     description: Reason becomes the Succeeded condition's reason.
                     type: string
+                  remedies:
+                    description: Remedies are the shell commands that get past the
+                      failure.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   step:
                     description: Step is where the swap failed.
                     type: string
