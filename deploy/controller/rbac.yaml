@@ -16,10 +16,10 @@ rules:
   # The admission policy ordinal-holds reads "hold-any".
   - apiGroups: [csi-ordinal.io]
     resources: [volumeholds]
-    verbs: [get, list, watch, update, delete, hold-any]
+    verbs: [get, list, watch, update, patch, delete, hold-any]
   - apiGroups: [csi-ordinal.io]
     resources: [volumerecords]
-    verbs: [get, list, watch, create, update, delete]
+    verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [csi-ordinal.io]
     resources: [volumeswaps]
     verbs: [get, list, watch, create, patch]

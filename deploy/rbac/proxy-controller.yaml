@@ -9,10 +9,10 @@ rules:
   # The admission policy ordinal-holds reads "hold-attach": this account writes Attach holds only.
   - apiGroups: [csi-ordinal.io]
     resources: [volumeholds]
-    verbs: [get, watch, create, update, delete, hold-attach]
+    verbs: [get, watch, create, update, patch, delete, hold-attach]
   - apiGroups: [csi-ordinal.io]
     resources: [volumerecords]
-    verbs: [get, list, create, update]
+    verbs: [get, list, create, update, patch]
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, watch]

@@ -9,7 +9,7 @@ rules:
   # The admission policy ordinal-holds narrows the writes to the node's own holds.
   - apiGroups: [csi-ordinal.io]
     resources: [volumeholds]
-    verbs: [get, list, watch, create, update, delete]
+    verbs: [get, list, watch, create, update, patch, delete]
   # On a conflict: the volume's PV, its claim, and the mode annotations.
   - apiGroups: [csi-ordinal.io]
     resources: [volumerecords]

@@ -3,16 +3,20 @@ package kube
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
@@ -92,21 +96,37 @@ func (r *Resource[T, P]) page(ctx context.Context, namespace string, options met
 
 // Create stores a new object and gives it its version. It returns [ErrConflict] if the name is taken.
 func (r *Resource[T, P]) Create(ctx context.Context, object *T) error {
-	return r.write(ctx, "create", r.request("POST", P(object).GetNamespace()), object)
+	return r.write(ctx, "create", r.request("POST", P(object).GetNamespace()).Body(P(object)), object)
 }
 
-// Update stores object and gives it its new version. It returns [ErrConflict] unless the stored version is object's.
-func (r *Resource[T, P]) Update(ctx context.Context, object *T) error {
-	err := r.write(ctx, "update", r.request("PUT", P(object).GetNamespace()).Name(P(object).GetName()), object)
+// Change stores how object differs from before, and gives object its new version. It patches, so that fields which are
+// newer than this program stay. It returns [ErrConflict] unless the stored version is before's.
+func (r *Resource[T, P]) Change(ctx context.Context, before, object *T) error {
+	// Without a version in the base, the patch has one, and so is conditional.
+	base := *before
+	P(&base).SetResourceVersion("")
+	from, fromErr := json.Marshal(&base)
+	to, toErr := json.Marshal(object)
+	patch, patchErr := jsonpatch.CreateMergePatch(from, to)
+	if err := cmp.Or(fromErr, toErr, patchErr); err != nil {
+		return fmt.Errorf("encode %s: %w", r.resource, err)
+	}
+	namespace, name := P(object).GetNamespace(), P(object).GetName()
+	request := r.request("PATCH", namespace).Name(name).SetHeader("Content-Type", string(types.MergePatchType))
+	err := r.write(ctx, "update", request.Body(patch), object)
+	if apierrors.IsForbidden(err) {
+		// Roles that allow no patch were installed with CRDs that have no newer fields.
+		err = r.write(ctx, "update", r.request("PUT", namespace).Name(name).Body(P(object)), object)
+	}
 	if errors.Is(err, ErrNotFound) {
-		return fmt.Errorf("update %s %q: %w", r.resource, P(object).GetName(), ErrConflict)
+		return fmt.Errorf("update %s %q: %w", r.resource, name, ErrConflict)
 	}
 	return err
 }
 
 func (r *Resource[T, P]) write(ctx context.Context, verb string, request *rest.Request, object *T) error {
 	var stored T
-	if err := request.Body(P(object)).Do(ctx).Into(P(&stored)); err != nil {
+	if err := request.Do(ctx).Into(P(&stored)); err != nil {
 		return explain(verb, r.resource, P(object).GetName(), err)
 	}
 	*object = stored

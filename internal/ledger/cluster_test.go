@@ -6,6 +6,9 @@ import (
 	"errors"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
@@ -29,4 +32,30 @@ func TestClusterLedger(t *testing.T) {
 	}
 	rig.OK(t, cluster.ApplyKustomize("../../deploy/crds"))
 	suite(t, open)
+
+	t.Run("a write keeps the fields of a newer version", func(t *testing.T) {
+		const addField = `[{"op":"add","path":"/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/newer","value":{"type":"string"}}]`
+		l, ctx := open(), t.Context()
+		rig.Must(l.Take(ctx, key(t), "node", v1alpha1.Admission{Path: "/one", Token: "1", Time: metav1.Now()}))(t)
+		rig.Must(l.EditRecord(ctx, "skew", func(r *v1alpha1.VolumeRecord) error {
+			r.Spec.Driver, r.Status.State = "d", v1alpha1.Creating
+			return nil
+		}))(t)
+		objects := map[string]string{"volumeholds": rig.Must(l.Hold(ctx, key(t)))(t).Name, "volumerecords": "skew"}
+		newer := func(kind string) string {
+			return rig.Must(cluster.Kubectl("get", kind, objects[kind], "-o", "jsonpath={.spec.newer}"))(t)
+		}
+		for kind, name := range objects {
+			rig.Must(cluster.Kubectl("patch", "crd", kind+".csi-ordinal.io", "--type=json", "-p", addField))(t)
+			rig.Eventually(t, func() error {
+				rig.Must(cluster.Kubectl("patch", kind, name, "--type=merge", "-p", `{"spec":{"newer":"kept"}}`))(t)
+				return rig.Is("the newer field", newer(kind), "kept")
+			})
+		}
+		rig.Must(l.Take(ctx, key(t), "node", v1alpha1.Admission{Path: "/two", Token: "2", Time: metav1.Now()}))(t)
+		rig.OK(t, l.Note(ctx, "skew", "Noted", "by an older version"))
+		for kind := range objects {
+			rig.OK(t, rig.Is("the newer field in "+kind, newer(kind), "kept"))
+		}
+	})
 }

@@ -14,11 +14,13 @@ const (
 	claimNameField      = "spec.claim.name"
 )
 
-func holdFields(hold *v1alpha1.VolumeHold) fields.Set {
+// HoldFields has the values by which a hold can be selected.
+func HoldFields(hold *v1alpha1.VolumeHold) fields.Set {
 	return fields.Set{holdDriverField: hold.Spec.Driver, holdNodeField: hold.Spec.Node}
 }
 
-func recordFields(record *v1alpha1.VolumeRecord) fields.Set {
+// RecordFields has the values by which a record can be selected.
+func RecordFields(record *v1alpha1.VolumeRecord) fields.Set {
 	if record.Spec.Claim == nil {
 		return nil
 	}

@@ -11,17 +11,18 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger/file"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
 func TestFileLedger(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "ledger")
-	suite(t, func() *ledger.Ledger { return rig.Must(ledger.InFile(t.Context(), path))(t) })
+	suite(t, func() *ledger.Ledger { return rig.Must(file.Open(t.Context(), path))(t) })
 }
 
 func filled(t *testing.T) (string, *ledger.Ledger) {
 	path := filepath.Join(t.TempDir(), "ledger")
-	l := rig.Must(ledger.InFile(t.Context(), path))(t)
+	l := rig.Must(file.Open(t.Context(), path))(t)
 	for i := range 30 {
 		k := key(t)
 		k.ID = fmt.Sprint(i)
@@ -78,7 +79,7 @@ func TestBadFileIsRefusedAndLeftUntouched(t *testing.T) {
 			path, _ := filled(t)
 			c.spoil(t, path)
 			before := rig.Must(os.ReadFile(path))(t)
-			_, err := ledger.InFile(t.Context(), path)
+			_, err := file.Open(t.Context(), path)
 			if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), path) {
 				t.Errorf("got %v, want an error that names the file and says %q", err, c.want)
 			}
@@ -94,7 +95,7 @@ func TestFirstStartThatRanOutOfSpaceBlocksNoLaterOne(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "ledger")
 		rig.OK(t, rig.Must(bbolt.Open(path, 0o600, nil))(t).Close())
 		rig.OK(t, os.Truncate(path, int64(size)))
-		l, err := ledger.InFile(t.Context(), path)
+		l, err := file.Open(t.Context(), path)
 		if err != nil {
 			t.Errorf("after %d bytes: %v", size, err)
 			continue
@@ -116,7 +117,7 @@ func TestFileThatGoesIsNotStartedAfresh(t *testing.T) {
 func TestOpeningChangesNothing(t *testing.T) {
 	path, _ := filled(t)
 	before := rig.Must(os.ReadFile(path))(t)
-	l := rig.Must(ledger.InFile(t.Context(), path))(t)
+	l := rig.Must(file.Open(t.Context(), path))(t)
 	rig.OK(t, rig.Is("holds", len(rig.Must(l.Holds(t.Context(), "", ""))(t)), 30))
 	rig.OK(t, rig.Is("untouched", bytes.Equal(before, rig.Must(os.ReadFile(path))(t)), true))
 }

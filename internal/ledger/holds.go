@@ -90,7 +90,7 @@ func (l *Ledger) Take(ctx context.Context, key HoldKey, node string, admission v
 		case hold.DeletionTimestamp != nil:
 			return fmt.Errorf("hold %q is being deleted; remove its finalizers", hold.Name)
 		}
-		stored := admission
+		before, stored := hold.DeepCopy(), admission
 		if i := slices.IndexFunc(hold.Spec.Admissions, func(a v1alpha1.Admission) bool { return a.Path == admission.Path }); i >= 0 {
 			repeat = true
 			stored.Unseen = stored.Unseen || hold.Spec.Admissions[i].Unseen
@@ -98,7 +98,7 @@ func (l *Ledger) Take(ctx context.Context, key HoldKey, node string, admission v
 		} else {
 			hold.Spec.Admissions = append(hold.Spec.Admissions, stored)
 		}
-		return l.holds.Update(ctx, hold)
+		return l.holds.Change(ctx, before, hold)
 	})
 	return repeat, err
 }
@@ -107,17 +107,17 @@ func (l *Ledger) Take(ctx context.Context, key HoldKey, node string, admission v
 // A path that was admitted again has a new token, and stays. seen is the hold as last read, if it was.
 func (l *Ledger) Release(ctx context.Context, key HoldKey, seen *v1alpha1.VolumeHold, tokens ...string) (ended bool, err error) {
 	err = l.changeHold(ctx, key, seen, func(hold *v1alpha1.VolumeHold) error {
-		before := len(hold.Spec.Admissions)
+		before := hold.DeepCopy()
 		hold.Spec.Admissions = slices.DeleteFunc(hold.Spec.Admissions, func(a v1alpha1.Admission) bool { return slices.Contains(tokens, a.Token) })
 		switch len(hold.Spec.Admissions) {
-		case before:
+		case len(before.Spec.Admissions):
 			return nil
 		case 0:
 			err := l.holds.Delete(ctx, hold)
 			ended = err == nil
 			return err
 		}
-		return l.holds.Update(ctx, hold)
+		return l.holds.Change(ctx, before, hold)
 	})
 	return ended, err
 }
@@ -129,8 +129,9 @@ func (l *Ledger) MarkUnseen(ctx context.Context, key HoldKey, node, path string)
 		if i < 0 || hold.Spec.Node != node {
 			return nil
 		}
+		before := hold.DeepCopy()
 		hold.Spec.Admissions[i].Unseen = true
-		return l.holds.Update(ctx, hold)
+		return l.holds.Change(ctx, before, hold)
 	})
 }
 
@@ -163,7 +164,7 @@ func (l *Ledger) AwaitChange(ctx context.Context, hold *v1alpha1.VolumeHold) err
 
 // NoteAttachment stores the holder's VolumeAttachment. It returns [ErrConflict] if the hold has changed since it was read.
 func (l *Ledger) NoteAttachment(ctx context.Context, hold *v1alpha1.VolumeHold, name string) error {
-	hold = hold.DeepCopy()
-	hold.Status.Attachment = name
-	return l.holds.Update(ctx, hold)
+	noted := hold.DeepCopy()
+	noted.Status.Attachment = name
+	return l.holds.Change(ctx, hold, noted)
 }

@@ -1,4 +1,4 @@
-// Package ledger keeps records and holds: in the Kubernetes API, or in one bbolt file where there is no cluster.
+// Package ledger keeps records and holds: in the Kubernetes API, or in a file where there is no cluster.
 package ledger
 
 import (
@@ -17,21 +17,26 @@ var (
 	ErrConflict = kube.ErrConflict
 )
 
-// store keeps one kind. Every write compares versions, and no read comes from a cache.
-type store[T any] interface {
+// Store keeps one kind. Every write compares versions, and no read comes from a cache.
+type Store[T any] interface {
 	Get(ctx context.Context, namespace, name string) (*T, error)
 	List(ctx context.Context, filter kube.Filter) ([]*T, error)
 	Create(ctx context.Context, object *T) error
-	Update(ctx context.Context, object *T) error
+	Change(ctx context.Context, before, object *T) error
 	Delete(ctx context.Context, object *T) error
 	Await(ctx context.Context, object *T) error
 }
 
 // Ledger is safe for concurrent use, and several processes may share what is behind it.
 type Ledger struct {
-	records store[v1alpha1.VolumeRecord]
-	holds   store[v1alpha1.VolumeHold]
+	records Store[v1alpha1.VolumeRecord]
+	holds   Store[v1alpha1.VolumeHold]
 	cluster func(context.Context) (string, error)
+}
+
+// New returns a ledger on these stores. cluster returns what its records and holds have in spec.cluster.
+func New(records Store[v1alpha1.VolumeRecord], holds Store[v1alpha1.VolumeHold], cluster func(context.Context) (string, error)) *Ledger {
+	return &Ledger{records: records, holds: holds, cluster: cluster}
 }
 
 // Cluster is what this ledger's own records and holds have in spec.cluster.

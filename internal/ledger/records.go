@@ -119,7 +119,7 @@ func (l *Ledger) ChangeRecord(ctx context.Context, before, record *v1alpha1.Volu
 	if before.ResourceVersion == "" {
 		return l.records.Create(ctx, record)
 	}
-	return l.records.Update(ctx, record)
+	return l.records.Change(ctx, before, record)
 }
 
 // Note adds an entry to the named record's timeline, unless the record has gone.

@@ -21,6 +21,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/stdflags"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger/file"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/rule"
@@ -99,7 +100,7 @@ func (o *Options) connect(ctx context.Context, env *rule.Env) (record.EventRecor
 		}
 		opening, cancel := context.WithTimeout(ctx, o.ledgerTimeout)
 		defer cancel()
-		env.Ledger, err = ledger.InFile(opening, o.ledger)
+		env.Ledger, err = file.Open(opening, o.ledger)
 		return nil, err
 	}
 	config, err := o.RESTConfig(Name)

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger/file"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/spawn"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
@@ -64,7 +65,7 @@ func (c *cluster) start(ctx context.Context) (err error) {
 		}
 		c.nodes = append(c.nodes, node{name: name, zone: zone, folder: c.path(name), client: csi.NewNodeClient(conn)})
 	}
-	c.ledger, err = ledger.InFile(ctx, c.path("ledger.db"))
+	c.ledger, err = file.Open(ctx, c.path("ledger.db"))
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger/file"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
@@ -33,7 +34,7 @@ func contents(t *testing.T, l *ledger.Ledger) (all [][]byte) {
 
 func TestLedgerFileOpensWhole(t *testing.T) {
 	eachFormat(t, func(t *testing.T, folder string) {
-		stored, now := documents(t, filepath.Join(folder, "ledger.yaml")), contents(t, rig.Must(ledger.InFile(t.Context(), unpack(t, folder)))(t))
+		stored, now := documents(t, filepath.Join(folder, "ledger.yaml")), contents(t, rig.Must(file.Open(t.Context(), unpack(t, folder)))(t))
 		rig.OK(t, rig.Is("records and holds", len(now), len(stored)))
 		for i := range stored {
 			wantKept(t, stored[i], now[i])
@@ -67,7 +68,7 @@ func TestProxyGoesOnFromLedgerFile(t *testing.T) {
 			rig.OK(t, rig.Is("the decision for "+name, got, want))
 		}
 		// A record is still found by its volume's ID.
-		records := rig.Must(rig.Must(ledger.InFile(t.Context(), path))(t).RecordsOfVolume(t.Context(), volumes.Volume{Driver: rig.DriverName, ID: volume}))(t)
+		records := rig.Must(rig.Must(file.Open(t.Context(), path))(t).RecordsOfVolume(t.Context(), volumes.Volume{Driver: rig.DriverName, ID: volume}))(t)
 		rig.OK(t, rig.Is("records of the volume", len(records), 1))
 	})
 }

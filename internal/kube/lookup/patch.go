@@ -11,7 +11,8 @@ import (
 // read, and so on the UID, and it leaves fields that are newer than this program alone.
 func Patch(ctx context.Context, c client.Writer, object client.Object, change func()) error {
 	before, _ := object.DeepCopyObject().(client.Object)
-	if change(); equality.Semantic.DeepEqual(before, object) {
+	change()
+	if equality.Semantic.DeepEqual(before, object) {
 		return nil
 	}
 	return c.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger/file"
 )
 
 // DriverName is the driver's name where a test has only one.
@@ -30,7 +31,7 @@ func NewFiles(t testing.TB, objects ...runtime.Object) *Files {
 	t.Helper()
 	dir := Dir(t)
 	f := &Files{t: t, LedgerPath: filepath.Join(dir, "ledger"), ObjectsPath: filepath.Join(dir, "objects.yaml")}
-	f.Ledger = Must(ledger.InFile(t.Context(), f.LedgerPath))(t)
+	f.Ledger = Must(file.Open(t.Context(), f.LedgerPath))(t)
 	f.Add(objects...)
 	return f
 }

@@ -1,4 +1,4 @@
-package ledger
+package file
 
 import (
 	"context"
@@ -13,7 +13,7 @@ const blankPages = 4
 
 // discardUnfinished empties a file that an earlier first start could not write to its end, as on a full disk.
 // Such a file has never stored anything. Any other file is left as it is, for verify to judge.
-func (f *file) discardUnfinished(ctx context.Context) error {
+func (f *database) discardUnfinished(ctx context.Context) error {
 	if !isUnfinished(f.path) {
 		return nil
 	}

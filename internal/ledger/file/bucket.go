@@ -1,4 +1,4 @@
-package ledger
+package file
 
 import (
 	"context"
@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 )
 
 // changeCheck is how often a waiter looks at the file, which has no watch.
@@ -22,14 +23,14 @@ const changeCheck = 25 * time.Millisecond
 
 // bucket is a store in the file that behaves as the API server does.
 type bucket[T any, P kube.Object[T]] struct {
-	file   *file
+	file   *database
 	name   string
 	fields func(*T) fields.Set
 }
 
 func (b *bucket[T, P]) decode(key, value []byte) (*T, error) {
 	if value == nil {
-		return nil, fmt.Errorf("%s %q: %w", b.name, key, ErrNotFound)
+		return nil, fmt.Errorf("%s %q: %w", b.name, key, ledger.ErrNotFound)
 	}
 	body, err := unseal(key, value)
 	if err != nil {
@@ -74,11 +75,11 @@ func (b *bucket[T, P]) swap(ctx context.Context, object P, write func(*bbolt.Tx)
 		version := ""
 		if stored, err := b.read(tx, object.GetName()); err == nil {
 			version = P(stored).GetResourceVersion()
-		} else if !errors.Is(err, ErrNotFound) {
+		} else if !errors.Is(err, ledger.ErrNotFound) {
 			return err
 		}
 		if version != object.GetResourceVersion() {
-			return fmt.Errorf("%s %q: %w", b.name, object.GetName(), ErrConflict)
+			return fmt.Errorf("%s %q: %w", b.name, object.GetName(), ledger.ErrConflict)
 		}
 		return write(tx)
 	})
@@ -86,10 +87,10 @@ func (b *bucket[T, P]) swap(ctx context.Context, object P, write func(*bbolt.Tx)
 
 func (b *bucket[T, P]) Create(ctx context.Context, object *T) error {
 	P(object).SetCreationTimestamp(metav1.Now().Rfc3339Copy())
-	return b.Update(ctx, object)
+	return b.Change(ctx, nil, object)
 }
 
-func (b *bucket[T, P]) Update(ctx context.Context, object *T) error {
+func (b *bucket[T, P]) Change(ctx context.Context, _, object *T) error {
 	next := *object
 	err := b.swap(ctx, object, func(tx *bbolt.Tx) error {
 		// One sequence serves the whole file, so a name that is used again never repeats a version.
@@ -117,7 +118,7 @@ func (b *bucket[T, P]) Delete(ctx context.Context, object *T) error {
 func (b *bucket[T, P]) Await(ctx context.Context, object *T) error {
 	return wait.PollUntilContextCancel(ctx, changeCheck, true, func(ctx context.Context) (bool, error) {
 		now, err := b.Get(ctx, "", P(object).GetName())
-		if errors.Is(err, ErrNotFound) {
+		if errors.Is(err, ledger.ErrNotFound) {
 			return true, nil
 		}
 		return err == nil && P(now).GetResourceVersion() != P(object).GetResourceVersion(), err

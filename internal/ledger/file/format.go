@@ -1,4 +1,4 @@
-package ledger
+package file
 
 import (
 	"encoding/binary"

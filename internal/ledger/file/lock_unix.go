@@ -1,6 +1,6 @@
 //go:build unix
 
-package ledger
+package file
 
 import (
 	"errors"

@@ -1,4 +1,5 @@
-package ledger
+// Package file keeps a ledger in one bbolt file, for a proxy that has no cluster.
+package file
 
 import (
 	"context"
@@ -13,6 +14,7 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 )
 
 // fileCluster stands in for a cluster's ID where there is no cluster.
@@ -21,22 +23,22 @@ const fileCluster = "file"
 // lockRetry is the pause between tries for a file that another process has open.
 const lockRetry = 2 * time.Millisecond
 
-// InFile keeps the ledger in a bbolt file, which it makes if there is none. A file that is
+// Open keeps the ledger in a bbolt file, which it makes if there is none. A file that is
 // damaged, or of a newer format, is refused and left untouched.
-func InFile(ctx context.Context, path string) (*Ledger, error) {
-	f := &file{path: path, turn: make(chan struct{}, 1)}
+func Open(ctx context.Context, path string) (*ledger.Ledger, error) {
+	f := &database{path: path, turn: make(chan struct{}, 1)}
 	if err := f.prepare(ctx); err != nil {
 		return nil, fmt.Errorf("ledger file %q: %w", path, err)
 	}
-	return &Ledger{
-		records: &bucket[v1alpha1.VolumeRecord, *v1alpha1.VolumeRecord]{file: f, name: recordsBucket, fields: recordFields},
-		holds:   &bucket[v1alpha1.VolumeHold, *v1alpha1.VolumeHold]{file: f, name: holdsBucket, fields: holdFields},
-		cluster: func(context.Context) (string, error) { return fileCluster, nil },
-	}, nil
+	return ledger.New(
+		&bucket[v1alpha1.VolumeRecord, *v1alpha1.VolumeRecord]{file: f, name: recordsBucket, fields: ledger.RecordFields},
+		&bucket[v1alpha1.VolumeHold, *v1alpha1.VolumeHold]{file: f, name: holdsBucket, fields: ledger.HoldFields},
+		func(context.Context) (string, error) { return fileCluster, nil },
+	), nil
 }
 
-// file is opened for each transaction, so that several processes can share it.
-type file struct {
+// database is opened for each transaction, so that several processes can share it.
+type database struct {
 	path string
 	turn chan struct{} // queues this process's callers, who would otherwise poll the file's lock
 }
@@ -49,7 +51,7 @@ const (
 	creating
 )
 
-func (f *file) prepare(ctx context.Context) error {
+func (f *database) prepare(ctx context.Context) error {
 	info, err := os.Stat(f.path)
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
@@ -72,7 +74,7 @@ func (f *file) prepare(ctx context.Context) error {
 }
 
 // transact runs work on a file that still has our format.
-func (f *file) transact(ctx context.Context, mode access, work func(*bbolt.Tx) error) error {
+func (f *database) transact(ctx context.Context, mode access, work func(*bbolt.Tx) error) error {
 	err := f.open(ctx, mode, func(tx *bbolt.Tx) error {
 		if err := checkFormat(tx); err != nil {
 			return err
@@ -85,7 +87,7 @@ func (f *file) transact(ctx context.Context, mode access, work func(*bbolt.Tx) e
 	return nil
 }
 
-func (f *file) open(ctx context.Context, mode access, work func(*bbolt.Tx) error) (err error) {
+func (f *database) open(ctx context.Context, mode access, work func(*bbolt.Tx) error) (err error) {
 	select {
 	case f.turn <- struct{}{}:
 		defer func() { <-f.turn }()
@@ -114,7 +116,7 @@ func (f *file) open(ctx context.Context, mode access, work func(*bbolt.Tx) error
 	return db.Update(work)
 }
 
-func (f *file) lock(ctx context.Context, mode access) (*bbolt.DB, error) {
+func (f *database) lock(ctx context.Context, mode access) (*bbolt.DB, error) {
 	options := &bbolt.Options{ReadOnly: mode == reading, Timeout: time.Nanosecond}
 	if mode != creating {
 		options.OpenFile = openExisting
