@@ -3,18 +3,12 @@ package controller
 import (
 	"context"
 	"errors"
-	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
-	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
@@ -33,33 +27,6 @@ const (
 
 // nodeIDAnnotation is put on a VolumeAttachment by the attacher, before it calls the driver.
 const nodeIDAnnotation = "csi.alpha.kubernetes.io/node-id"
-
-// cacheOptions leaves out the bulky parts that nothing reads from the cache. A cached PV is the
-// base of merge patches, so its annotations stay whole: a patch that emptied them would erase the rest too.
-func cacheOptions() cache.Options {
-	return cache.Options{
-		DefaultTransform: cache.TransformStripManagedFields(),
-		ByObject: map[client.Object]cache.ByObject{
-			&corev1.Node{}: {Transform: kube.Trimmed(func(node *corev1.Node) {
-				node.Annotations = nil
-				node.Status = corev1.NodeStatus{Conditions: slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type != corev1.NodeReady })}
-			})},
-			&appsv1.StatefulSet{}: {Transform: kube.Trimmed(func(set *appsv1.StatefulSet) {
-				delete(set.Annotations, corev1.LastAppliedConfigAnnotation)
-				set.Spec.Template = corev1.PodTemplateSpec{}
-			})},
-			&corev1.PersistentVolumeClaim{}: {Transform: kube.Trimmed(func(claim *corev1.PersistentVolumeClaim) {
-				claim.Annotations, claim.Spec.Resources = nil, corev1.VolumeResourceRequirements{}
-				claim.Status = corev1.PersistentVolumeClaimStatus{Phase: claim.Status.Phase}
-			})},
-			&corev1.PersistentVolume{}: {Transform: kube.Trimmed(func(pv *corev1.PersistentVolume) {
-				if pv.Spec.CSI != nil {
-					pv.Spec.CSI.VolumeAttributes = volumes.PlaceAttributes(pv.Spec.CSI.VolumeAttributes)
-				}
-			})},
-		},
-	}
-}
 
 func addIndexes(ctx context.Context, mgr manager.Manager) error {
 	ofKind := func(kind v1alpha1.HoldKind, key func(*v1alpha1.VolumeHold) string) func(*v1alpha1.VolumeHold) string {

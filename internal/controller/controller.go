@@ -28,6 +28,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/automove"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/keep"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/stdflags"
@@ -82,7 +83,7 @@ func (o *Options) Register(flags *flag.FlagSet) {
 type env struct {
 	*Options
 	// cache may lag. Whatever ends a hold or a record is confirmed with live.
-	cache    client.Reader
+	cache    watches.Cache
 	live     client.WithWatch
 	ledger   *ledger.Ledger
 	cluster  string
@@ -128,7 +129,7 @@ func (o *Options) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e.cache = mgr.GetCache()
+	e.cache = watches.Cache{Trimmed: mgr.GetCache()}
 	if e.live, err = client.NewWithWatch(restConfig, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(), FieldOwner: Name}); err != nil {
 		return err
 	}
@@ -179,7 +180,7 @@ func (o *Options) newManager(ctx context.Context, restConfig *rest.Config) (mana
 		Scheme:     lookup.NewScheme(),
 		Logger:     klog.FromContext(ctx),
 		Metrics:    server.Options{BindAddress: "0"},
-		Cache:      cacheOptions(),
+		Cache:      watches.CacheOptions(),
 		Controller: config.Controller{MaxConcurrentReconciles: 4, SkipNameValidation: new(true), CacheSyncTimeout: 10 * time.Minute},
 
 		LeaderElection:                o.elect,

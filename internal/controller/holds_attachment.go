@@ -75,7 +75,7 @@ func (h *holds) anyIsFor(ctx context.Context, hold *v1alpha1.VolumeHold, attachm
 		if attachment.Name == volumes.AttachmentName(ledger.KeyOf(hold).Volume, attachment.Spec.NodeName) {
 			return true, nil
 		}
-		pv, err := lookup.Find[corev1.PersistentVolume](ctx, h.cache, "", ptr.Deref(attachment.Spec.Source.PersistentVolumeName, ""))
+		pv, err := lookup.Find[corev1.PersistentVolume](ctx, h.cache.Trimmed, "", ptr.Deref(attachment.Spec.Source.PersistentVolumeName, ""))
 		if err != nil || pv == nil || pv.Spec.CSI == nil || pv.Spec.CSI.VolumeHandle == hold.Spec.VolumeID {
 			return true, err
 		}

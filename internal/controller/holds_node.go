@@ -17,7 +17,7 @@ import (
 
 // nodeIsDead looks for the two ways in which Kubernetes is told that a machine is dead.
 func (h *holds) nodeIsDead(ctx context.Context, hold *v1alpha1.VolumeHold) (end ending, err error) {
-	for _, reader := range []client.Reader{h.cache, h.live} {
+	for _, reader := range []client.Reader{h.cache.Trimmed, h.live} {
 		node, err := lookup.Find[corev1.Node](ctx, reader, "", hold.Spec.Node)
 		if err != nil {
 			return ending{}, err

@@ -72,7 +72,7 @@ func (r *records) Reconcile(ctx context.Context, request reconcile.Request) (rec
 	if record == nil || record.Spec.Cluster != r.cluster {
 		record = &v1alpha1.VolumeRecord{}
 	}
-	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.cache, "", request.Name)
+	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.cache.Trimmed, "", request.Name)
 	switch {
 	case err != nil:
 		return reconcile.Result{}, err
@@ -93,7 +93,8 @@ func (r *records) Reconcile(ctx context.Context, request reconcile.Request) (rec
 // edit asks the API server only if change would alter the cached record.
 func (r *records) edit(ctx context.Context, name string, cached *v1alpha1.VolumeRecord, change func(*v1alpha1.VolumeRecord)) error {
 	changed := cached.DeepCopy()
-	if change(changed); equality.Semantic.DeepEqual(cached, changed) {
+	change(changed)
+	if equality.Semantic.DeepEqual(cached, changed) {
 		return nil
 	}
 	_, err := r.ledger.EditKnownRecord(ctx, name, cached, func(record *v1alpha1.VolumeRecord) error {
@@ -135,11 +136,11 @@ func (r *records) see(ctx context.Context, pv *corev1.PersistentVolume) (sight, 
 	if ref == nil {
 		return seen, nil
 	}
-	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, r.cache, ref.Namespace, ref.Name)
+	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, r.cache.Trimmed, ref.Namespace, ref.Name)
 	if !volumes.Bound(claim, pv) {
 		return seen, err
 	}
-	slot, err := lookup.Slot(ctx, r.cache, claim)
+	slot, err := lookup.Slot(ctx, r.cache.Trimmed, claim)
 	if slot != nil {
 		seen.member = slot.Stored()
 	}

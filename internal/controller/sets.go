@@ -35,7 +35,7 @@ func (e *env) addSets(_ context.Context, mgr manager.Manager) error {
 }
 
 func (s sets) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	set, err := lookup.Find[appsv1.StatefulSet](ctx, s.cache, request.Namespace, request.Name)
+	set, err := lookup.Find[appsv1.StatefulSet](ctx, s.cache.Trimmed, request.Namespace, request.Name)
 	if set == nil {
 		return reconcile.Result{}, err
 	}

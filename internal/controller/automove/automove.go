@@ -22,6 +22,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
@@ -33,7 +34,7 @@ import (
 // Config is what auto-move needs of the controller.
 type Config struct {
 	Client client.Client
-	Cache  client.Reader
+	Cache  watches.Cache
 	Events record.EventRecorder
 	// After is how long a pod has to be stranded. It is also the first wait after a move that failed.
 	After time.Duration
@@ -57,7 +58,7 @@ func Add(mgr manager.Manager, c Config) error {
 
 // reconcile polls the pods of an annotated set that is short of ready members, so no pod is cached.
 func (c autoMover) reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	set, err := lookup.Find[appsv1.StatefulSet](ctx, c.Cache, request.Namespace, request.Name)
+	set, err := lookup.Find[appsv1.StatefulSet](ctx, c.Cache.Trimmed, request.Namespace, request.Name)
 	if set == nil || !policy.Annotations(set.Annotations).True(v1alpha1.AutoMoveAnnotation) || set.Status.ReadyReplicas >= set.Status.Replicas {
 		return reconcile.Result{}, err
 	}

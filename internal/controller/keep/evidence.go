@@ -70,7 +70,7 @@ func (v *volume) unclaimed(ctx context.Context, waiter string) (gate.Unclaimed, 
 	u.Claim, claimErr = v.claim(ctx, v.Client)
 	u.Profile, profileErr = lookup.Profile(ctx, v.Client, volumes.Identity(v.pv).Driver)
 	u.Class, classErr = lookup.Find[storagev1.StorageClass](ctx, v.Client, "", v.pv.Spec.StorageClassName)
-	u.All, allErr = allVolumes(ctx, v.Cache)
+	u.All, allErr = allVolumes(ctx, v.Cache.Trimmed)
 	err := cmp.Or(claimErr, profileErr, classErr, allErr)
 	if err == nil && !u.Profile.SnapshotsOutliveVolume {
 		u.Snapshots, err = v.wantedSnapshots(ctx)
@@ -139,7 +139,7 @@ func (v *volume) keptInSameFolder(ctx context.Context, claim *corev1.PersistentV
 		return "", nil
 	}
 	var noted corev1.PersistentVolumeList
-	if err := v.Cache.List(ctx, &noted, client.MatchingFields{byNotedClaim: claim.Namespace + "/" + claim.Name}); err != nil {
+	if err := v.Cache.Trimmed.List(ctx, &noted, client.MatchingFields{byNotedClaim: claim.Namespace + "/" + claim.Name}); err != nil {
 		return "", err
 	}
 	other := sift.First(lookup.Pointers(noted.Items), func(other *corev1.PersistentVolume) bool {

@@ -84,11 +84,11 @@ func (v *volume) extend(ctx context.Context) (extended bool, err error) {
 		return false, nil
 	}
 	w, err := v.wish(ctx, v.Client, last)
-	left := time.Until(v.note.Since.Add(w.keepFor.Value()))
-	if err != nil || w.namespaceUID != v.note.NamespaceUID || left < time.Second {
+	left := time.Until(v.note.Since.Add(w.KeepFor.Value()))
+	if err != nil || w.NamespaceUID != v.note.NamespaceUID || left < time.Second {
 		return false, err
 	}
-	return true, v.change(ctx, func() { v.note.Renew(v.pv, left) })
+	return true, v.change(ctx, func() { v.note.Renew(v.pv, time.Now(), left) })
 }
 
 // beforeExpiry looks for a waiting member once half of the time has gone, and returns when to look again.
@@ -99,7 +99,7 @@ func (v *volume) beforeExpiry(ctx context.Context, left time.Duration) (time.Dur
 	if early := left - v.note.Margin(); early > 0 {
 		return early, nil
 	}
-	waits, err := v.waitingMember(ctx, v.Cache)
+	waits, err := v.waitingMember(ctx, v.Cache.Trimmed)
 	if err == nil && (waits != "") != v.note.Wanted {
 		err = v.setWanted(ctx, waits != "")
 	}
@@ -110,10 +110,11 @@ func (v *volume) beforeExpiry(ctx context.Context, left time.Duration) (time.Dur
 // edited, so whoever corrects one deletes it first, and must not lose the volume by that.
 func (v *volume) setWanted(ctx context.Context, wanted bool) error {
 	return v.change(ctx, func() {
-		if v.note.Wanted = wanted; wanted {
+		v.note.Wanted = wanted
+		if wanted {
 			v.note.Write(v.pv)
 		} else {
-			v.note.Renew(v.pv, v.note.Period())
+			v.note.Renew(v.pv, time.Now(), v.note.Period())
 		}
 	})
 }
@@ -129,14 +130,9 @@ func (v *volume) holdUp(ctx context.Context, refusal *gate.Refusal) error {
 func (v *volume) takeBack(ctx context.Context) error {
 	ref := v.pv.Spec.ClaimRef
 	switch {
-	case ref == nil:
-		return nil // an admin is giving it away by hand
+	case v.note.GivenAway(v.pv):
+		return nil
 	case ref.UID == "":
-		// So is one who reserves it. But if an offer's claim binds another volume, Kubernetes clears
-		// the UID too, and any later claim of that name would get this one, whatever its namespace's UID.
-		if !v.note.Offered || ref.Namespace != v.note.Claim.Namespace || ref.Name != v.note.Claim.Name {
-			return nil
-		}
 	case ref.Name == retention.Tombstone(v.pv, v.Namespace).Name && ref.Namespace == v.Namespace:
 		// Another PV's tombstone: this is a copy, as from a backup, and the original's disk may be in use again.
 		v.note.Policy = corev1.PersistentVolumeReclaimRetain

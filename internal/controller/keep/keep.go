@@ -14,6 +14,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
@@ -26,7 +27,7 @@ import (
 type Config struct {
 	// Client reads live. Whatever lets a volume be deleted is confirmed with it.
 	Client client.Client
-	Cache  client.Reader
+	Cache  watches.Cache
 	Ledger *ledger.Ledger
 	Events record.EventRecorder
 	// Namespace is the controller's own, for tombstones.
@@ -43,7 +44,7 @@ type volume struct {
 }
 
 func (c Config) reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	pv, err := lookup.Find[corev1.PersistentVolume](ctx, c.Cache, "", request.Name)
+	pv, err := lookup.Find[corev1.PersistentVolume](ctx, c.Cache.Trimmed, "", request.Name)
 	if pv == nil {
 		return reconcile.Result{}, err
 	}
@@ -71,7 +72,7 @@ func (v *volume) settle(ctx context.Context) (time.Duration, error) {
 
 // follow takes the volume to its next state.
 func (v *volume) follow(ctx context.Context) (time.Duration, error) {
-	claim, err := v.claim(ctx, v.Cache)
+	claim, err := v.claim(ctx, v.Cache.Trimmed)
 	if err != nil {
 		return 0, err
 	}
@@ -120,37 +121,20 @@ func (v *volume) change(ctx context.Context, edit func()) error {
 
 // withoutClaim is for a volume that is neither bound nor kept yet.
 func (v *volume) withoutClaim(ctx context.Context) error {
-	phase := v.pv.Status.Phase
-	if phase != corev1.VolumeReleased && phase != corev1.VolumeAvailable {
+	choice := v.note.AfterLoss(v.pv)
+	if choice == retention.Wait {
 		return nil
 	}
-	if claim, err := v.claim(ctx, v.Client); claim != nil || err != nil {
+	switch claim, err := v.claim(ctx, v.Client); {
+	case claim != nil || err != nil:
 		return err
-	}
-	ref := v.pv.Spec.ClaimRef
-	released := ref != nil && ref.UID != ""
-	switch {
-	case released != (phase == corev1.VolumeReleased):
-		return nil // Kubernetes has not caught up with its claimRef
-	case v.note.For != "" || v.note.Probation != nil || v.note.Promised != nil || retention.Pinned(v.pv):
-	case !released:
+	case choice == retention.Unprotect:
 		_, err := destroy.Unprotect(ctx, v.Client, gate.Unprotect{PV: v.pv, Note: v.note, Now: time.Now()})
 		return err
-	case v.note.Policy == corev1.PersistentVolumeReclaimRetain:
-		return v.change(ctx, func() { delete(v.pv.Annotations, v1alpha1.KeepAnnotation) }) // the note has nothing left to say
+	case choice == retention.DropNote:
+		return v.change(ctx, func() { delete(v.pv.Annotations, v1alpha1.KeepAnnotation) })
 	}
-	return v.change(ctx, func() {
-		probation := v.note.Probation
-		v.note.StartClock(time.Now(), v.note.Period())
-		if probation != nil && time.Now().Before(probation.Until.Time) {
-			v.note.Probation = probation // reuse may give the volume back before the probation has ended
-		}
-		if released {
-			v.note.Withdraw(v.pv, v.Namespace)
-		} else {
-			v.note.Write(v.pv) // an admin is giving it away by hand
-		}
-	})
+	return v.change(ctx, func() { v.note.KeepLost(v.pv, v.Namespace, time.Now()) })
 }
 
 // backOff is how long to wait before another look at something that has been so since a moment.

@@ -21,28 +21,17 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
 )
 
-// wish is what keep-for asks for one claim. The narrowest annotation wins.
-type wish struct {
-	keepFor v1alpha1.Duration
-	from    string
-	// there has, by kind, the UID of each object that exists and is not being deleted. Only such an object can take its keep-for back.
-	there        map[string]types.UID
-	namespaceUID types.UID
-	// member is true if the claim is a StatefulSet's.
-	member bool
-}
-
-func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.PersistentVolumeClaim) (wish, error) {
+func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.PersistentVolumeClaim) (retention.Wish, error) {
 	slot, setErr := lookup.Slot(ctx, reader, claim)
 	namespace, namespaceErr := lookup.Find[corev1.Namespace](ctx, reader, "", claim.Namespace)
 	class, classErr := lookup.Find[storagev1.StorageClass](ctx, reader, "", v.pv.Spec.StorageClassName)
 	if err := cmp.Or(setErr, namespaceErr, classErr); err != nil {
-		return wish{}, err
+		return retention.Wish{}, err
 	}
-	w := wish{there: map[string]types.UID{}, member: slot != nil}
+	w := retention.Wish{There: map[string]types.UID{}, Member: slot != nil}
 	consider := func(from string, object metav1.ObjectMeta, deleting bool) {
 		if !deleting {
-			w.there[from] = object.UID
+			w.There[from] = object.UID
 		}
 		keepFor, err := policy.KeepFor(object.GetAnnotations())
 		if err != nil {
@@ -50,7 +39,7 @@ func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.P
 			v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.BadAnnotation), "%s %q: %v; until then it counts as %s", from, object.GetName(), err, retention.Fallback)
 		}
 		if keepFor != "" {
-			w.keepFor, w.from = keepFor, from
+			w.KeepFor, w.From = keepFor, from
 		}
 	}
 	if class != nil {
@@ -58,7 +47,7 @@ func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.P
 	}
 	if namespace != nil {
 		consider(retention.FromNamespace, namespace.ObjectMeta, namespace.DeletionTimestamp != nil)
-		w.namespaceUID = namespace.UID
+		w.NamespaceUID = namespace.UID
 	}
 	if slot != nil {
 		consider(retention.FromSet, metav1.ObjectMeta{Name: slot.Set.Name, UID: slot.Set.UID, Annotations: slot.Set.Annotations}, slot.Set.Deleting)
@@ -69,22 +58,22 @@ func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.P
 // whileBound acts on keep-for now, since the set and its annotations may be deleted before the claim.
 // With nothing to protect the volume, it gives the PV its own policy back. It returns when to look again.
 func (v *volume) whileBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) (time.Duration, error) {
-	w, err := v.wish(ctx, v.Cache, claim)
+	w, err := v.wish(ctx, v.Cache.Trimmed, claim)
 	if err != nil {
 		return 0, err
 	}
 	sharedWith, err := v.keptInSameFolder(ctx, claim)
 	switch {
-	case err != nil || (v.note == nil && w.keepFor == "" && sharedWith == "" && !retention.Pinned(v.pv)):
+	case err != nil || (v.note == nil && w.KeepFor == "" && sharedWith == "" && !retention.Pinned(v.pv)):
 		return 0, err
-	case w.namespaceUID == "":
+	case w.NamespaceUID == "":
 		return 0, errNamespaceUnknown
 	case v.note == nil:
 		v.note = &retention.Note{Policy: v.pv.Spec.PersistentVolumeReclaimPolicy}
-	case v.lentTo(claim, w):
+	case v.note.LentTo(v1alpha1.ClaimFor(claim), w):
 		return v.whileLent(ctx, claim, w)
 	}
-	v.note.Bind(v1alpha1.ClaimFor(claim), w.namespaceUID)
+	v.note.Bind(v1alpha1.ClaimFor(claim), w.NamespaceUID)
 	if err := v.followWish(ctx, claim, w); err != nil {
 		return 0, err
 	}
@@ -106,19 +95,13 @@ func (v *volume) whileBound(ctx context.Context, claim *corev1.PersistentVolumeC
 
 var errNamespaceUnknown = errors.New("the claim's namespace is not in the cache yet")
 
-// lentTo tells whether claim is only borrowing a volume that is kept for another, as when somebody looks inside it.
-func (v *volume) lentTo(claim *corev1.PersistentVolumeClaim, w wish) bool {
-	neverExpires := v.note.LeftBehind && v.note.Policy != corev1.PersistentVolumeReclaimRetain
-	return (v.note.Kept() || neverExpires) && !w.member && !v.note.KeptFor(v1alpha1.ClaimFor(claim), w.namespaceUID)
-}
-
 // whileLent leaves a kept volume its time and its member. If that time runs out, or the borrower
 // has a keep-for of its own, the time starts again once the borrower has gone.
-func (v *volume) whileLent(ctx context.Context, borrower *corev1.PersistentVolumeClaim, w wish) (time.Duration, error) {
+func (v *volume) whileLent(ctx context.Context, borrower *corev1.PersistentVolumeClaim, w retention.Wish) (time.Duration, error) {
 	if !v.note.Kept() {
 		return 0, nil
 	}
-	waiting, slot, err := v.reusingClaim(ctx, v.Cache)
+	waiting, slot, err := v.reusingClaim(ctx, v.Cache.Trimmed)
 	if err != nil {
 		return 0, err
 	}
@@ -128,21 +111,19 @@ func (v *volume) whileLent(ctx context.Context, borrower *corev1.PersistentVolum
 			v.pv.Name, borrower.Namespace, borrower.Name, orEmpty(slot))
 	}
 	left := time.Until(v.note.Until.Time)
-	if left > 0 && w.keepFor == "" {
+	if left > 0 && w.KeepFor == "" {
 		return left, nil
 	}
-	if w.keepFor.Value() > v.note.Period() {
-		v.note.For = w.keepFor
+	if w.KeepFor.Value() > v.note.Period() {
+		v.note.For = w.KeepFor
 	}
 	return 0, v.setWanted(ctx, true)
 }
 
-// followWish brings the note's keep-for up to date.
-func (v *volume) followWish(ctx context.Context, claim *corev1.PersistentVolumeClaim, w wish) error {
-	note := v.note
-	unchanged := w.keepFor == note.For && w.from == note.From && (note.FromUID == "" || note.FromUID == w.there[w.from])
-	if note.For == "" || unchanged {
-		note.For, note.From, note.FromUID = w.keepFor, w.from, w.there[w.from]
+// followWish reads live before it lets a wish change a keep-for.
+func (v *volume) followWish(ctx context.Context, claim *corev1.PersistentVolumeClaim, w retention.Wish) error {
+	if !v.note.Contradicts(w) {
+		v.note.Follow(w, false)
 		return nil
 	}
 	w, wishErr := v.wish(ctx, v.Client, claim)
@@ -150,18 +131,10 @@ func (v *volume) followWish(ctx context.Context, claim *corev1.PersistentVolumeC
 	if err := cmp.Or(wishErr, bindingErr); err != nil {
 		return err
 	}
-	// An operator that replaces a set drops the annotations that it does not know. That is nobody's decision.
-	asker := w.there[note.From]
-	replaced := asker != "" && note.FromUID != "" && asker != note.FromUID && w.from != note.From
-	if replaced {
+	if v.note.Follow(w, binding.Leaving()) {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.BadAnnotation),
 			"its %s was replaced by one without %s, and the volume stays protected; add the annotation again, and remove it from there if you no longer want it",
-			note.From, v1alpha1.KeepForAnnotation)
-	}
-	if asker != "" && !replaced && !binding.Leaving() {
-		note.For, note.From, note.FromUID = w.keepFor, w.from, w.there[w.from]
-	} else if w.keepFor.Value() > note.For.Value() {
-		note.For = w.keepFor // longer is always safe
+			v.note.From, v1alpha1.KeepForAnnotation)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ import (
 
 // offer gives the volume to its recreated claim, by UID, or tells such a claim why it cannot have it, and returns when to try again.
 func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, err error) {
-	if claim, _, err := v.reusingClaim(ctx, v.Cache); claim == nil {
+	if claim, _, err := v.reusingClaim(ctx, v.Cache.Trimmed); claim == nil {
 		return false, 0, err
 	}
 	claim, slot, err := v.reusingClaim(ctx, v.Client)
@@ -36,19 +36,19 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 	if err != nil {
 		return false, 0, err
 	}
-	if cause := retention.MayGoTo(v.pv, v.note, namespace, record); cause != nil {
+	if cause := retention.CheckNamespace(v.pv, v.note, namespace, record); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused), "%v%s", cause, orEmpty(slot))
 		return false, v.Recheck, nil
 	}
 	var all corev1.PersistentVolumeList
-	if err := v.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+	if err := v.Cache.Trimmed.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
 		return false, 0, err
 	}
-	if cause := retention.InUseElsewhere(v.pv, "", lookup.Pointers(all.Items)); cause != nil {
+	if cause := retention.CheckNoTwinInUse(v.pv, "", lookup.Pointers(all.Items)); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused), "%v%s", cause, orEmpty(slot))
 		return false, min(v.Recheck, time.Minute), nil // a member is down, and no watch leads from a PV to its twin
 	}
-	if cause := retention.Fits(v.pv, claim); cause != nil {
+	if cause := retention.CheckFits(v.pv, claim); cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
 			"%v; run: kubectl delete -n %s %s; then, within %s, create the set again with a claim template that fits%s",
 			cause, claim.Namespace, strings.Join(slot.DeleteArgs(claim.Name), " "), duration.HumanDuration(v.note.Margin()), orEmpty(slot))
@@ -102,7 +102,7 @@ func (v *volume) reuser(ctx context.Context, reader client.Reader, claim *corev1
 		return nil, err
 	}
 	var namesakes corev1.PersistentVolumeList
-	if err := v.Cache.List(ctx, &namesakes, client.MatchingFields{byNotedClaim: claim.Namespace + "/" + claim.Name}); err != nil {
+	if err := v.Cache.Trimmed.List(ctx, &namesakes, client.MatchingFields{byNotedClaim: claim.Namespace + "/" + claim.Name}); err != nil {
 		return nil, err
 	}
 	for _, other := range lookup.Pointers(namesakes.Items) {

@@ -101,7 +101,7 @@ func (c Config) ofSet(ctx context.Context, set client.Object) []reconcile.Reques
 func (c Config) where(name func(*corev1.PersistentVolume) string) handler.MapFunc {
 	return func(ctx context.Context, o client.Object) []reconcile.Request {
 		var all corev1.PersistentVolumeList
-		_ = c.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy) // a cache that has started does not fail
+		_ = c.Cache.Trimmed.List(ctx, &all, client.UnsafeDisableDeepCopy) // a cache that has started does not fail
 		var requests []reconcile.Request
 		for _, pv := range lookup.Pointers(all.Items) {
 			if name(pv) == o.GetName() {

@@ -114,7 +114,7 @@ func (r *run) discarded(ctx context.Context, d *v1alpha1.Discard) (*corev1.Persi
 func (r *run) madeFor(ctx context.Context, claim types.UID, name string) (*corev1.PersistentVolume, error) {
 	if name == "" {
 		var made corev1.PersistentVolumeList
-		if err := r.Cache.List(ctx, &made, client.MatchingFields{byClaimUID: string(claim)}); err != nil || len(made.Items) == 0 {
+		if err := r.Cache.Trimmed.List(ctx, &made, client.MatchingFields{byClaimUID: string(claim)}); err != nil || len(made.Items) == 0 {
 			return nil, err
 		}
 		name = made.Items[0].Name

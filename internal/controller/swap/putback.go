@@ -168,7 +168,7 @@ func (r *run) releaseOld(ctx context.Context, planned *v1alpha1.SwapClaim) error
 	return r.unlock(ctx, &planned.OldVolume, func(pv *corev1.PersistentVolume, note *retention.Note) {
 		if !volumes.Bound(claim, pv) {
 			note.AwaitsReady = planned.Member
-			note.Keep(pv, r.Namespace, r.swap.Spec.KeepFor.Value())
+			note.Keep(pv, r.Namespace, time.Now(), r.swap.Spec.KeepFor.Value())
 			return
 		}
 		r.onProbation(note, 0)
@@ -213,7 +213,7 @@ func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error
 			pv.Spec.ClaimRef = planned.NewVolumeRef
 			// Its time may have run out during the swap, or be about to. Whoever wanted it gets another try.
 			if deadline := r.swap.Spec.Deadline.Value(); note.Kept() && time.Until(note.Until.Time) < deadline {
-				note.Renew(pv, max(deadline, note.Period()))
+				note.Renew(pv, time.Now(), max(deadline, note.Period()))
 			}
 		}
 	})

@@ -33,7 +33,7 @@ type Config struct {
 	// Client reads live: a swap deletes claims on the strength of what it has read.
 	Client client.WithWatch
 	// Cache is for searching whole kinds.
-	Cache    client.Reader
+	Cache    watches.Cache
 	Ledger   *ledger.Ledger
 	Events   record.EventRecorder
 	Registry prometheus.Registerer

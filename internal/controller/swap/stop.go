@@ -76,7 +76,7 @@ func (r *run) stopMembers(ctx context.Context) error {
 // AwaitPod waits until pod has gone or passes test, and says if its node keeps that from happening.
 func (r *run) AwaitPod(ctx context.Context, pod *corev1.Pod, format string, test func(*corev1.Pod) bool) error {
 	r.status.Unmounted = nil
-	node, err := lookup.Find[corev1.Node](ctx, r.Cache, "", pod.Spec.NodeName)
+	node, err := lookup.Find[corev1.Node](ctx, r.Cache.Trimmed, "", pod.Spec.NodeName)
 	if err != nil {
 		return err
 	}

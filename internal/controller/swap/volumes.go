@@ -81,7 +81,7 @@ func (r *run) meantFor(planned *v1alpha1.SwapClaim) edit {
 func (r *run) setAside(planned *v1alpha1.SwapClaim) edit {
 	return func(pv *corev1.PersistentVolume, note *retention.Note) {
 		note.ReplacedBy, note.AwaitsReady = r.swap.Name, planned.Member
-		note.Keep(pv, r.Namespace, r.swap.Spec.KeepFor.Value())
+		note.Keep(pv, r.Namespace, time.Now(), r.swap.Spec.KeepFor.Value())
 	}
 }
 
@@ -182,7 +182,7 @@ func (r *run) LockGiven(ctx context.Context, pv *corev1.PersistentVolume, check 
 
 func (r *run) CachedVolumes(ctx context.Context) ([]*corev1.PersistentVolume, error) {
 	var all corev1.PersistentVolumeList
-	err := r.Cache.List(ctx, &all, client.UnsafeDisableDeepCopy)
+	err := r.Cache.Trimmed.List(ctx, &all, client.UnsafeDisableDeepCopy)
 	return lookup.Pointers(all.Items), err
 }
 

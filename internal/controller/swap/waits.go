@@ -44,14 +44,14 @@ func (s *sleep) lasts(ctx context.Context, config Config, swap *v1alpha1.VolumeS
 	if s == nil || time.Now().After(s.until) || swap == nil || swap.UID != s.swap.UID || swap.Generation != s.swap.Generation {
 		return false
 	}
-	cached, err := workload.Read(ctx, config.Client, config.Cache, swap)
+	cached, err := workload.Read(ctx, config.Client, config.Cache.Trimmed, swap)
 	return err == nil && cached.Version() == s.workload && !s.over(ctx)
 }
 
 // cachedClaim makes a wait's test from one of the cache's copy of a claim, which is nil once the claim has gone.
 func (r *run) cachedClaim(name string, test func(*corev1.PersistentVolumeClaim) bool) func(context.Context) bool {
 	return func(ctx context.Context) bool {
-		claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, r.Cache, r.swap.Namespace, name)
+		claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, r.Cache.Trimmed, r.swap.Namespace, name)
 		return err != nil || test(claim)
 	}
 }

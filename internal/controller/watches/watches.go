@@ -22,14 +22,14 @@ import (
 )
 
 // ThroughClaims takes a change of a set as one of each claim whose name fits it: a claim can be older than its set.
-func ThroughClaims(cache client.Reader, ofClaim handler.MapFunc) handler.EventHandler {
+func ThroughClaims(cache Cache, ofClaim handler.MapFunc) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) (requests []reconcile.Request) {
 		set, ok := o.(*appsv1.StatefulSet)
 		if !ok {
 			return nil
 		}
 		var all corev1.PersistentVolumeClaimList
-		_ = cache.List(ctx, &all, client.InNamespace(set.Namespace), client.UnsafeDisableDeepCopy) // a cache that has started does not fail
+		_ = cache.Trimmed.List(ctx, &all, client.InNamespace(set.Namespace), client.UnsafeDisableDeepCopy) // a cache that has started does not fail
 		for _, claim := range lookup.Pointers(all.Items) {
 			if len(member.Match(claim, []*appsv1.StatefulSet{set})) > 0 {
 				requests = append(requests, ofClaim(ctx, claim)...)
@@ -55,9 +55,9 @@ func Index[T any, P kube.Object[T]](ctx context.Context, mgr manager.Manager, na
 var Later = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }}
 
 // Requests asks to reconcile the cached objects of list's kind that have key in an index.
-func Requests(ctx context.Context, cache client.Reader, list client.ObjectList, index, key string) []reconcile.Request {
+func Requests(ctx context.Context, cache Cache, list client.ObjectList, index, key string) []reconcile.Request {
 	var requests []reconcile.Request
-	err := cache.List(ctx, list, client.MatchingFields{index: key}, client.UnsafeDisableDeepCopy)
+	err := cache.Trimmed.List(ctx, list, client.MatchingFields{index: key}, client.UnsafeDisableDeepCopy)
 	if err == nil {
 		err = meta.EachListItem(list, func(item runtime.Object) error {
 			if o, ok := item.(client.Object); ok {

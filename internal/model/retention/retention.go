@@ -154,8 +154,8 @@ func (n *Note) Reusable() bool {
 }
 
 // Keep starts the wait for expiry. It points pv at a tombstone in the controller's namespace, so that nothing binds it by name.
-func (n *Note) Keep(pv *corev1.PersistentVolume, controllerNamespace string, keepFor time.Duration) {
-	n.StartClock(time.Now(), keepFor)
+func (n *Note) Keep(pv *corev1.PersistentVolume, controllerNamespace string, now time.Time, keepFor time.Duration) {
+	n.StartClock(now, keepFor)
 	n.Withdraw(pv, controllerNamespace)
 }
 
@@ -183,8 +183,8 @@ func (n *Note) Period() time.Duration {
 func (n *Note) Margin() time.Duration { return n.Period() / 2 }
 
 // Renew gives a kept pv at least keepFor more. Since stays, because reuse takes the volume that lost its claim last.
-func (n *Note) Renew(pv *corev1.PersistentVolume, keepFor time.Duration) {
-	if until := metav1.NewTime(time.Now().Add(keepFor)); n.Until.Before(&until) {
+func (n *Note) Renew(pv *corev1.PersistentVolume, now time.Time, keepFor time.Duration) {
+	if until := metav1.NewTime(now.Add(keepFor)); n.Until.Before(&until) {
 		n.Until = &until
 	}
 	n.Wanted, n.HeldUp = false, nil

@@ -15,9 +15,9 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
-// MayGoTo tells why pv, which has no claim now, may not go into namespace. It goes back only to
+// CheckNamespace tells why pv, which has no claim now, may not go into namespace. It goes back only to
 // the namespace, by UID, that it came from, unless its record allows another. record may be nil.
-func MayGoTo(pv *corev1.PersistentVolume, note *Note, namespace *corev1.Namespace, record *v1alpha1.VolumeRecord) error {
+func CheckNamespace(pv *corev1.PersistentVolume, note *Note, namespace *corev1.Namespace, record *v1alpha1.VolumeRecord) error {
 	ref := pv.Spec.ClaimRef
 	var own bool
 	switch {
@@ -47,8 +47,8 @@ func AllowArgs(pv, namespace string) []string {
 	return []string{"annotate", "--overwrite", "volumerecord", pv, v1alpha1.AllowNamespaceAnnotation + "=" + namespace}
 }
 
-// Serves tells why pv cannot stand behind claim, size aside.
-func Serves(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
+// CheckServes tells why pv cannot stand behind claim, size aside.
+func CheckServes(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
 	has, wants := ptr.Deref(pv.Spec.VolumeMode, corev1.PersistentVolumeFilesystem), ptr.Deref(claim.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
 	if has != wants {
 		return fmt.Errorf("PV %q is a %s volume, and claim %q is for a %s one", pv.Name, has, claim.Name, wants)
@@ -61,15 +61,15 @@ func Serves(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) er
 	return nil
 }
 
-// Fits tells why Kubernetes would not bind pv to claim as it is.
-func Fits(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
+// CheckFits tells why Kubernetes would not bind pv to claim as it is.
+func CheckFits(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
 	if has, wants := pv.Spec.Capacity.Storage(), claim.Spec.Resources.Requests.Storage(); has.Cmp(*wants) < 0 {
 		return fmt.Errorf("PV %q has %s, and claim %q asks for %s", pv.Name, has, claim.Name, wants)
 	}
 	if has, wants := ptr.Deref(pv.Spec.VolumeAttributesClassName, ""), ptr.Deref(claim.Spec.VolumeAttributesClassName, ""); has != wants {
 		return fmt.Errorf("PV %q has the attributes class %q, and claim %q asks for %q", pv.Name, has, claim.Name, wants)
 	}
-	return Serves(pv, claim)
+	return CheckServes(pv, claim)
 }
 
 // SameVolume tells whether a and b may be two PVs of one disk.

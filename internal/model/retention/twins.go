@@ -27,8 +27,8 @@ func BoundTwin(pv *corev1.PersistentVolume, replaced string, all []*corev1.Persi
 	})
 }
 
-// InUseElsewhere says so if pv has a [BoundTwin].
-func InUseElsewhere(pv *corev1.PersistentVolume, replaced string, all []*corev1.PersistentVolume) error {
+// CheckNoTwinInUse says so if pv has a [BoundTwin].
+func CheckNoTwinInUse(pv *corev1.PersistentVolume, replaced string, all []*corev1.PersistentVolume) error {
 	if twin := BoundTwin(pv, replaced, all); twin != nil {
 		return fmt.Errorf("PV %q cannot be used while PV %q, which has the same volume, is bound; set that one to Retain and delete its claim", pv.Name, twin.Name)
 	}

@@ -50,7 +50,7 @@ func (s givenVolumes) Choose(ctx context.Context, one *Claim) error {
 	if err := s.c.List(ctx, &all); err != nil {
 		return err
 	}
-	if err := cmp.Or(retention.Serves(pv, one.PVC), retention.InUseElsewhere(pv, one.PV.Name, lookup.Pointers(all.Items))); err != nil {
+	if err := cmp.Or(retention.CheckServes(pv, one.PVC), retention.CheckNoTwinInUse(pv, one.PV.Name, lookup.Pointers(all.Items))); err != nil {
 		return step.Refuse(reasons.Source, "%v", err)
 	}
 	named := slices.Collect(maps.Values(s.swap.Spec.From.Volumes))
@@ -79,7 +79,7 @@ func (s givenVolumes) CheckNew(ctx context.Context, r Run, planned *v1alpha1.Swa
 	if err != nil {
 		return err
 	}
-	if err := retention.InUseElsewhere(pv, planned.OldVolume.Name, all); err != nil {
+	if err := retention.CheckNoTwinInUse(pv, planned.OldVolume.Name, all); err != nil {
 		return step.Refuse(reasons.Source, "%v", err)
 	}
 	return nil
@@ -114,5 +114,5 @@ func checkFree(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume
 	if err != nil {
 		return err
 	}
-	return retention.MayGoTo(pv, note, namespace, record)
+	return retention.CheckNamespace(pv, note, namespace, record)
 }

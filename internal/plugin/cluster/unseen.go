@@ -13,19 +13,19 @@ import (
 
 // Unseen is a kind that could not be read.
 type Unseen struct {
-	Kind   Kind   `json:"resource"`
-	Reason Reason `json:"reason"`
-	Err    error  `json:"-"`
+	Kind   Kind     `json:"resource"`
+	Reason Obstacle `json:"reason"`
+	Err    error    `json:"-"`
 }
 
-// A Reason is why a kind could not be read.
-type Reason string
+// An Obstacle is why a kind could not be read.
+type Obstacle string
 
-// The reasons. Failed stands for any other error.
+// The obstacles. Failed stands for any other error.
 const (
-	Forbidden    Reason = "Forbidden"
-	NotInstalled Reason = "NotInstalled"
-	Failed       Reason = "Failed"
+	Forbidden    Obstacle = "Forbidden"
+	NotInstalled Obstacle = "NotInstalled"
+	Failed       Obstacle = "Failed"
 )
 
 // NoteError adds kind to Unseen, unless err is nil or is not the kind's first.
@@ -65,7 +65,7 @@ var shows = map[Kind]string{
 }
 
 // DescribeUnseen names the kinds that are unseen for reason, each with what it would show.
-func (c *Cluster) DescribeUnseen(reason Reason) string {
+func (c *Cluster) DescribeUnseen(reason Obstacle) string {
 	unseen := sift.Only(c.Unseen, func(u Unseen) bool { return u.Reason == reason })
 	return strings.Join(sift.Map(unseen, func(u Unseen) string { return fmt.Sprintf("%s (%s)", u.Kind, shows[u.Kind]) }), ", ")
 }

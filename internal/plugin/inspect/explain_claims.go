@@ -105,7 +105,7 @@ func (s subject) reuseRefused(v *volume) *finding {
 		if twin := retention.BoundTwin(old.PV, "", s.PVs); twin != nil && twin.Spec.ClaimRef != nil {
 			s.offerToFree(f, twin)
 		}
-		if retention.Fits(old.PV, v.Claim) != nil {
+		if retention.CheckFits(old.PV, v.Claim) != nil {
 			f.offer(repair, "Delete the set, this claim and its pod, which leaves all other pods and claims. Then, within "+duration.HumanDuration(old.Note.Margin())+
 				", create the set again with a claim template that fits.",
 				s.kubectl(append([]string{"delete"}, s.slot.DeleteArgs(v.ClaimName)...)...))

@@ -29,7 +29,7 @@ func (s subject) released(v *volume) *finding {
 	f := &finding{Cause: "ReleasedVolume", Summary: fmt.Sprintf("PV %s is Released and still points at a deleted claim, so claim %s cannot bind to it.", old.PVName, v.ClaimName)}
 	f.saw("The PV is %s, and has the data of claim %s/%s with the UID %s.", old.Title(), last.Namespace, last.Name, last.UID)
 	f.saw("The present claim has the UID %s.", claim.UID)
-	if err := retention.Fits(old.PV, claim); err != nil {
+	if err := retention.CheckFits(old.PV, claim); err != nil {
 		f.saw("It would not bind in any case: %v. Create the claim again so that it fits.", err)
 		return f
 	}

@@ -121,7 +121,7 @@ func TestRetainSparesWhatIsNeeded(t *testing.T) {
 func TestTheGuidesCronJobHasTheRightsThatItNeeds(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 1, "data", "wal")
-	guide := string(rig.Must(os.ReadFile("../../../docs/restore.md"))(t))
+	guide := string(rig.Must(os.ReadFile("../../../docs/guides/restore.md"))(t))
 	manifests := strings.ReplaceAll(regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(guide)[1], "prod", s.Namespace)
 	rig.OK(t, shared.Apply(manifests))
 	var job batchv1.CronJob
