@@ -66,6 +66,8 @@ var importRules = []importRule{
 	{why: "shared work has no manager and no metrics", from: `internal/ops/.*`, to: manager + `|github\.com/prometheus/.*`, direct: true},
 	{why: "decisions do no I/O", from: `internal/(api/.*|model/.*)`, to: apiClients},
 	{why: "decisions do no I/O", from: `internal/(api/.*|model/.*)`, to: `os(/.*)?|net(/.*)?`, direct: true},
+	{why: "the stand-ins must not share the product's bugs", from: `internal/testkit/fakenode`, to: under("model"), direct: true},
+	{why: "only the proxy can have a ledger file", from: `cmd/(ordinal-controller|kubectl-ordinal)`, to: `internal/ledger/file`},
 	{why: "no test code or fault injection is shipped", from: shipped, to: `testing|driver/reference|sanity(/.*)?|` + under("testkit")},
 }
 

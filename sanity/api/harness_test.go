@@ -3,6 +3,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -199,6 +200,8 @@ func (s *scene) awaitRecord(name, want string) {
 		got := "none"
 		if record, err := s.ledger.Record(s.t.Context(), name); err == nil {
 			got = summary(record)
+		} else if !errors.Is(err, ledger.ErrNotFound) {
+			return err
 		}
 		return rig.Is("record "+name, got, want)
 	})

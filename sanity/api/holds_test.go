@@ -3,6 +3,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,7 +21,10 @@ import (
 )
 
 func (s *scene) hold(kind v1alpha1.HoldKind, volume string) *v1alpha1.VolumeHold {
-	hold, _ := s.ledger.Hold(s.t.Context(), ledger.HoldKey{Volume: volumes.Volume{Driver: s.driver, ID: volume}, Kind: kind})
+	hold, err := s.ledger.Hold(s.t.Context(), ledger.HoldKey{Volume: volumes.Volume{Driver: s.driver, ID: volume}, Kind: kind})
+	if !errors.Is(err, ledger.ErrNotFound) {
+		rig.OK(s.t, err)
+	}
 	return hold
 }
 

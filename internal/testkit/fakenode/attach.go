@@ -2,6 +2,7 @@ package fakenode
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,21 +17,24 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // use is one pod's need for a volume on its node.
 type use struct {
 	pod    types.UID
 	node   string
-	volume volumes.Volume
+	volume disk
 }
 
-func (u use) hold() ledger.HoldKey { return ledger.HoldKey{Volume: u.volume, Kind: v1alpha1.MountHold} }
+func (u use) hold() ledger.HoldKey {
+	key := ledger.HoldKey{Kind: v1alpha1.MountHold}
+	key.Driver, key.ID = u.volume.Driver, u.volume.ID
+	return key
+}
 
 func (u use) attachment() *storagev1.VolumeAttachment {
 	return &storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{
-		Name:       volumes.AttachmentName(u.volume, u.node),
+		Name:       fmt.Sprintf("csi-%x", sha256.Sum256([]byte(u.volume.ID+u.volume.Driver+u.node))),
 		Finalizers: []string{"external-attacher/" + strings.ReplaceAll(u.volume.Driver, ".", "-")},
 	}}
 }
@@ -50,7 +54,7 @@ func (w *World) attach(ctx context.Context, pod *corev1.Pod, pv *corev1.Persiste
 	if !w.quirks.Attaches && !w.quirks.Holds {
 		return nil
 	}
-	u := use{pod: pod.UID, node: pod.Spec.NodeName, volume: volumes.Identity(pv)}
+	u := use{pod: pod.UID, node: pod.Spec.NodeName, volume: diskOf(pv)}
 	w.attached.mu.Lock()
 	defer w.attached.mu.Unlock()
 	if slices.ContainsFunc(w.attached.uses, func(other use) bool { return other.volume == u.volume && other.node != u.node }) {

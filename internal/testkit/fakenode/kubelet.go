@@ -6,15 +6,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // syncPod is kubelet. A running pod writes each time that it is looked at.
@@ -24,7 +22,7 @@ func (w *World) syncPod(ctx context.Context, pod *corev1.Pod) error {
 		return nil
 	case pod.DeletionTimestamp != nil:
 		return w.stopPod(ctx, pod)
-	case lifecycle.PodEnded(pod):
+	case podEnded(pod):
 		return nil
 	case w.mounted(pod.UID):
 	case w.holds(Starting):
@@ -42,7 +40,7 @@ func (w *World) syncPod(ctx context.Context, pod *corev1.Pod) error {
 			return err
 		}
 	}
-	if healthy := w.write(pod.UID); pod.Status.Phase != corev1.PodRunning || healthy != lifecycle.PodReady(pod) {
+	if healthy := w.write(pod.UID); pod.Status.Phase != corev1.PodRunning || healthy != podReady(pod) {
 		state := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
 		if healthy {
 			state = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}
@@ -56,7 +54,8 @@ func (w *World) syncPod(ctx context.Context, pod *corev1.Pod) error {
 
 func (w *World) vanished(ctx context.Context, pod *corev1.Pod) bool {
 	now := &corev1.Pod{}
-	return w.cluster.cache.Get(ctx, w.key(pod.Name), now) != nil || now.UID != pod.UID
+	err := w.cluster.cache.Get(ctx, w.key(pod.Name), now)
+	return apierrors.IsNotFound(err) || (err == nil && now.UID != pod.UID)
 }
 
 // mountPod makes kubelet's checks, which read claims and PVs live.
@@ -76,13 +75,13 @@ func (w *World) mountPod(ctx context.Context, pod *corev1.Pod) error {
 			return err
 		case claim.DeletionTimestamp != nil:
 			return fmt.Errorf("PVC %q is being deleted", claim.Name)
-		case !placement.Reaches(pv)(node):
+		case storagehelpers.CheckNodeAffinity(pv, node.Labels) != nil:
 			return fmt.Errorf("MountVolume.NodeAffinity check failed for volume %q", pv.Name)
 		}
 		if err := w.attach(ctx, pod, pv); err != nil {
 			return err
 		}
-		id := volumes.Identity(pv).ID
+		id := diskOf(pv).ID
 		if pv.Spec.CSI == nil {
 			w.AddVolume(Disk{ID: id})
 		}
@@ -100,7 +99,7 @@ func (w *World) stopPod(ctx context.Context, pod *corev1.Pod) error {
 		return errLater
 	}
 	w.unmount(pod.UID)
-	if !lifecycle.PodEnded(pod) {
+	if !podEnded(pod) {
 		return w.report(ctx, pod, corev1.PodSucceeded, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Completed", FinishedAt: metav1.Now()}})
 	}
 	w.detachSoon(pod.UID)
@@ -151,7 +150,7 @@ func (w *World) bound(ctx context.Context, name string) (*corev1.PersistentVolum
 	if err := w.API.Get(ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, pv); err != nil {
 		return nil, nil, err
 	}
-	if !volumes.Bound(claim, pv) {
+	if !boundTogether(claim, pv) {
 		return nil, nil, fmt.Errorf("PV %q is not bound to PVC %q", pv.Name, name)
 	}
 	return claim, pv, nil

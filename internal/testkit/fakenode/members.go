@@ -12,9 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
@@ -47,10 +44,10 @@ func (w *World) AwaitReady(member string) *corev1.Pod {
 		pod = &corev1.Pod{}
 		// The cache takes the polling, and the API server has the last word.
 		err := w.cluster.cache.Get(w.t.Context(), w.key(member), pod)
-		if err == nil && lifecycle.PodReady(pod) {
+		if err == nil && podReady(pod) {
 			err = w.Get(member, pod)
 		}
-		if err == nil && !lifecycle.PodReady(pod) {
+		if err == nil && !podReady(pod) {
 			err = fmt.Errorf("pod %q is not Ready: deleted at %v, %+v", member, pod.DeletionTimestamp, pod.Status)
 		}
 		return err
@@ -72,7 +69,7 @@ func (w *World) Bound(name string) (claim *corev1.PersistentVolumeClaim, pv *cor
 func (w *World) Volume(claim string) Disk {
 	w.t.Helper()
 	_, pv := w.Bound(claim)
-	id := volumes.Identity(pv).ID
+	id := diskOf(pv).ID
 	volume, has := w.Volumes()[id]
 	if !has {
 		w.t.Fatalf("the backend lacks volume %q of claim %q", id, claim)
@@ -101,7 +98,7 @@ func (w *World) TakeSnapshot(name, claim string, labels map[string]string) Disk 
 		if err := w.Get(name, snapshot); err != nil {
 			return err
 		}
-		return rig.Is("readiness of snapshot "+name, snapshots.Ready(snapshot), true)
+		return rig.Is("readiness of snapshot "+name, snapshotReady(snapshot), true)
 	})
 	return w.Snapshots()[snapshotID(snapshot.UID)]
 }

@@ -15,7 +15,6 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
@@ -113,11 +112,11 @@ func (w *World) source(ctx context.Context, claim *corev1.PersistentVolumeClaim)
 	if err := w.API.Get(ctx, w.key(claim.Spec.DataSource.Name), snapshot); err != nil {
 		return "", err
 	}
-	if !snapshots.Ready(snapshot) {
+	if !snapshotReady(snapshot) {
 		return "", fmt.Errorf("snapshot %s is not Ready", snapshot.Name)
 	}
-	if err := w.API.Get(ctx, client.ObjectKey{Name: snapshots.ContentName(snapshot)}, content); err != nil {
+	if err := w.API.Get(ctx, client.ObjectKey{Name: boundContent(snapshot)}, content); err != nil {
 		return "", err
 	}
-	return snapshots.Handle(snapshot, content, snapshots.Target{Driver: w.Driver, Bytes: claim.Spec.Resources.Requests.Storage().Value(), Mode: *claim.Spec.VolumeMode})
+	return restorable(snapshot, content, claim, w.Driver)
 }

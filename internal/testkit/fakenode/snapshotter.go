@@ -15,8 +15,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-
-	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 )
 
 const (
@@ -34,7 +32,7 @@ func (w *World) syncSnapshot(ctx context.Context, v *snapshotv1.VolumeSnapshot) 
 		return w.deleteSnapshot(ctx, v)
 	case controllerutil.AddFinalizer(v, snapshotFinalizer):
 		return w.API.Update(ctx, v)
-	case snapshots.Ready(v):
+	case snapshotReady(v):
 		return w.releaseSource(ctx, v)
 	case v.Status != nil && v.Status.CreationTime != nil && w.holds(Snapshotting):
 		return errLater

@@ -9,8 +9,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-
-	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 )
 
 // deleteSnapshot waits only for a Pending claim that names v. Another's finalizer does not keep the backend's snapshot.
@@ -35,7 +33,7 @@ func (w *World) deleteSnapshot(ctx context.Context, v *snapshotv1.VolumeSnapshot
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	if content.UID == "" && snapshots.ContentName(v) == "" {
+	if content.UID == "" && boundContent(v) == "" {
 		w.deleteFromBackend(snapshotID(v.UID)) // it may have been cut just before its content could be stored
 	}
 	if err := w.releaseSource(ctx, v); err != nil {
@@ -76,7 +74,7 @@ func (w *World) releaseSource(ctx context.Context, v *snapshotv1.VolumeSnapshot)
 		return err
 	}
 	for _, other := range all.Items {
-		if other.DeletionTimestamp == nil && !snapshots.Ready(&other) && ptr.Equal(other.Spec.Source.PersistentVolumeClaimName, claim) {
+		if other.DeletionTimestamp == nil && !snapshotReady(&other) && ptr.Equal(other.Spec.Source.PersistentVolumeClaimName, claim) {
 			return nil
 		}
 	}

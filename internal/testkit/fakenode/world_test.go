@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/component-helpers/storage/volume"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
@@ -45,7 +44,7 @@ func TestWorldKeepsWritesAndLosesWhatIsDeleted(t *testing.T) {
 			w.Corrupt("data-db-1")
 			rig.Eventually(t, func() error {
 				rig.OK(t, w.Get("db-1", second))
-				return rig.Is("Ready", lifecycle.PodReady(second), false)
+				return rig.Is("Ready", podReady(second), false)
 			})
 
 			rig.OK(t, w.API.Delete(t.Context(), set))
