@@ -23,7 +23,7 @@ export CGO_ENABLED := 0
 RACE = $(if $(shell command -v $(firstword $(shell go env CC))),-race)
 API_PACKAGES = $(sort $(dir $(shell grep -rlE '^//go:build api' --include='*_test.go' .)))
 
-.PHONY: help build install dist demo test test-api test-api-full compat sanity e2e e2e-full chaos chaos-short bench lab-up lab-test lab-down lint vet generate check-generated clean
+.PHONY: help build install dist demo test test-api test-api-full interfaces compat sanity e2e e2e-full chaos chaos-short bench lab-up lab-test lab-down lint vet generate check-generated clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -59,8 +59,11 @@ test-api: ## Run the tests that need a real API server
 test-api-full: ## The same with the swap's long matrix too
 	@$(MAKE) --no-print-directory test-api API_TAGS=api,full
 
-compat: ## Fail if a flag, field, metric or exported name of the last release has gone; needs git history
-	go test -count=1 -tags compat ./sanity/compat $(ARGS)
+interfaces: ## Fail if a flag, field, metric or exported name of the last release has gone
+	go test -count=1 -tags compat ./sanity/compat -run TestReleasedNamesAreStillThere $(ARGS)
+
+compat: ## The same, and run the last release beside this checkout; needs git history
+	@$(MAKE) --no-print-directory test-api API_TAGS=compat API_PACKAGES="-count=1 ./sanity/compat"
 
 sanity: ## Run csi-sanity on your own driver, bare and wrapped: make sanity ENDPOINT=unix:///path/csi.sock
 	$(if $(ENDPOINT),,$(error name the driver's socket: make sanity ENDPOINT=unix:///path/to/csi.sock))

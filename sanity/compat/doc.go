@@ -1,3 +1,3 @@
-// Package compat builds the last release from git history, and compares its interfaces with this checkout's.
-// Run it with make compat.
+// Package compat holds this checkout to the last release. make interfaces compares it with a list of the release's
+// names. make compat also builds the release from git history, and runs its programs beside this checkout's.
 package compat

@@ -3,6 +3,7 @@
 package compat
 
 import (
+	"flag"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,21 +17,44 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
-func TestReleasedNamesAreStillThere(t *testing.T) {
-	for kind, names := range map[string]func(*testing.T, tree) []string{
-		"flag": flags, "JSON field": jsonFields, "field of a custom resource": resourceFields, "entry of the reference": referenceNames,
+// releasedNames lets the comparison run in a checkout that has no history.
+const releasedNames = "testdata/released.txt"
+
+var update = flag.Bool("update", false, "write "+releasedNames+" from the last release")
+
+// names has one line for each name that a user's program may depend on.
+func names(t *testing.T, v tree) (all []string) {
+	for kind, list := range map[string]func(*testing.T, tree) []string{
+		"flag": flags, "JSON field": jsonFields, "resource field": resourceFields, "reference entry": referenceNames, "Go name": goNames,
 	} {
-		t.Run(kind, func(t *testing.T) {
-			before, now := names(t, released), names(t, current)
-			if len(before) == 0 {
-				t.Fatal("found none in the release")
-			}
-			for _, name := range before {
-				if !slices.Contains(now, name) {
-					t.Errorf("the %s %s has gone", kind, name)
-				}
-			}
-		})
+		found := list(t, v)
+		if len(found) == 0 {
+			t.Fatalf("found no %s in %s", kind, v.source)
+		}
+		for _, name := range found {
+			all = append(all, kind+": "+name+"\n")
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func TestReleasedNamesAreStillThere(t *testing.T) {
+	now := names(t, rig.Must(current())(t))
+	for name := range strings.Lines(string(rig.Must(os.ReadFile(releasedNames))(t))) {
+		if !slices.Contains(now, name) {
+			t.Errorf("gone or changed since the last release: %s", name)
+		}
+	}
+}
+
+func TestListHasTheNamesOfTheLastRelease(t *testing.T) {
+	want := strings.Join(names(t, rig.Must(released())(t)), "")
+	if *update {
+		rig.OK(t, os.WriteFile(releasedNames, []byte(want), 0o600))
+	}
+	if string(rig.Must(os.ReadFile(releasedNames))(t)) != want {
+		t.Errorf("%s is not that of %s; write it with: make compat ARGS='-run ListHas -update'", releasedNames, lastRelease)
 	}
 }
 
@@ -111,7 +135,7 @@ func resourceFields(t *testing.T, v tree) (all []string) {
 
 // referenceNames has the annotations, labels, metrics and Event reasons. In each version, make test holds the reference to the code.
 func referenceNames(t *testing.T, v tree) (all []string) {
-	page := string(v.read(t, "docs/reference.md"))
+	page := string(v.read(t, v.reference))
 	for _, title := range []string{"Annotation", "Label", "Finalizer", "Metric", "Reason"} {
 		table := strings.Join(captures(`(?m)^\| `+title+` \|.*\n((?:\|.*\n)*)`, page), "")
 		for _, name := range captures("`([^`]+)`", strings.Join(captures(`(?m)^\|([^|]*)\|`, table), "")) {
