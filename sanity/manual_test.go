@@ -33,11 +33,11 @@ func TestTroubleshootingQuotesRealMessages(t *testing.T) {
 	}
 }
 
-func TestReadmeListsEveryPage(t *testing.T) {
-	listed := links(section(readPage(t, "../README.md"), "Pages"))
+func TestIndexListsEveryPage(t *testing.T) {
+	listed := append(links(readPage(t, "../docs/README.md")), "README.md")
 	for _, page := range docPages(t) {
-		if !slices.Contains(listed, strings.TrimPrefix(page, "../")) {
-			t.Errorf("README.md does not list %s under Pages", page)
+		if !slices.Contains(listed, strings.TrimPrefix(page, "../docs/")) {
+			t.Errorf("docs/README.md does not list %s", page)
 		}
 	}
 }
