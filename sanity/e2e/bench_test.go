@@ -97,11 +97,15 @@ func BenchmarkDowntime(b *testing.B) {
 	s.ordinal("snapshot", "db-0", "--name", "early")
 	var restores, moves figure.Series
 	restarts := figure.Series{Name: "a restart of its pod"}
-	for range 9 {
-		restarts.Add(s.downtime(func() error { return api.Delete(context.Background(), s.pod("db-0")) }))
-		restores.Add(s.downtime(func() error { return outcome(s.try("restore", "db-0", "--from", "early")) }))
+	const rounds = 9
+	for round := range rounds {
+		// Kubelet looks at its containers once a second, and each run ends on such a look. With no offset, every
+		// stop of one kind would fall at the same point of that second, which alone moves a median by up to a second.
+		offset := time.Duration(round) * time.Second / rounds
+		restarts.Add(s.downtime(offset, func() error { return api.Delete(context.Background(), s.pod("db-0")) }))
+		restores.Add(s.downtime(offset, func() error { return outcome(s.try("restore", "db-0", "--from", "early")) }))
 		target := map[string]string{zoneA: zoneB, zoneB: zoneA}[s.awaitVolume("data-db-0").zone]
-		moves.Add(s.downtime(func() error { return outcome(s.try("move", "db-0", "--zone", target)) }))
+		moves.Add(s.downtime(offset, func() error { return outcome(s.try("move", "db-0", "--zone", target)) }))
 	}
 	restarts.Target = figure.AtMost(1.5)
 	figure.Figure{What: "Downtime in restore", Unit: "s", Ours: restores, Beside: []figure.Series{restarts}}.Save(b)
@@ -111,12 +115,12 @@ func BenchmarkDowntime(b *testing.B) {
 
 func outcome(_ string, err error) error { return err }
 
-// downtime is in seconds. It returns once act has, and the new pod has written.
-func (s *scene) downtime(act func() error) float64 {
+// downtime is in seconds. It calls act after offset, and returns once act has, and the new pod has written.
+func (s *scene) downtime(offset time.Duration, act func() error) float64 {
 	old, pods := s.pod("db-0").UID, s.watchPods()
 	defer pods.changes.Stop()
 	done := make(chan error, 1)
-	go func() { done <- act() }()
+	time.AfterFunc(offset, func() { done <- act() })
 	stopped := pods.until("db-0 is told to stop", func(pod *corev1.Pod) bool { return pod.UID == old && pod.DeletionTimestamp != nil })
 	ready := pods.until("db-0 is Ready again", func(pod *corev1.Pod) bool { return pod.UID != old && lifecycle.PodReady(pod) })
 	must(s.t, <-done)
