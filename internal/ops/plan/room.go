@@ -106,7 +106,7 @@ func (s *planner) fit(m *plannedMember, pod placement.Pod, mounted []*corev1.Per
 // otherVolumes are the PVs of the claims that the member's pod mounts by name. The swap leaves those where they are.
 func (s *planner) otherVolumes(ctx context.Context, m *plannedMember) ([]*corev1.PersistentVolume, error) {
 	var pvs []*corev1.PersistentVolume
-	for _, volume := range m.Next.Pod.Spec.Volumes {
+	for _, volume := range m.Next.Spec.Volumes {
 		own := func(slot member.Slot) bool { return slot.Template == volume.Name }
 		if volume.PersistentVolumeClaim == nil || slices.ContainsFunc(m.Slots, own) {
 			continue

@@ -33,7 +33,7 @@ func (c *Cluster) volumeOf(claim *corev1.PersistentVolumeClaim) *corev1.Persiste
 
 func (d *driver) reportSharing(s *section) {
 	users := map[*corev1.PersistentVolumeClaim][]*corev1.Pod{}
-	for _, pod := range d.Cluster.Pods {
+	for _, pod := range d.Pods {
 		for _, volume := range pod.Spec.Volumes {
 			if source := volume.PersistentVolumeClaim; source != nil && pod.Spec.NodeName != "" {
 				claim := d.claimByName[types.NamespacedName{Namespace: pod.Namespace, Name: source.ClaimName}]
