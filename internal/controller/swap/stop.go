@@ -53,6 +53,11 @@ func (r *run) beforeStop(ctx context.Context) error {
 		return step.Waiting("its turn, since other swaps have stopped as many members as the controller's --max-stopped allows").
 			Until(func(context.Context) bool { return r.turns.due(name, time.Now()) })
 	}
+	if serving > 0 {
+		if err := r.stagger(ctx); err != nil {
+			return err
+		}
+	}
 	if r.status.Deadline == nil {
 		r.status.Deadline = deadlineIn(r.swap.Spec.Deadline)
 	}
@@ -63,6 +68,21 @@ func (r *run) beforeStop(ctx context.Context) error {
 		return err
 	}
 	return r.source.AwaitStop(ctx)
+}
+
+// stagger waits in place, since a swap that returned would give up its turn. The checks that follow read anew.
+func (r *run) stagger(ctx context.Context) error {
+	wait := r.turns.stagger(time.Now())
+	if wait == 0 {
+		return nil
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(wait):
+		r.Client.forget()
+		return nil
+	}
 }
 
 // stopMembers returns nil once nothing can write to the members' volumes.

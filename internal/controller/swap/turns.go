@@ -13,6 +13,9 @@ import (
 // startingTime is how long a member that has its new volumes still counts as stopped, unless it is Ready sooner.
 const startingTime = 30 * time.Second
 
+// spread is the time over which as many turns begin as may run at once.
+const spread = time.Second
+
 // turns bounds how many members swaps keep stopped at once. Other swaps wait before Stop, first come first served.
 // One namespace never gets the last place, so that it cannot shut out all others.
 type turns struct {
@@ -21,6 +24,8 @@ type turns struct {
 	mu      sync.Mutex
 	holders map[types.NamespacedName]turn
 	queue   []turn
+	// nextStart is the earliest moment at which another turn begins.
+	nextStart time.Time
 }
 
 type turn struct {
@@ -53,6 +58,16 @@ func (t *turns) take(swap types.NamespacedName, members int, now time.Time) bool
 	}
 	t.queue, t.holders[swap] = slices.DeleteFunc(t.queue, own.same), own
 	return true
+}
+
+// stagger returns how long a swap that has its turn waits before it begins. Swaps that stop their members at the same
+// moment compete for the API server at every step, and so keep them down for longer.
+func (t *turns) stagger(now time.Time) time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	wait := min(max(0, t.nextStart.Sub(now)), spread)
+	t.nextStart = now.Add(wait + spread/time.Duration(t.most))
+	return wait
 }
 
 func (a turn) same(b turn) bool { return a.swap == b.swap }

@@ -94,3 +94,15 @@ func TestHangingNamespaceLeavesWorkersForOthers(t *testing.T) {
 		t.Error("a worker that was given back is not used again")
 	}
 }
+
+func TestTurnsBeginApartAndNeverWaitLong(t *testing.T) {
+	all, now := newTurns(2), time.Now()
+	for n, want := range []time.Duration{0, spread / 2, spread, spread} {
+		if got := all.stagger(now); got != want {
+			t.Errorf("turn %d waits %s, want %s", n, got, want)
+		}
+	}
+	if got := all.stagger(now.Add(2 * spread)); got != 0 {
+		t.Errorf("a turn that comes alone waits %s", got)
+	}
+}
