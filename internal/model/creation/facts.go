@@ -22,16 +22,11 @@ type Subject struct {
 	// Replaced is true if the request is for an earlier claim, whose name another has taken.
 	Replaced bool
 	// Slots is what [member.Match] makes of Claim.
-	Slots []member.Slot
+	Slots member.Candidates
 }
 
 // Slot is the claim's place in a set, or nil unless it has exactly one.
-func (s Subject) Slot() *member.Slot {
-	if len(s.Slots) != 1 {
-		return nil
-	}
-	return &s.Slots[0]
-}
+func (s Subject) Slot() *member.Slot { return s.Slots.Only() }
 
 // Request is the volume that is asked for.
 type Request struct {

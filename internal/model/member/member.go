@@ -91,7 +91,7 @@ func SetNames(claim string) []string {
 
 // Match returns the slots that claim may fill: none, one, or several if nothing tells them apart.
 // A name alone is ambiguous: a-b-c-0 is template a of set b-c, and template a-b of set c.
-func Match(claim *corev1.PersistentVolumeClaim, sets []*appsv1.StatefulSet) []Slot {
+func Match(claim *corev1.PersistentVolumeClaim, sets []*appsv1.StatefulSet) Candidates {
 	stem, ordinal, numbered := cutOrdinal(claim.Name)
 	if !numbered {
 		return nil

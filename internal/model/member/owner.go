@@ -12,10 +12,18 @@ import (
 
 // Owner answers whose claim this is. It is nil for a claim that no set has, and for one that several may have.
 func Owner(claim *corev1.PersistentVolumeClaim, sets []*appsv1.StatefulSet) *Slot {
-	if slots := Match(claim, sets); len(slots) == 1 {
-		return &slots[0]
+	return Match(claim, sets).Only()
+}
+
+// Candidates are the slots that one claim may fill.
+type Candidates []Slot
+
+// Only is nil unless there is exactly one candidate.
+func (c Candidates) Only() *Slot {
+	if len(c) != 1 {
+		return nil
 	}
-	return nil
+	return &c[0]
 }
 
 // Claim is the name of the slot's claim.

@@ -46,7 +46,7 @@ func (s Shelf) Part(name string, slot member.Slot) (*snapshotv1.VolumeSnapshot, 
 		return v, err
 	}
 	if valid := s.Names(slot); !slices.Contains(valid, name) {
-		return nil, fmt.Errorf("claim %s of member %s has no snapshot %q; %s", slot.ClaimName(slot.Template), slot.Name(), name, text.Choices("snapshots", valid))
+		return nil, fmt.Errorf("claim %s of member %s has no snapshot %q; %s", slot.Claim(), slot.Name(), name, text.Choices("snapshots", valid))
 	}
 	return s.Named(name, slot)
 }
@@ -63,12 +63,12 @@ func (s Shelf) Named(name string, slot member.Slot) (*snapshotv1.VolumeSnapshot,
 		return own[0], nil
 	case len(own) > 1:
 		return nil, fmt.Errorf("VolumeSnapshots %q and %q are both labelled as %s in snapshot %q; take the labels off one",
-			own[0].Name, own[1].Name, slot.ClaimName(slot.Template), name)
+			own[0].Name, own[1].Name, slot.Claim(), name)
 	case len(parts) > 0 && !slices.ContainsFunc(parts, func(v *snapshotv1.VolumeSnapshot) bool { return !beyond(v, slot.Ordinal) }):
 		return nil, nil
 	}
 	return nil, fmt.Errorf("snapshot %q has no VolumeSnapshot for claim %s, which will not start empty in its place; "+
-		"make one with the labels %s=%s %s=%s %s=%s %s=%d, or change the set's annotation", name, slot.ClaimName(slot.Template),
+		"make one with the labels %s=%s %s=%s %s=%s %s=%d, or change the set's annotation", name, slot.Claim(),
 		v1alpha1.SnapshotLabel, name, v1alpha1.SetLabel, slot.Set.Name, v1alpha1.TemplateLabel, slot.Template, v1alpha1.OrdinalLabel, slot.Ordinal)
 }
 
@@ -113,7 +113,7 @@ func (s Shelf) Latest(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
 		return nil, fmt.Errorf("member %s has several claims, and no named snapshot has a ready VolumeSnapshot of each; "+
 			"wait for one, or label one of each with the same %s", slot.Name(), v1alpha1.SnapshotLabel)
 	}
-	return nil, fmt.Errorf("no VolumeSnapshot of claim %s is ready; wait for one, or delete those that have failed", slot.ClaimName(slot.Template))
+	return nil, fmt.Errorf("no VolumeSnapshot of claim %s is ready; wait for one, or delete those that have failed", slot.Claim())
 }
 
 // of returns the snapshots of slot's claim: those taken from it, and imported ones with its labels.
@@ -121,7 +121,7 @@ func (s Shelf) of(slot member.Slot) Shelf {
 	return sift.Only(s, func(v *snapshotv1.VolumeSnapshot) bool {
 		_, ofSwap := v.Labels[v1alpha1.SwapLabel]
 		return !ofSwap && v.DeletionTimestamp == nil &&
-			(ptr.Deref(v.Spec.Source.PersistentVolumeClaimName, "") == slot.ClaimName(slot.Template) || labelledFor(v, slot))
+			(ptr.Deref(v.Spec.Source.PersistentVolumeClaimName, "") == slot.Claim() || labelledFor(v, slot))
 	})
 }
 
