@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 	"unicode"
-	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -169,7 +168,7 @@ func (s scene) check(flags ...string) checked {
 	s.Helper()
 	got := run(s.T, "", append([]string{"check", "--kubeconfig", s.Kubeconfig}, flags...)...)
 	for line := range strings.SplitSeq(got.stdout, "\n") {
-		if utf8.RuneCountInString(line) > 100 || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		if strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
 			s.Errorf("unfit for a terminal: %q", line)
 		}
 	}

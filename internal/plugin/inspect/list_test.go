@@ -12,6 +12,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
+	"github.com/csi-ordinal/csi-ordinal/sanity/internal/installed"
 )
 
 // listed is the documented form of a volume.
@@ -29,7 +30,7 @@ func TestReadingNeedsNothingInstalled(t *testing.T) {
 	s := sceneOn(t, cluster, fakenode.Driver{})
 	node := s.AwaitReady(s.Run(s.Set("db", 1, "data")).Name + "-0").Spec.NodeName
 	disk := s.Volume("data-db-0")
-	s.ordinal("list").says("db-0 data-db-0 "+disk.ID+" "+disk.Zone+" 1Gi - Bound", "this cluster has no volumeholds (holders), volumerecords")
+	s.ordinal("list").says("db-0 data-db-0 "+disk.ID+" "+disk.Zone+" 1Gi <none> Bound", "this cluster has no volumeholds (holders), volumerecords")
 	s.ordinal("history", disk.ID).says("db-0:", "an earlier disk that was deleted would not show", "!never changed", "Claimed")
 	s.ordinal("explain", "sts/db").says("db-0: It is healthy")
 	s.ordinal("purge", "db-0").fails("not installed")
@@ -70,7 +71,7 @@ func TestListKnowsEachDiskThroughAScaleToZero(t *testing.T) {
 	}
 	s.ordinal("list", disk.ID, "-n", "default").says("NAMESPACE", s.Namespace+" db-0")
 	s.ordinal("list", "-A").says(disk.ID)
-	s.ordinal("list", "-o", "wide").says("pv: "+pv.Name, s.Driver, "Delete", longID)
+	s.ordinal("list", "-o", "wide").says(pv.Name, s.Driver, "Delete", longID)
 	var doc struct{ Items []listed }
 	rig.OK(t, yaml.Unmarshal([]byte(s.ordinal("list", "-o", "yaml").says("volumeID: "+longID).stdout), &doc))
 	rig.OK(t, rig.Is("the same in YAML", slices.Equal(doc.Items, want), true))
@@ -131,7 +132,7 @@ func TestUserOfOneNamespaceIsToldWhatIsUnseen(t *testing.T) {
 	admin.Run(admin.Set("db", 1, "data"))
 	_, pv := admin.Bound("data-db-0")
 	s := admin.tenant()
-	s.await("list", "db-0 data-db-0 - - 1Gi - Bound", "you may not list persistentvolumes (volume IDs and zones)")
+	s.await("list", "db-0 data-db-0 <none> <none> 1Gi <none> Bound", "you may not list persistentvolumes (volume IDs and zones)")
 	s.ordinal("list", "-o", "json").says(`"resource": "volumerecords", "reason": "Forbidden"`, pv.Name)
 	s.ordinal("list", "-A").fails("name a namespace that you can read")
 	s.ordinal("list", pv.Spec.CSI.VolumeHandle).fails("that you can see")

@@ -64,7 +64,7 @@ func (s Session) Purge(ctx context.Context, typed string, o PurgeOptions) error 
 	}
 	const question = "This deletes the above at the backend, with all data. It cannot be undone. " +
 		"The controller refuses a volume that one of your snapshots may depend on."
-	if err := s.Confirm(page.Wrap("", question), o.Yes); err != nil {
+	if err := s.Confirm(page.Line("", question), o.Yes); err != nil {
 		return err
 	}
 	for _, v := range doomed {

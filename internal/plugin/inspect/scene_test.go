@@ -17,7 +17,6 @@ import (
 	"testing"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/creack/pty"
 	corev1 "k8s.io/api/core/v1"
@@ -122,7 +121,7 @@ func (s scene) ordinalOn(in io.Reader, watcher io.Writer, args ...string) outcom
 	streams := genericiooptions.IOStreams{In: in, Out: &stdout, ErrOut: io.MultiWriter(&stderr, watcher)}
 	status := cli.Run(s.t.Context(), append([]string{"kubectl-ordinal", "--kubeconfig", s.kubeconfig, "--cache-dir", filepath.Dir(s.kubeconfig)}, args...), streams)
 	for line := range strings.SplitSeq(stdout.String()+strings.ReplaceAll(stderr.String(), "[y/N] ", "[y/N]\n"), "\n") {
-		if (utf8.RuneCountInString(line) > 100 && !slices.Contains(args, "json") && !slices.Contains(args, "yaml")) || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		if strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
 			s.t.Errorf("unfit for a terminal: %q", line)
 		}
 	}

@@ -121,27 +121,7 @@ func (s scene) paste(c *call, more string) *call {
 
 func (c *call) output() string { return c.stdout.String() + c.stderr.String() }
 
-var lineBreak = regexp.MustCompile(`\r?\n *(\S)`)
-
-// says finds phrase even where a line was wrapped within it.
-func (c *call) says(phrase string) bool {
-	output := c.output()
-	return strings.Contains(output, phrase) || strings.Contains(lineBreak.ReplaceAllString(output, " $1"), phrase)
-}
-
-// wantFit lets only commands, printed objects and cobra's own complaints be wider than a terminal.
-func (c *call) wantFit() {
-	c.t.Helper()
-	prose := c.output()
-	if strings.Contains(c.stdout.String(), "apiVersion") {
-		prose = c.stderr.String()
-	}
-	for line := range strings.SplitSeq(suggestion.ReplaceAllString(prose, ""), "\n") {
-		if len(line) > 100 && !strings.Contains(line, "flags in the group") {
-			c.t.Errorf("%d columns: %s", len(line), line)
-		}
-	}
-}
+func (c *call) says(phrase string) bool { return strings.Contains(c.output(), phrase) }
 
 func (c *call) ended() bool {
 	select {
@@ -175,7 +155,6 @@ func (c *call) ends(status int, phrases ...string) *call {
 	if strings.ContainsFunc(c.output(), func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {
 		c.t.Errorf("not plain lines: %q", c.output())
 	}
-	c.wantFit()
 	for _, phrase := range phrases {
 		if bare, negated := strings.CutPrefix(phrase, "!"); c.says(bare) == negated {
 			c.t.Errorf("want %q in:\n%s", phrase, c.output())

@@ -1,21 +1,23 @@
-// Package page lays text out for a terminal of 100 columns. Nothing that it is given can act on the terminal.
+// Package page writes text for a terminal. It never breaks a line, so that grep and paste work.
+// Nothing that it is given can act on the terminal.
 package page
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
-	"golang.org/x/text/width"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 )
 
-const columns = 100
-
-// Page is text that is being laid out. The zero value is empty.
+// Page is text that is being written. The zero value is empty.
 type Page struct{ out strings.Builder }
 
 func (p *Page) String() string { return p.out.String() }
@@ -27,111 +29,43 @@ func (p *Page) Gap() {
 	}
 }
 
-// Prose wraps message, with its later lines indented as far as label is long. label is the caller's own text.
-func (p *Page) Prose(label, message string) {
-	room := columns - len(label)
-	var words []string
-	for word := range strings.FieldsSeq(text.Safe(message)) {
-		words = append(words, cut(word, room)...)
+// Prose adds one line. label is the caller's own text.
+func (p *Page) Prose(label, message string) { p.out.WriteString(Line(label, message)) }
+
+// Section adds one line for each entry, and gives the first the label.
+func (p *Page) Section(label string, entries []string) {
+	for _, entry := range entries {
+		p.Prose(label, entry)
+		label = strings.Repeat(" ", len(label))
 	}
-	p.out.WriteString(label + strings.Join(fill(words, room), "\n"+strings.Repeat(" ", len(label))) + "\n")
 }
 
-// Command breaks a shell command's lines with backslashes, so that it can still be pasted.
-// Each word is an operator, or comes from [text.Quote].
-func (p *Page) Command(words []string) {
-	const indent, more = "    ", "      "
-	room := columns - len(more) - len(` \`)
-	lines := fill(words, room)
-	for i, line := range lines {
-		if cells(line) > room { // it is one word
-			lines[i] = strings.Join(cutWord(line, room), "\\\n")
-		}
+// Command adds a line that can be pasted into a shell.
+func (p *Page) Command(command advice.Command) { p.Prose("    ", command.String()) }
+
+// Table adds a table as kubectl prints one.
+func (p *Page) Table(header []string, rows [][]string) {
+	table := &metav1.Table{}
+	for _, name := range header {
+		table.ColumnDefinitions = append(table.ColumnDefinitions, metav1.TableColumnDefinition{Name: name})
 	}
-	p.out.WriteString(indent + strings.Join(lines, " \\\n"+more) + "\n")
+	for _, row := range rows {
+		cells := sift.Map(row, func(value string) any { return cmp.Or(text.Safe(value), "<none>") })
+		table.Rows = append(table.Rows, metav1.TableRow{Cells: cells})
+	}
+	_ = printers.NewTablePrinter(printers.PrintOptions{}).PrintObj(table, &p.out) // a strings.Builder takes every write
 }
 
-// cutWord splits a quoted word where a shell joins the pieces again, which is only outside quotes.
-func cutWord(word string, room int) []string {
-	open, inside := "", word
-	if before, after, quoted := strings.Cut(word, "'"); quoted {
-		open, inside = before+"'", strings.TrimSuffix(after, "'")
-	}
-	if open == "" {
-		return cut(word, room)
-	}
-	var pieces []string
-	piece := ""
-	for inside != "" {
-		size := len(string([]rune(inside)[0]))
-		switch {
-		case open == "'" && strings.HasPrefix(inside, `'\''`):
-			size = len(`'\''`)
-		case open != "'" && strings.HasPrefix(inside, `\\`):
-			size = len(`\\`)
-		case open != "'" && inside[0] == '\\':
-			size = len(`\000`)
-		}
-		if cells(open+piece+inside[:size]) >= room {
-			pieces, piece = append(pieces, open+piece+"'"), ""
-		}
-		piece, inside = piece+inside[:size], inside[size:]
-	}
-	return append(pieces, open+piece+"'")
-}
+// Line is a page that holds only one piece of [Page.Prose].
+func Line(label, message string) string { return label + text.Safe(message) + "\n" }
 
-// fill puts as many words on each line as fit.
-func fill(words []string, room int) []string {
-	var lines []string
-	for _, word := range words {
-		if last := len(lines) - 1; last >= 0 && cells(lines[last])+1+cells(word) <= room {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
-}
-
-// cut splits s into pieces that each fit room.
-func cut(s string, room int) []string {
-	var pieces []string
-	start, used := 0, 0
-	for i, r := range s {
-		if used += cells(string(r)); used > room {
-			pieces, start, used = append(pieces, s[start:i]), i, cells(string(r))
-		}
-	}
-	return append(pieces, s[start:])
-}
-
-// cells is how many columns s takes.
-func cells(s string) int {
-	n := 0
-	for _, r := range s {
-		n++
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			n++
-		}
-	}
-	return n
-}
-
-// Wrap is a page that holds only one piece of [Page.Prose].
-func Wrap(label, message string) string {
-	var p Page
-	p.Prose(label, message)
-	return p.String()
-}
-
-// Printf writes one wrapped sentence to w.
+// Printf writes one line to w.
 func Printf(w io.Writer, format string, args ...any) {
-	fmt.Fprint(w, Wrap("", fmt.Sprintf(format, args...)))
+	fmt.Fprint(w, Line("", fmt.Sprintf(format, args...)))
 }
 
-// Error lays err out to follow "error: ". Each remedy gets a line of its own, and is never wrapped.
+// Error makes err safe to print. Each remedy gets a line of its own.
 func Error(err error) error {
-	const label = "error: "
 	message, commands := err.Error(), ""
 	if advised, is := errors.AsType[*advice.Error](err); is {
 		message = strings.Replace(message, advised.Error(), advised.Message, 1)
@@ -139,5 +73,5 @@ func Error(err error) error {
 			commands += "\n  " + remedy.String()
 		}
 	}
-	return errors.New(strings.TrimSpace(strings.TrimPrefix(Wrap(label, message), label)) + commands)
+	return errors.New(text.Safe(message) + commands)
 }

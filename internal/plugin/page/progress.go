@@ -47,7 +47,7 @@ func (p *Progress) Show(step, message string) {
 	case message == "":
 		fmt.Fprintln(p.Out, step)
 	default:
-		fmt.Fprint(p.Out, Wrap(step+": ", message))
+		fmt.Fprint(p.Out, Line(step+": ", message))
 	}
 }
 

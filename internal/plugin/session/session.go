@@ -55,14 +55,14 @@ func Connect(config *rest.Config, invocation Invocation) (*Session, error) {
 // Sayf prints a sentence.
 func (s *Session) Sayf(format string, args ...any) { page.Printf(s.Prose, format, args...) }
 
-// Suggest prints a sentence and a command. The command stays on one line, however long, so that it can be pasted.
+// Suggest prints a sentence and a command.
 func (s *Session) Suggest(command advice.Command, format string, args ...any) {
 	s.Sayf(format, args...)
 	fmt.Fprintln(s.Prose, " ", command)
 }
 
 // Warn prints to standard error.
-func (s *Session) Warn(message string) { fmt.Fprint(s.ErrOut, page.Wrap("Warning: ", message)) }
+func (s *Session) Warn(message string) { fmt.Fprint(s.ErrOut, page.Line("Warning: ", message)) }
 
 // Confirm shows subject, which is laid out already, and returns nil if the user agrees to it or has said yes beforehand.
 func (s *Session) Confirm(subject string, yes bool) error {
