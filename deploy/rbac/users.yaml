@@ -15,7 +15,7 @@ rules:
     resources: [persistentvolumes, persistentvolumeclaims, pods, nodes, namespaces, events, resourcequotas]
     verbs: [get, list, watch]
   - apiGroups: [apps]
-    resources: [statefulsets]
+    resources: [statefulsets, deployments]
     verbs: [get, list, watch]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csidrivers, csinodes, volumeattachments]

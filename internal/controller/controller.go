@@ -25,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/automove"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/keep"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
@@ -62,21 +63,21 @@ func (o *Options) Register(flags *flag.FlagSet) {
 	flags.StringVar(&o.namespace, "namespace", v1alpha1.ControllerNamespace, "The controller's own namespace.")
 	flags.StringVar(&o.zoneKey, "zone-key", "", "The topology key that names a zone, for volumes where that is unclear.")
 	flags.BoolVar(&o.elect, "leader-election", false, "Work only while holding the Lease. Needed with more than one replica.")
-	flags.DurationVar(&o.lease, "leader-election-lease-duration", 15*time.Second, "How long a silent leader keeps the Lease.")
-	flags.DurationVar(&o.renew, "leader-election-renew-deadline", 10*time.Second, "How long the leader tries to renew the Lease before it exits.")
-	flags.DurationVar(&o.retry, "leader-election-retry-period", 2*time.Second, "The time between tries for the Lease.")
+	flags.Var(text.NewDurationFlag(&o.lease, 15*time.Second), "leader-election-lease-duration", "How long a silent leader keeps the Lease.")
+	flags.Var(text.NewDurationFlag(&o.renew, 10*time.Second), "leader-election-renew-deadline", "How long the leader tries to renew the Lease before it exits.")
+	flags.Var(text.NewDurationFlag(&o.retry, 2*time.Second), "leader-election-retry-period", "The time between tries for the Lease.")
 	flags.BoolVar(&o.onDetach, "release-on-detach", true, "End a hold once its volume has really been detached from the holder.")
 	flags.BoolVar(&o.onNodeGone, "release-on-node-gone", true, "End the holds of a Node that has been deleted.")
-	flags.DurationVar(&o.nodeGoneWait, "node-gone-wait", 2*time.Minute, "How long a Node has to stay deleted for that.")
-	flags.DurationVar(&o.retention, "record-retention", 30*24*time.Hour, "How long a member's record outlives its volume.")
-	flags.DurationVar(&o.settle, "settle-time", 10*time.Minute, "How long a new record may have neither a PV nor a claim.")
-	flags.DurationVar(&o.swapPoll, "swap-poll", 100*time.Millisecond, "The shortest pause while a swap waits; it grows to twenty times this.")
-	flags.DurationVar(&o.probation, "probation", 10*time.Minute, "How long after a swap a member's volume is kept, should it lose its claim.")
-	flags.DurationVar(&o.driverErrorWait, "driver-error-wait", time.Minute, "How long a driver's refusal has to last before a swap gives up.")
-	flags.DurationVar(&o.unstageWait, "unstage-wait", 10*time.Second, "The pause before a move's final snapshot, where nothing shows when the driver has unstaged.")
+	flags.Var(text.NewDurationFlag(&o.nodeGoneWait, 2*time.Minute), "node-gone-wait", "How long a Node has to stay deleted for that.")
+	flags.Var(text.NewDurationFlag(&o.retention, 30*24*time.Hour), "record-retention", "How long a member's record outlives its volume.")
+	flags.Var(text.NewDurationFlag(&o.settle, 10*time.Minute), "settle-time", "How long a new record may have neither a PV nor a claim.")
+	flags.Var(text.NewDurationFlag(&o.swapPoll, 100*time.Millisecond), "swap-poll", "The shortest pause while a swap waits; it grows to twenty times this.")
+	flags.Var(text.NewDurationFlag(&o.probation, 10*time.Minute), "probation", "How long after a swap a member's volume is kept, should it lose its claim.")
+	flags.Var(text.NewDurationFlag(&o.driverErrorWait, time.Minute), "driver-error-wait", "How long a driver's refusal has to last before a swap gives up.")
+	flags.Var(text.NewDurationFlag(&o.unstageWait, 10*time.Second), "unstage-wait", "The pause before a move's final snapshot, where nothing shows when the driver has unstaged.")
 	flags.IntVar(&o.maxStopped, "max-stopped", 4, "How many members all swaps together stop at once.")
-	flags.DurationVar(&o.autoMoveAfter, "auto-move-after", 5*time.Minute, "How long a pod has to be stranded by its volume's zone before auto-move acts.")
-	flags.DurationVar(&o.repeat, "recheck-interval", 30*time.Minute, "How often to look again at what no watch reports, and to repeat warnings.")
+	flags.Var(text.NewDurationFlag(&o.autoMoveAfter, 5*time.Minute), "auto-move-after", "How long a pod has to be stranded by its volume's zone before auto-move acts.")
+	flags.Var(text.NewDurationFlag(&o.repeat, 30*time.Minute), "recheck-interval", "How often to look again at what no watch reports, and to repeat warnings.")
 }
 
 // env is what every reconciler works with.

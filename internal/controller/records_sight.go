@@ -38,6 +38,9 @@ func (s sight) apply(record *v1alpha1.VolumeRecord) {
 	if len(status.Topology) == 0 {
 		status.Topology = volumes.Topology(s.pv)
 		status.Zone = placement.DescribeZones(status.Topology, s.zoneKey)
+		if status.Zone == placement.OnlyNode(status.Topology) {
+			status.Zone = ""
+		}
 	}
 	s.applyIdentity(record)
 	note, _ := retention.Read(s.pv) // one that cannot be read has its own Event
@@ -111,18 +114,24 @@ func (s sight) applyKeep(record *v1alpha1.VolumeRecord, note *retention.Note) {
 func (s sight) applyClaim(record *v1alpha1.VolumeRecord, note *retention.Note) {
 	spec := &record.Spec
 	if s.claim == nil {
-		if spec.Claim == nil && note != nil && note.Claim.Name != "" {
+		switch ref := s.pv.Spec.ClaimRef; {
+		case spec.Claim != nil:
+			return
+		case note != nil && note.Claim.Name != "":
 			spec.Claim = &note.Claim
-		} else if ref := s.pv.Spec.ClaimRef; spec.Claim == nil && ref != nil && s.pv.Status.Phase == corev1.VolumeReleased {
+		case ref != nil && s.pv.Status.Phase == corev1.VolumeReleased:
 			spec.Claim = new(retention.ClaimOf(ref))
+		default:
+			return
 		}
+		record.NoteBound(s.pv.CreationTimestamp.Time, *spec.Claim) // the true time was not seen
 		return
 	}
 	bound := v1alpha1.ClaimFor(s.claim)
 	if note.Kept() && (note.Claim.Namespace != bound.Namespace || note.Claim.Name != bound.Name) {
 		// The record stays with the claim that the volume is kept for, since the proxy finds it by that for reuse.
 		if record.Status.State == v1alpha1.Kept {
-			record.Note(time.Now(), "Bound", fmt.Sprintf("to claim %s/%s", bound.Namespace, bound.Name))
+			record.NoteBound(time.Now(), bound)
 		}
 		return
 	}
@@ -131,7 +140,7 @@ func (s sight) applyClaim(record *v1alpha1.VolumeRecord, note *retention.Note) {
 	}
 	if spec.Claim == nil || *spec.Claim != bound {
 		spec.Claim = &bound
-		record.Note(time.Now(), "Bound", fmt.Sprintf("to claim %s/%s", bound.Namespace, bound.Name))
+		record.NoteBound(time.Now(), bound)
 	}
 }
 

@@ -18,7 +18,7 @@ func (r *Result) findDrivers(bundle *manifest.Bundle, options Options) ([]*workl
 	skipped := false
 	for _, w := range r.workloads {
 		if slices.ContainsFunc(options.Skip, w.is) {
-			skipped = true
+			skipped, w.skipped = true, true
 			r.warn(w, "is left as it is (--skip)")
 			continue
 		}
@@ -43,9 +43,10 @@ func (r *Result) findDrivers(bundle *manifest.Bundle, options Options) ([]*workl
 	for _, w := range linux {
 		var err error
 		if w.wiring, err = wiring.Find(w.pod, w.hints(options)); err != nil {
-			return nil, w.fail(err)
+			r.refuse(w, w.withLaterObstacles(err, options))
 		}
 	}
+	linux = slices.DeleteFunc(linux, func(w *workload) bool { return w.refused })
 	strays, err := joinSidecars(linux, options)
 	if err != nil {
 		return nil, err
@@ -54,7 +55,7 @@ func (r *Result) findDrivers(bundle *manifest.Bundle, options Options) ([]*workl
 		r.warn(w, "has only sidecars, and their driver is not in the input; inject both together, so that the driver's proxy gets the permissions for their calls")
 	}
 	for _, w := range r.workloads {
-		if w.earlier.ID != "" && !w.hasDriver() {
+		if w.earlier.ID != "" && !w.hasDriver() && len(r.refusals) == 0 {
 			return nil, w.fail(errors.New("it is wrapped, but its sidecars are not in the input; add the workloads that hold them with -f"))
 		}
 	}
@@ -64,7 +65,7 @@ func (r *Result) findDrivers(bundle *manifest.Bundle, options Options) ([]*workl
 	}
 	drivers := slices.DeleteFunc(linux, func(w *workload) bool { return !w.hasDriver() })
 	switch {
-	case len(drivers) > 0 || skipped:
+	case len(drivers) > 0 || skipped || len(r.refusals) > 0:
 		return drivers, nil
 	case len(strays) > 0:
 		return nil, strays[0].fail(errors.New("the input has no CSI driver, only sidecars that dial one; add the driver's own workload with -f"))
@@ -72,6 +73,24 @@ func (r *Result) findDrivers(bundle *manifest.Bundle, options Options) ([]*workl
 		return nil, unregistered[0].fail(errors.New("it " + noRegistrar + "; if its registrar is in another workload, add that with -f"))
 	}
 	return nil, fmt.Errorf("the input has no CSI driver: none of its objects (%d) is a workload with a CSI sidecar; give the driver's DaemonSet or Deployment with -f", len(bundle.Objects()))
+}
+
+// withLaterObstacles adds to a refusal of an unclear pod what each choice of its driver would run into next.
+func (w *workload) withLaterObstacles(err error, options Options) error {
+	unclear, is := errors.AsType[*wiring.UnclearError](err)
+	if !is {
+		return err
+	}
+	for _, name := range unclear.Candidates {
+		chosen, _ := wiring.Find(w.pod, wiring.Hints{Containers: []string{name}, Address: w.hints(options).Address})
+		if chosen == nil || chosen.Driver == nil {
+			continue
+		}
+		if _, later := w.plan(chosen); later != nil {
+			err = fmt.Errorf("%w. If it is %q, then also: %w", err, name, later)
+		}
+	}
+	return err
 }
 
 func (w *workload) hasDriver() bool { return w.wiring != nil && w.wiring.Driver != nil }

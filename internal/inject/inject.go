@@ -23,7 +23,7 @@ const (
 )
 
 // Inject wraps every Linux driver pod in bundle. It unwraps first, so it is also the upgrade.
-// After an error, bundle is half edited.
+// Its error has a line for each pod that it refuses. After an error, bundle is half edited.
 func Inject(bundle *manifest.Bundle, options Options) (*Result, error) {
 	if err := options.Validate(); err != nil {
 		return nil, err
@@ -35,24 +35,26 @@ func Inject(bundle *manifest.Bundle, options Options) (*Result, error) {
 		return nil, err
 	}
 	drivers, err := result.findDrivers(bundle, options)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = nameDrivers(bundle, drivers, options.DriverName)
 	}
-	if err := nameDrivers(bundle, drivers, options.DriverName); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, errors.Join(append(result.refusals, err)...)
 	}
 	seen := map[string]*workload{}
 	for _, w := range drivers {
 		if err := result.settleNamespace(w, options); err != nil {
-			return nil, w.fail(err)
-		}
-		if first := seen[w.id()]; first != nil {
-			return nil, w.fail(fmt.Errorf("it is also at %s; give only one of the two with -f", first.Source))
+			result.refuse(w, err)
+		} else if first := seen[w.id()]; first != nil {
+			result.refuse(w, fmt.Errorf("it is also at %s; give only one of the two with -f", first.Source))
 		}
 		seen[w.id()] = w
 		if err := result.wrap(bundle, w, options.Image); err != nil {
-			return nil, w.fail(err)
+			result.refuse(w, err)
 		}
+	}
+	if len(result.refusals) > 0 {
+		return nil, errors.Join(result.refusals...)
 	}
 	result.warnOfSharedPorts(drivers)
 	bundle.RemoveFunc(func(o *manifest.Object) bool { return readOnly[o] || seen[injectedFor(o)] != nil })

@@ -21,6 +21,11 @@ func (r *Result) kustomization() (string, error) {
 	for _, c := range r.changes {
 		patches = append(patches, c.specPatch(), c.metadataPatch())
 	}
+	for _, w := range r.workloads {
+		if !w.hasDriver() && !w.skipped {
+			patches = append(patches, w.stillNoDriverPatch())
+		}
+	}
 	list := sequence()
 	for _, p := range append(patches, r.newWorkloadPatches()...) {
 		body, err := manifest.Encode(p.body)
@@ -58,6 +63,13 @@ func (c change) specPatch() patch {
 	operations.testWiring(at, before)
 	operations.diff(at, before, manifest.Get(c.template, "spec"))
 	return patch{target: c.target(), body: sequence(operations...)}
+}
+
+// stillNoDriverPatch fails the build if a workload that was not wrapped may have gained a driver, which needs containers or mounts.
+func (w *workload) stillNoDriverPatch() patch {
+	var operations jsonPatch
+	operations.testContainers(path.Join("/", path.Join(w.path...), "spec"), manifest.Get(w.template, "spec"), "name", "volumeMounts")
+	return patch{target: w.target(), body: sequence(operations...)}
 }
 
 // metadataPatch merges, so the chart's own labels and checksums may change. It has no target on

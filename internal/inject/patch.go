@@ -46,6 +46,11 @@ func (p *jsonPatch) testFields(path string, node *yaml.Node, keys ...string) {
 // and scheduling are free to.
 func (p *jsonPatch) testWiring(path string, spec *yaml.Node) {
 	p.testFields(path, spec, "volumes", "securityContext", string(accountField), string(legacyAccountField))
+	p.testContainers(path, spec, "name", "command", "args", "env", "volumeMounts", "securityContext")
+}
+
+// testContainers fails the patch if a container has come or gone, or if one of these fields has changed in any.
+func (p *jsonPatch) testContainers(path string, spec *yaml.Node, fields ...string) {
 	for _, key := range []string{"containers", "initContainers"} {
 		list, containers := path+"/"+key, manifest.Items(spec, key)
 		if len(containers) == 0 {
@@ -58,7 +63,7 @@ func (p *jsonPatch) testWiring(path string, spec *yaml.Node) {
 		p.op("test", end, text("end"))
 		p.op("remove", end, nil)
 		for i, c := range containers {
-			p.testFields(fmt.Sprintf("%s/%d", list, i), c, "name", "command", "args", "env", "volumeMounts", "securityContext")
+			p.testFields(fmt.Sprintf("%s/%d", list, i), c, fields...)
 		}
 	}
 }

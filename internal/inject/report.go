@@ -30,6 +30,12 @@ type Result struct {
 	workloads []*workload
 	changes   []change
 	added     []*yaml.Node
+	refusals  []error
+}
+
+// refuse lets the other workloads be looked at too, so that one run names every flag that is needed.
+func (r *Result) refuse(w *workload, err error) {
+	w.refused, r.refusals = true, append(r.refusals, w.fail(err))
 }
 
 type change struct {
@@ -63,7 +69,19 @@ func (r *Report) advise(lines ...string) {
 	}
 }
 
-func (r *Result) describe(w *workload, move wiring.Move, before *yaml.Node) {
+// annotatedMode is the mode that a CSIDriver in the input sets, which overrides the proxy's flag. It is empty if none does.
+func annotatedMode(bundle *manifest.Bundle, driver string) policy.Mode {
+	for _, o := range bundle.Objects() {
+		if value := manifest.Text(o.Node, "metadata", "annotations", v1alpha1.ModeAnnotation); o.Kind == "CSIDriver" && o.Name() == driver && value != "" {
+			mode, _ := policy.Scopes{Driver: policy.Annotations{v1alpha1.ModeAnnotation: value}}.Mode(policy.Enforce) // a slip counts as enforce
+			return mode
+		}
+	}
+	return ""
+}
+
+// describe names the proxy's flag, and no mode: the cluster may have annotations that the input does not show.
+func (r *Result) describe(w *workload, move wiring.Move, before *yaml.Node, annotated policy.Mode) {
 	r.changes = append(r.changes, change{w, before})
 	role := strings.Replace(roleLabel(w.roles()), "both", "node and controller", 1)
 	how := "its socket is in a private volume"
@@ -73,7 +91,11 @@ func (r *Result) describe(w *workload, move wiring.Move, before *yaml.Node) {
 	if move.Reason != "" {
 		how += ", since " + move.Reason
 	}
-	r.Done = append(r.Done, fmt.Sprintf("%s: wrapped container %q as %s, in %s mode; %s", w, w.wiring.Driver.Name, role, w.mode(), how))
+	mode := "--mode=" + string(w.mode())
+	if annotated != "" && annotated != w.mode() {
+		mode += ", which the CSIDriver's annotation overrides with " + string(annotated)
+	}
+	r.Done = append(r.Done, fmt.Sprintf("%s: wrapped container %q as %s, with %s; %s", w, w.wiring.Driver.Name, role, mode, how))
 	if w.driver == "" {
 		r.warn(w, "does not show its CSI driver's name; add the CSIDriver object to the input, or give --driver-name")
 	}
@@ -81,8 +103,9 @@ func (r *Result) describe(w *workload, move wiring.Move, before *yaml.Node) {
 		r.warn(w, "is managed by a %s, whose operator may take the proxy out again", manifest.Printable(kind))
 	}
 	r.advise("The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -", restartAdvice)
-	if w.mode() == policy.Observe {
-		r.advise("In observe mode the guard refuses nothing, unless a mode annotation says enforce.\nWhen kubectl ordinal check is clean, inject again with --mode enforce, or run:\n" +
+	if cmp.Or(annotated, w.mode()) == policy.Observe {
+		r.advise("A mode annotation in the cluster overrides the flag, and kubectl ordinal check shows the mode in force.\n" +
+			"In observe mode the guard refuses nothing. To enforce, once check is clean, run:\n" +
 			"  kubectl annotate --overwrite csidriver " + cmp.Or(w.driver, "NAME") + " " + v1alpha1.ModeAnnotation + "=enforce")
 	}
 }

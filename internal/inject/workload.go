@@ -20,12 +20,13 @@ type workload struct {
 	path     []string // of the template
 	template *yaml.Node
 
-	earlier record // what an earlier inject left, if there was one
-	choices Choices
-	pod     *wiring.Pod
-	wiring  *wiring.Wiring
-	shared  wiring.Roles // of the sidecars that reach it from other pods
-	driver  string       // the CSI driver's name, if known
+	earlier          record // what an earlier inject left, if there was one
+	choices          Choices
+	pod              *wiring.Pod
+	wiring           *wiring.Wiring
+	shared           wiring.Roles // of the sidecars that reach it from other pods
+	refused, skipped bool
+	driver           string // the CSI driver's name, if known
 }
 
 func workloads(bundle *manifest.Bundle) []*workload {

@@ -29,7 +29,7 @@ func (r *Result) wrap(bundle *manifest.Bundle, w *workload, image string) error 
 		}
 		names[c.Name] = true
 	}
-	move, err := w.wiring.Move(cmp.Or(w.choices.Method, wiring.Auto))
+	move, err := w.plan(w.wiring)
 	if err != nil {
 		return err
 	}
@@ -46,14 +46,31 @@ func (r *Result) wrap(bundle *manifest.Bundle, w *workload, image string) error 
 	if err := w.addProxy(proxy, proxyVolumes(move), undo); err != nil {
 		return err
 	}
+	wrapped, err := manifest.As[wiring.Pod](manifest.Get(w.template, "spec"))
+	if err != nil {
+		return err
+	}
+	if err := w.wiring.Prove(&wrapped, ProxyContainer); err != nil {
+		return err
+	}
 	if err := r.authorize(bundle, w, undo); err != nil {
 		return err
 	}
 	if err := w.mark(undo); err != nil {
 		return err
 	}
-	r.describe(w, move, before)
+	r.describe(w, move, before, annotatedMode(bundle, w.driver))
 	return nil
+}
+
+// plan decides how the driver of found leaves its socket. Its error names each flag that is lacking.
+func (w *workload) plan(found *wiring.Wiring) (wiring.Move, error) {
+	move, moveErr := found.Move(cmp.Or(w.choices.Method, wiring.Auto))
+	_, userErr := found.SecurityContext(w.choices.RunAsUser)
+	if moveErr != nil && userErr != nil {
+		return move, fmt.Errorf("%w. Also, %w", moveErr, userErr)
+	}
+	return move, cmp.Or(moveErr, userErr)
 }
 
 func (w *workload) moveSocket(move wiring.Move, undo *record) {

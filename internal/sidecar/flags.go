@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/stdflags"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/mounts"
@@ -38,19 +39,19 @@ func (o *Options) Register(flags *flag.FlagSet) {
 	flags.StringVar(&o.driver, "csi-address", "/run/csi/socket", "The driver's socket.")
 	flags.StringVar(&o.guard.Node, "node-name", "", "This Node's name. Required where volumes are mounted.")
 	flags.Var(&o.mode, "mode", "The `mode` where no annotation sets one: enforce, or observe to report and let pass.")
-	flags.DurationVar(&o.guard.HoldWait, "hold-wait", 90*time.Second, "How long a refused call waits for the holder to let go.")
+	flags.Var(text.NewDurationFlag(&o.guard.HoldWait, 90*time.Second), "hold-wait", "How long a refused call waits for the holder to let go.")
 	flags.Uint64Var(&o.guard.MaxWaiting, "max-waiting", 256, "How many refused calls may wait at one time. One more is refused at once.")
-	flags.DurationVar(&o.guard.ModeRecheck, "mode-recheck", 10*time.Second, "How often a waiting call reads the mode annotations again.")
+	flags.Var(text.NewDurationFlag(&o.guard.ModeRecheck, 10*time.Second), "mode-recheck", "How often a waiting call reads the mode annotations again.")
 	flags.StringVar(&o.ledger, "ledger", "", "Keep records and holds in this file, and use no cluster.")
 	flags.StringVar(&o.objects, "objects", "", "With --ledger: a file of StatefulSets, claims and snapshots, read in place of a cluster.")
 	flags.StringVar(&o.zoneKey, "zone-key", "", "The driver's topology key that names a zone, if that is unclear.")
 	flags.StringVar(&o.guard.KubeletDir, "kubelet-dir", "", "kubelet's root folder. Turns on the sweep, which needs the driver's mounts below it.")
 	flags.StringVar(&o.guard.MountTable, "mount-table", "/proc/self/mountinfo", "Where to read this node's mounts.")
-	flags.DurationVar(&o.guard.SweepInterval, "sweep-interval", 75*time.Second, "The time between sweeps; after one has failed, a tenth of it, and then twice as long each time, up to the whole.")
-	flags.DurationVar(&o.guard.CallGrace, "call-grace", 10*time.Minute, "How long the sweep takes a call with an unknown outcome to be running in the driver.")
-	flags.DurationVar(&o.ledgerTimeout, "ledger-timeout", 5*time.Second, "How long one step may take before the ledger counts as unreachable.")
-	flags.DurationVar(&o.drain, "drain-timeout", 10*time.Second, "How long running calls may go on after SIGTERM.")
-	flags.DurationVar(&o.retention, "record-retention", 30*24*time.Hour, "With --ledger: how long a member's record outlives its volume.")
+	flags.Var(text.NewDurationFlag(&o.guard.SweepInterval, 75*time.Second), "sweep-interval", "The time between sweeps; after one has failed, a tenth of it, and then twice as long each time, up to the whole.")
+	flags.Var(text.NewDurationFlag(&o.guard.CallGrace, 10*time.Minute), "call-grace", "How long the sweep takes a call with an unknown outcome to be running in the driver.")
+	flags.Var(text.NewDurationFlag(&o.ledgerTimeout, 5*time.Second), "ledger-timeout", "How long one step may take before the ledger counts as unreachable.")
+	flags.Var(text.NewDurationFlag(&o.drain, 10*time.Second), "drain-timeout", "How long running calls may go on after SIGTERM.")
+	flags.Var(text.NewDurationFlag(&o.retention, 30*24*time.Hour), "record-retention", "With --ledger: how long a member's record outlives its volume.")
 }
 
 // check names the first flag that is wrong.

@@ -52,8 +52,8 @@ func TestMoveThatCannotWorkNamesCauseAndStopsNobody(t *testing.T) {
 	}{
 		"driver refuses the zone": {driver: fakenode.Driver{RefusesOtherZone: true}, says: []string{"cannot be restored in zone"}},
 		"driver stays in zone":    {driver: fakenode.Driver{StaysInZone: true}, says: []string{"though it was asked for the zone"}},
-		"driver has no snapshots": {driver: fakenode.Driver{NoSnapshots: true}, says: []string{"this driver has no snapshots", "--empty"}},
-		"no snapshot class": {says: []string{"VolumeSnapshotClass", "--empty"}, arrange: func(s *scene, _ move) {
+		"driver has no snapshots": {driver: fakenode.Driver{NoSnapshots: true}, says: []string{"this driver has no snapshots"}},
+		"no snapshot class": {says: []string{"VolumeSnapshotClass"}, arrange: func(s *scene, _ move) {
 			s.Delete(&snapshotv1.VolumeSnapshotClass{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}})
 		}},
 		"zone with no node":  {says: []string{"nowhere"}, arrange: func(_ *scene, m move) { m.Spec.To.Zone = "nowhere" }},

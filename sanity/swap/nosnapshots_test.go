@@ -15,7 +15,7 @@ import (
 func (s *scene) wantOnlyEmptyMove(cause string) {
 	s.t.Helper()
 	before := s.State()
-	s.Fails(s.NewSwap(fromCurrent, 0), cause, "--empty")
+	s.Fails(s.NewSwap(fromCurrent, 0), cause)
 	s.WantUntouched(before)
 	for _, w := range s.Written() {
 		rig.OK(s.t, rig.Is("what the refused move wrote to", w.Resource, "volumeswaps"))

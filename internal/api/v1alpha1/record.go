@@ -173,7 +173,7 @@ type RecordStatus struct {
 	// Deleted is when the volume went.
 	// +optional
 	Deleted *metav1.Time `json:"deleted,omitempty"`
-	// Timeline is oldest first. When it is full, entries after the first make room.
+	// Timeline is oldest first. When it is full, old entries after the first make room.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	// +optional

@@ -2,6 +2,7 @@ package v1alpha1
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ const (
 )
 
 // Note adds an entry to the timeline, unless it repeats the last one, as retries do.
-// The first entry, which says where the volume came from, is never dropped.
+// The first entry, which says where the volume came from, is never dropped. Those that name a claim are dropped last.
 func (r *VolumeRecord) Note(now time.Time, reason, message string) {
 	if len(message) > maxMessage {
 		message = strings.ToValidUTF8(message[:maxMessage], "")
@@ -26,10 +27,27 @@ func (r *VolumeRecord) Note(now time.Time, reason, message string) {
 		return
 	}
 	timeline = append(timeline, Entry{Time: metav1.NewTime(now), Reason: reason, Message: message})
-	if over := len(timeline) - maxTimeline; over > 0 {
-		timeline = slices.Delete(timeline, 1, 1+over)
+	for len(timeline) > maxTimeline {
+		oldest := 1 + max(0, slices.IndexFunc(timeline[1:len(timeline)-1], func(e Entry) bool { return e.Claim().Name == "" }))
+		timeline = slices.Delete(timeline, oldest, oldest+1)
 	}
 	r.Status.Timeline = timeline
+}
+
+// NoteBound adds the entry that says that claim has the volume.
+func (r *VolumeRecord) NoteBound(now time.Time, claim Claim) {
+	r.Note(now, "Bound", "to claim "+claim.Namespace+"/"+claim.Name)
+}
+
+// claimInEntry is how every release begins a Requested or a Bound entry. Nothing else has a volume's earlier claims.
+var claimInEntry = regexp.MustCompile(`^(?:Requested for|Bound to) claim ([^/ ]+)/([^, ]+)`)
+
+// Claim is the claim that got the volume by this entry, without its UID. It is zero for any other entry.
+func (e Entry) Claim() Claim {
+	if match := claimInEntry.FindStringSubmatch(e.Reason + " " + e.Message); match != nil {
+		return Claim{Namespace: match[1], Name: match[2]}
+	}
+	return Claim{}
 }
 
 // MarkDeleted records that the volume has gone.

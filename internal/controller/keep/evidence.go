@@ -3,12 +3,9 @@ package keep
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
-	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -24,6 +21,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
 )
 
 // binding reads live whether a bound volume's claim is on its way out.
@@ -73,7 +71,7 @@ func (v *volume) unclaimed(ctx context.Context, waiter string) (gate.Unclaimed, 
 	u.All, allErr = allVolumes(ctx, v.Cache.Trimmed)
 	err := cmp.Or(claimErr, profileErr, classErr, allErr)
 	if err == nil && !u.Profile.SnapshotsOutliveVolume {
-		u.Snapshots, err = v.wantedSnapshots(ctx)
+		u.Snapshots, err = destroy.WantedSnapshots(ctx, v.Client, v.pv)
 	}
 	return u, err
 }
@@ -83,34 +81,6 @@ func allVolumes(ctx context.Context, reader client.Reader) ([]*corev1.Persistent
 	var all corev1.PersistentVolumeList
 	err := reader.List(ctx, &all, client.UnsafeDisableDeepCopy)
 	return lookup.Pointers(all.Items), err
-}
-
-// swapSnapshotName matches the end of the name that a swap gives its snapshots.
-var swapSnapshotName = regexp.MustCompile(`-swap-[0-9a-f]{8}-r[0-9]+$`)
-
-// wantedSnapshots describes the volume's snapshots, but for those of a swap, which are kept no longer than the volume.
-func (v *volume) wantedSnapshots(ctx context.Context) ([]string, error) {
-	contents, err := lookup.SnapshotsOf(ctx, v.Client, volumes.Identity(v.pv))
-	if err != nil {
-		return nil, err
-	}
-	var wanted []string
-	for _, content := range contents {
-		ref := content.Spec.VolumeSnapshotRef
-		snapshot, err := lookup.Find[snapshotv1.VolumeSnapshot](ctx, v.Client, ref.Namespace, ref.Name)
-		if err != nil {
-			return nil, err
-		}
-		if snapshot == nil {
-			if !swapSnapshotName.MatchString(ref.Name) {
-				wanted = append(wanted, "VolumeSnapshotContent "+content.Name)
-			}
-		} else if _, expires := gate.KeptUntil(snapshot); !expires {
-			wanted = append(wanted, fmt.Sprintf("VolumeSnapshot %s/%s", ref.Namespace, ref.Name))
-		}
-	}
-	slices.Sort(wanted)
-	return wanted, nil
 }
 
 func (v *volume) reuseEvidence(ctx context.Context, claim *corev1.PersistentVolumeClaim) (gate.Reuse, error) {

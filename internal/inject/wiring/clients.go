@@ -36,6 +36,7 @@ type client struct {
 	address      string
 	registration string // where it tells kubelet to dial
 	roles        Roles
+	upstream     bool // it is one of Kubernetes' own sidecars
 	doubtful     bool // only its --csi-address makes it one, and some drivers call their own flag that
 }
 
@@ -63,9 +64,11 @@ func asClient(c Container) (client, bool) {
 	if strings.Contains(registration, "$") {
 		registration = ""
 	}
-	names := program + " " + c.Name
-	doubtful := !registers && !sidecarName.MatchString(program) && !sidecarWord.MatchString(names)
-	return client{Container: c, address: cmp.Or(address, defaultAddress), registration: registration, roles: roles, doubtful: doubtful}, true
+	upstream := registers || sidecarName.MatchString(program)
+	return client{
+		Container: c, address: cmp.Or(address, defaultAddress), registration: registration, roles: roles,
+		upstream: upstream, doubtful: !upstream && !sidecarWord.MatchString(program+" "+c.Name),
+	}, true
 }
 
 // HasSidecars reports whether any of the pod's containers calls a CSI driver.

@@ -1,11 +1,10 @@
 package wiring
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
+	"strings"
 
-	corev1 "k8s.io/api/core/v1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 )
 
 // Hints settle what a manifest leaves open.
@@ -18,10 +17,15 @@ type Hints struct {
 type Wiring struct {
 	Socket Place
 	Roles  Roles
+	// Driver is the container that serves the socket. That may be a relay, with the true driver behind it.
 	Driver *Container
 
 	pod     *Pod
 	clients []client
+	// aside are the containers that look like sidecars, and dial another socket than Kubernetes' own do.
+	aside []client
+	// behind are the containers that share another socket with Driver.
+	behind []Container
 }
 
 // Find reads the wiring of a pod that has sidecars. For any other pod it returns nil.
@@ -32,7 +36,6 @@ func Find(pod *Pod, hints Hints) (*Wiring, error) {
 		// Some drivers call their own flag --csi-address.
 		if found, ok := asClient(c); ok && !slices.Contains(hints.Containers, c.Name) {
 			w.clients = append(w.clients, found)
-			w.Roles = w.Roles.With(found.roles)
 		} else {
 			others = append(others, c)
 		}
@@ -40,23 +43,40 @@ func Find(pod *Pod, hints Hints) (*Wiring, error) {
 	if len(w.clients) == 0 {
 		return nil, nil
 	}
-	var err error
-	if w.Socket, err = pod.socket(w.clients, hints.Address); err != nil {
+	if err := w.findSocket(hints.Address); err != nil {
 		return nil, err
+	}
+	candidates := sift.Only(others, func(c Container) bool { return pod.reaches(c, w.Socket) })
+	if len(candidates) == 0 && w.Socket.Host != "" && !slices.ContainsFunc(pod.running(), Container.mountsVolumes) {
+		return w, nil // the driver is in another pod
+	}
+	return w, w.choose(candidates, hints)
+}
+
+// findSocket goes by Kubernetes' own sidecars, if the pod shows where any of them dials. It sets other callers of other sockets aside.
+func (w *Wiring) findSocket(hint string) (err error) {
+	deciding := sift.Only(w.clients, func(c client) bool {
+		_, shown := w.pod.place(c.Container, c.address)
+		return c.upstream && shown
+	})
+	elsewhere := func(c client) bool {
+		place, shown := w.pod.place(c.Container, c.address)
+		first, _ := w.pod.place(deciding[0].Container, deciding[0].address)
+		return !c.upstream && shown && !strings.Contains(c.address, "$") && !place.same(first)
+	}
+	if len(deciding) > 0 {
+		w.aside, w.clients = sift.Only(w.clients, elsewhere), sift.Only(w.clients, func(c client) bool { return !elsewhere(c) })
+	}
+	if w.Socket, err = w.pod.socket(w.clients, hint); err != nil {
+		return err
 	}
 	for _, c := range w.clients {
 		if err := c.checkRegistration(w.Socket); err != nil {
-			return nil, err
+			return err
 		}
+		w.Roles = w.Roles.With(c.roles)
 	}
-	candidates := slices.DeleteFunc(others, func(c Container) bool { return !pod.reaches(c, w.Socket) })
-	if len(candidates) == 0 {
-		if w.Socket.Host != "" && !slices.ContainsFunc(pod.running(), Container.mountsVolumes) {
-			return w, nil
-		}
-		return nil, fmt.Errorf("only sidecars seem to reach the socket %s; name the driver's container with --driver-container, or leave this pod out with --skip", w.Socket)
-	}
-	return w, w.choose(candidates, hints)
+	return nil
 }
 
 // Serving reads the wiring of a pod whose sidecars are all in other pods, and dial host on the node.
@@ -78,42 +98,8 @@ func Serving(pod *Pod, host string, hints Hints) (*Wiring, error) {
 	return w, w.choose(candidates, hints)
 }
 
-func (w *Wiring) choose(candidates []Container, hints Hints) error {
-	var names []string
-	var named []Container
-	for _, c := range candidates {
-		if names = append(names, c.Name); slices.Contains(hints.Containers, c.Name) {
-			named = append(named, c)
-		}
-	}
-	if len(named) > 0 {
-		candidates = named
-	}
-	if len(candidates) > 1 {
-		return fmt.Errorf("any of the containers %q could be the driver; name it with --driver-container", names)
-	}
-	w.Driver = &candidates[0]
-	for _, c := range w.clients {
-		if len(named) == 0 && c.doubtful && !w.surelyServes(c) {
-			return fmt.Errorf("either of the containers %q and %q could be the driver; name it with --driver-container", w.Driver.Name, c.Name)
-		}
-	}
-	return nil
-}
-
-var listening = regexp.MustCompile(`(?i)endpoint|listen`)
-
-// surelyServes reports whether the chosen container is the driver, and not a helper beside one that passes for a client.
-func (w *Wiring) surelyServes(rival client) bool {
-	if w.Driver.mountsVolumes() != rival.mountsVolumes() {
-		return w.Driver.mountsVolumes()
-	}
-	told := slices.ContainsFunc(w.Driver.Env, func(v corev1.EnvVar) bool { return listening.MatchString(v.Name) }) ||
-		slices.ContainsFunc(w.Driver.commandLine().words, listening.MatchString)
-	return told && len(w.pod.naming(*w.Driver, w.Socket)) > 0
-}
-
 // LikelyRoles is for a driver whose sidecars show no role.
 func (w *Wiring) LikelyRoles() Roles {
-	return Roles{Node: w.Driver.mountsVolumes(), Controller: !w.Driver.mountsVolumes()}
+	mounts := slices.ContainsFunc(w.chain(), Container.mountsVolumes)
+	return Roles{Node: mounts, Controller: !mounts}
 }

@@ -45,10 +45,11 @@ func (w *Wiring) SecurityContext(fallback *int64) (*corev1.SecurityContext, erro
 
 // DeclaredName returns the name that the driver is told to have, or "".
 func (w *Wiring) DeclaredName() string {
-	line := w.Driver.commandLine()
-	for _, flag := range []string{"drivername", "driver-name", "csi-driver-name"} {
-		if name, ok := line.flag(flag); ok {
-			return name
+	for _, c := range w.chain() {
+		for _, flag := range []string{"drivername", "driver-name", "csi-driver-name"} {
+			if name, ok := c.commandLine().flag(flag); ok {
+				return name
+			}
 		}
 	}
 	return ""
@@ -57,7 +58,11 @@ func (w *Wiring) DeclaredName() string {
 // Mentions returns those of names that are in the driver's command line or its socket's path.
 func (w *Wiring) Mentions(names []string) []string {
 	words := map[string]bool{}
-	for _, value := range append(w.Driver.commandLine().values(), w.Socket.Host) {
+	values := []string{w.Socket.Host}
+	for _, c := range w.chain() {
+		values = append(values, c.commandLine().values()...)
+	}
+	for _, value := range values {
 		for word := range strings.SplitSeq(value, "/") {
 			words[word] = true
 		}

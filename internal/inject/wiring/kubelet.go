@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 )
 
 // splitPlugins cuts a path at kubelet's plugins folder. Both parts are empty if it has none.
@@ -46,11 +48,15 @@ func (w *Wiring) Sweep(root string) (string, []corev1.VolumeMount, error) {
 		root = roots[0]
 	}
 	pods, staging := path.Join(root, "pods"), path.Join(root, "plugins/kubernetes.io/csi")
-	if place, _, ok := w.pod.resolve(*w.Driver, pods); !ok || place.Host == "" {
+	mounters := sift.Only(w.chain(), func(c Container) bool {
+		place, _, _ := w.pod.resolve(c, pods)
+		return place.Host != ""
+	})
+	if len(mounters) == 0 {
 		return "", nil, fmt.Errorf("the driver does not mount the node's %q (if kubelet's root is elsewhere, give it with --kubelet-dir)", pods)
 	}
 	var mounts []corev1.VolumeMount
-	for _, m := range w.Driver.VolumeMounts {
+	for _, m := range mounters[0].VolumeMounts {
 		at := mountPath(m)
 		if volume, _ := w.pod.volume(m.Name); volume.HostPath == nil || !within(pods, at) && !within(staging, at) && !within(at, staging) {
 			continue

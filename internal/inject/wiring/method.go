@@ -96,7 +96,7 @@ func (w *Wiring) sharedUse(mount corev1.VolumeMount) string {
 // neighbour names a container, neither driver nor client, that mounts the socket's volume.
 func (w *Wiring) neighbour() string {
 	for _, c := range slices.Concat(w.pod.InitContainers, w.pod.Containers) {
-		if _, isClient := asClient(c); !isClient && c.Name != w.Driver.Name && len(c.mountsOf(w.Socket.Volume)) > 0 {
+		if !w.isClient(c) && c.Name != w.Driver.Name && len(c.mountsOf(w.Socket.Volume)) > 0 {
 			return c.Name
 		}
 	}

@@ -11,14 +11,16 @@ import (
 func Survey(pod *Pod, wrapped string) []*Wiring {
 	var roles Roles
 	var sockets []Place
-	var others []Container
+	var others, doubtful []Container
 	for _, c := range pod.running() {
 		found, ok := asClient(c)
 		if !ok || c.Name == wrapped {
 			others = append(others, c)
 			continue
 		}
-		roles = roles.With(found.roles)
+		if roles = roles.With(found.roles); found.doubtful {
+			doubtful = append(doubtful, c)
+		}
 		// Where the sidecars are in other pods, only the proxy's --listen shows the socket that they dial.
 		for _, address := range []string{found.address, c.Flag("listen")} {
 			if socket, ok := pod.place(c, address); ok {
@@ -30,6 +32,8 @@ func Survey(pod *Pod, wrapped string) []*Wiring {
 	onNode := max(0, slices.IndexFunc(sockets, func(socket Place) bool { return socket.Host != "" }))
 	if i := slices.IndexFunc(others, func(c Container) bool { return c.Name == wrapped }); i >= 0 {
 		others = others[i : i+1]
+	} else if len(others) == 0 && len(doubtful) == 1 && roles != (Roles{}) {
+		others = doubtful // its own flag is --csi-address
 	}
 	var drivers []*Wiring
 	for _, c := range others {

@@ -228,7 +228,7 @@ func TestRefusal(t *testing.T) {
 		given      []change
 	}{
 		{"a misspelt annotation", "is not known", []change{annotate("initial-snapshots", "old")}},
-		{"an unreadable keep-for", `namespace "ns"`, []change{func(c *cluster) { c.Namespace = policy.Annotations{v1alpha1.KeepForAnnotation: "3d"} }}},
+		{"an unreadable keep-for", `namespace "ns"`, []change{func(c *cluster) { c.Namespace = policy.Annotations{v1alpha1.KeepForAnnotation: "3 days"} }}},
 		{"a claim that fits two sets", "fits both", []change{initial("old"), func(c *cluster) { c.Slots = slices.Repeat(c.Slots, 2) }}},
 		{"the claim was replaced", "no longer exists", []change{func(c *cluster) { c.Claim.UID = "another" }}},
 		{"the set is gone", "is gone; apply it again", []change{setIsGone}},

@@ -46,6 +46,26 @@ func (s SwapSnapshot) refusal() *Refusal {
 	return nil
 }
 
+// PurgeSnapshot asks to delete a snapshot that a swap took, before its time is up, because an admin has said so.
+type PurgeSnapshot struct {
+	Snapshot *snapshotv1.VolumeSnapshot
+	// WantedBy names what is going to read the snapshot. It is empty if nothing is.
+	WantedBy string
+}
+
+// Target implements [SnapshotDeletion].
+func (p PurgeSnapshot) Target() *snapshotv1.VolumeSnapshot { return p.Snapshot }
+
+func (p PurgeSnapshot) refusal() *Refusal {
+	switch _, ends := KeptUntil(p.Snapshot); {
+	case !ends:
+		return no(NotOurs, "it is not one that a finished swap keeps")
+	case p.WantedBy != "":
+		return no(InUse, "%s needs it", p.WantedBy)
+	}
+	return nil
+}
+
 // KeptUntil is when the time of a swap's snapshot is up. It returns false for a snapshot that has no such time.
 func KeptUntil(v *snapshotv1.VolumeSnapshot) (time.Time, bool) {
 	until, err := time.Parse(time.RFC3339, v.Annotations[v1alpha1.KeptUntilAnnotation])

@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"cmp"
 	"testing"
 	"time"
 
@@ -15,6 +16,28 @@ func snapshot(label, labelValue, annotation, value string) *snapshotv1.VolumeSna
 	return &snapshotv1.VolumeSnapshot{
 		ObjectMeta: metav1.ObjectMeta{UID: "uid", Labels: map[string]string{label: labelValue}, Annotations: map[string]string{annotation: value}},
 		Status:     &snapshotv1.VolumeSnapshotStatus{ReadyToUse: new(true), CreationTime: &earlier},
+	}
+}
+
+func TestPurgeTakesOnlyASnapshotThatAFinishedSwapKeeps(t *testing.T) {
+	snapshot := func(swap, until string) *snapshotv1.VolumeSnapshot {
+		return &snapshotv1.VolumeSnapshot{ObjectMeta: metav1.ObjectMeta{
+			Labels: map[string]string{v1alpha1.SwapLabel: swap}, Annotations: map[string]string{v1alpha1.KeptUntilAnnotation: until},
+		}}
+	}
+	const later = "2100-01-01T00:00:00Z"
+	for name, c := range map[string]struct {
+		request gate.PurgeSnapshot
+		want    gate.Cause
+	}{
+		"kept by a swap":        {gate.PurgeSnapshot{Snapshot: snapshot("uid", later)}, ""},
+		"its swap runs":         {gate.PurgeSnapshot{Snapshot: snapshot("uid", "")}, gate.NotOurs},
+		"a user's own":          {gate.PurgeSnapshot{Snapshot: snapshot("", later)}, gate.NotOurs},
+		"a restore is using it": {gate.PurgeSnapshot{Snapshot: snapshot("uid", later), WantedBy: "swap/x"}, gate.InUse},
+	} {
+		if got := cmp.Or(gate.Decide(c.request), &gate.Refusal{}).Reason; got != c.want {
+			t.Errorf("%s: refused as %q, want %q", name, got, c.want)
+		}
 	}
 }
 

@@ -26,6 +26,11 @@ func NodeReady(node *corev1.Node) bool {
 	})
 }
 
+// OutOfService tells whether node has the taint that says that it is off.
+func OutOfService(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
+}
+
 // PodNamed returns nil if none of pods has the name.
 func PodNamed(pods []corev1.Pod, name string) *corev1.Pod {
 	if i := slices.IndexFunc(pods, func(pod corev1.Pod) bool { return pod.Name == name }); i >= 0 {

@@ -12,7 +12,7 @@ func CannotStop(pod *corev1.Pod, node *corev1.Node) string {
 	if pod == nil || node == nil || PodEnded(pod) || NodeReady(node) {
 		return ""
 	}
-	if slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService }) {
+	if OutOfService(node) {
 		return "" // Kubernetes ends the pod in kubelet's place
 	}
 	return fmt.Sprintf("node %s is not Ready, so nothing can confirm that pod %s has stopped; bring the node back, "+

@@ -3,6 +3,7 @@ package placement
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -41,6 +42,24 @@ func ZoneKey(entries []v1alpha1.Segments, given string) (string, error) {
 }
 
 func namesZone(key string) bool { return strings.HasSuffix(strings.ToLower(key), "zone") }
+
+// NamesNode tells whether a topology key stands for one node, as that of a local PV or an LVM driver does.
+func NamesNode(key string) bool {
+	return slices.Contains([]string{"hostname", "node", "nodename", "nodeid"}, strings.ToLower(path.Base(key)))
+}
+
+// OnlyNode names the node that a volume lies on. It is empty for a volume that several can reach.
+func OnlyNode(entries []v1alpha1.Segments) string {
+	if len(entries) != 1 {
+		return ""
+	}
+	for _, key := range slices.Sorted(maps.Keys(entries[0])) {
+		if NamesNode(key) {
+			return entries[0][key]
+		}
+	}
+	return ""
+}
 
 // zonesIn lists the distinct values of key, in order.
 func zonesIn(entries []v1alpha1.Segments, key string) []string {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 )
 
 // InitialSnapshot is a snapshot's name, or one of the two words below. It is empty if none is asked for.
@@ -68,10 +69,13 @@ var setAnnotations = []string{
 
 // KeepFor reads keep-for from a StatefulSet, a namespace or a StorageClass. It is empty if that is not set.
 func KeepFor(annotations Annotations) (v1alpha1.Duration, error) {
-	text, set := annotations[v1alpha1.KeepForAnnotation]
-	duration := v1alpha1.Duration(strings.TrimSpace(text))
+	typed, set := annotations[v1alpha1.KeepForAnnotation]
+	duration := v1alpha1.Duration(strings.TrimSpace(typed))
+	if value, err := text.ParseDuration(string(duration)); err == nil && duration.Value() == 0 {
+		duration = v1alpha1.Duration(text.GoDuration(value)) // it has days, which a PV's note must not
+	}
 	if set && duration.Value() <= 0 {
-		return "", fmt.Errorf("annotation %s is %.256q; make it a time in hours, minutes or seconds, such as 72h", v1alpha1.KeepForAnnotation, text)
+		return "", fmt.Errorf("annotation %s is %.256q; make it a time such as 12h or 7d", v1alpha1.KeepForAnnotation, typed)
 	}
 	return duration, nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 )
 
 // Profile is what is known of one driver. The zero value is the safe one, and is an unknown driver's.
@@ -96,7 +97,7 @@ func (p *Profile) set(name, value string) error {
 		}
 		p.MaxSnapshots = most
 	case SnapshotInterval:
-		interval, err := time.ParseDuration(value)
+		interval, err := text.ParseDuration(value)
 		if err != nil || interval < 0 {
 			return fmt.Errorf("%s is %.64q; make it a time such as 10m, or 0 for no limit", name, value)
 		}

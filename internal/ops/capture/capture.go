@@ -67,14 +67,15 @@ type Job struct {
 
 // Prepare makes every check that can refuse the snapshot, and gives it a name if it has none.
 // It changes nothing, unless old snapshots must go first to stay within the driver's limit.
-func Prepare(ctx context.Context, api client.Client, reporter Reporter, request Request) (*Job, error) {
+// The end of waiting stops only the wait for them to go.
+func Prepare(ctx, waiting context.Context, api client.Client, reporter Reporter, request Request) (*Job, error) {
 	j := &Job{Request: request, api: api, reporter: reporter, set: request.Members[0].Set}
-	for _, step := range []func(context.Context) error{j.draftAll, j.chooseName, j.fitWithinLimits} {
+	for _, step := range []func(context.Context) error{j.draftAll, j.chooseName} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return j, nil
+	return j, j.fitWithinLimits(ctx, waiting)
 }
 
 // draftAll drafts a VolumeSnapshot of each claim, with no name yet.

@@ -26,7 +26,7 @@ type limit struct {
 
 // fitWithinLimits is for a driver that allows only so many snapshots of a volume. It deletes now what [Job.Prune] would
 // delete later, but only as much as the new snapshot needs. It refuses if that is not enough.
-func (j *Job) fitWithinLimits(ctx context.Context) error {
+func (j *Job) fitWithinLimits(ctx, waiting context.Context) error {
 	limits, err := j.readLimits(ctx)
 	if err != nil || len(limits) == 0 {
 		return err
@@ -56,7 +56,7 @@ func (j *Job) fitWithinLimits(ctx context.Context) error {
 		}
 		j.reporter.Sayf("Deleted snapshot %s first, since the driver has no room for another.", n.name)
 	}
-	return j.awaitDeletions(ctx, limits)
+	return j.awaitDeletions(waiting, limits)
 }
 
 // readLimits has an entry for each claim whose driver is known to have a limit.
@@ -121,7 +121,8 @@ func (l limit) refusal(retain int) error {
 	case retain > l.most && l.most > 1:
 		remedy = fmt.Sprintf("Use --retain %d or less", l.most)
 	case retain > 0:
-		remedy = "--retain never deletes the last good snapshot before a new one is ready, nor one that is needed or is not of its series. " + remedy
+		remedy = "--retain cannot make room: it keeps the newest good snapshot until the next is ready, " +
+			"and deletes none that is in use or was taken of another target or without --retain. " + remedy
 	}
 	return fmt.Errorf("nothing was changed: driver %q allows no more than %d VolumeSnapshots of a volume, and claim %s has these: %s. %s. "+
 		"If the driver allows more, add %s=NUMBER to the annotation %s on its CSIDriver",
@@ -130,7 +131,7 @@ func (l limit) refusal(retain int) error {
 
 // awaitDeletions is needed because the driver counts a snapshot until its VolumeSnapshot has gone.
 func (j *Job) awaitDeletions(ctx context.Context, limits []limit) error {
-	return j.poll(ctx, "Room", func(ctx context.Context) (string, error) {
+	return j.poll(ctx, "Making room", func(ctx context.Context) (string, error) {
 		all, err := List(ctx, j.api, j.set.Namespace)
 		for _, l := range limits {
 			left := sift.Only(all, func(v *snapshotv1.VolumeSnapshot) bool { return withUID(l.taken, v.UID) != nil })

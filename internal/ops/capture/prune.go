@@ -45,12 +45,11 @@ func (j *Job) Prune(ctx context.Context) error {
 	return nil
 }
 
-// List returns a namespace's VolumeSnapshots. Its error says what still works in a cluster that has none.
+// List returns a namespace's VolumeSnapshots.
 func List(ctx context.Context, api client.Reader, namespace string) ([]*snapshotv1.VolumeSnapshot, error) {
 	var list snapshotv1.VolumeSnapshotList
 	if err := api.List(ctx, &list, client.InNamespace(namespace)); lookup.KindMissing(err) {
-		return nil, errors.New("the cluster has no snapshot CRDs; install them and the snapshot controller, " +
-			"or use what needs no snapshot: restore --from-volume, and move --empty")
+		return nil, errors.New("the cluster has no snapshot CRDs; install them and the snapshot controller")
 	} else if err != nil {
 		return nil, fmt.Errorf("list VolumeSnapshots: %w", err)
 	}

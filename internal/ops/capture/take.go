@@ -29,7 +29,7 @@ func (j *Job) Take(ctx, waiting context.Context) error {
 			return j.giveUp(ctx, j.pending[:i], fmt.Errorf("create VolumeSnapshot %q: %w", s.Name, err))
 		}
 	}
-	err := j.poll(waiting, "Snapshot", j.waitingFor)
+	err := j.poll(waiting, "Taking the snapshot", j.waitingFor)
 	if err == nil {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
@@ -17,7 +18,7 @@ import (
 
 func (s *planner) checkOtherSwaps(ctx context.Context) error {
 	var swaps v1alpha1.VolumeSwapList
-	if err := s.c.List(ctx, &swaps, client.InNamespace(s.swap.Namespace)); err != nil {
+	if err := s.c.List(ctx, &swaps, client.InNamespace(s.swap.Namespace)); err != nil && !lookup.KindMissing(err) {
 		return err
 	}
 	for _, other := range swaps.Items {

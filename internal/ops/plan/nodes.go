@@ -66,18 +66,26 @@ func (w *nodeIndex) runs(node *corev1.Node, driver string) bool {
 	return there || w.keys[driver] == nil
 }
 
-// zone is node's under the driver's own key, or else under Kubernetes'.
+// zone is node's under the driver's own key, or else under Kubernetes'. A key that names a node gives no zone.
 func (w *nodeIndex) zone(node *corev1.Node, driver string) string {
+	if key := w.zoneKey(node, driver); !placement.NamesNode(key) && node.Labels[key] != "" {
+		return node.Labels[key]
+	}
+	return node.Labels[corev1.LabelTopologyZone]
+}
+
+// zoneKey is empty if that is unclear.
+func (w *nodeIndex) zoneKey(node *corev1.Node, driver string) string {
 	entry := v1alpha1.Segments{}
 	for _, key := range w.keys[driver][node.Name] {
 		entry[key] = node.Labels[key]
 	}
-	key, _ := placement.ZoneKey([]v1alpha1.Segments{entry}, "") // unclear means that there is only Kubernetes'
-	return cmp.Or(entry[key], node.Labels[corev1.LabelTopologyZone])
+	key, _ := placement.ZoneKey([]v1alpha1.Segments{entry}, "")
+	return key
 }
 
 func (w *nodeIndex) in(node *corev1.Node, driver, zone string) bool {
-	return w.zone(node, driver) == zone || node.Labels[corev1.LabelTopologyZone] == zone
+	return node.Labels[w.zoneKey(node, driver)] == zone || node.Labels[corev1.LabelTopologyZone] == zone
 }
 
 // together tells whether a volume that driver makes for node a can be reached from node b.

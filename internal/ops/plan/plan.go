@@ -6,12 +6,12 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
@@ -27,6 +27,8 @@ type Plan struct {
 	Claims  []v1alpha1.SwapClaim
 	// Zones has the zone of each member's new volumes. It is empty where the node has none.
 	Zones map[string]string
+	// Sizes has the size of each claim's new volume.
+	Sizes map[string]resource.Quantity
 	// Running lists the members that have a pod.
 	Running []string
 	// InPlace lists the members whose present volumes can be reached from where the new ones go.
@@ -111,7 +113,7 @@ func (s *planner) readClaim(ctx context.Context, m *plannedMember, name string, 
 	case claim.UID != s.swap.Spec.Replaces[name]:
 		return nil, step.Refuse(reasons.Mismatch, "claim %s is not the one that spec.replaces names, so nothing was done; this swap may have run already", name)
 	case claim.DeletionTimestamp != nil:
-		return nil, step.RefuseWith(advice.Kubectl("ordinal", "explain", "-n", s.swap.Namespace, m.Name), reasons.Claim,
+		return nil, step.RefuseWith(ExplainCommand(s.swap.Namespace, m.Name), reasons.Claim,
 			"claim %s is being deleted; do not restart its pod, and see how to save its data with:", name)
 	}
 	if err := s.workload.CheckClaim(claim); err != nil {
@@ -122,12 +124,13 @@ func (s *planner) readClaim(ctx context.Context, m *plannedMember, name string, 
 	case err != nil:
 		return nil, err
 	case !volumes.Bound(claim, pv):
-		return nil, step.Refuse(reasons.Claim, "claim %s is not bound, so it has no volume to replace; its Events say why", name)
+		return nil, step.RefuseWith(ExplainCommand(s.swap.Namespace, m.Name), reasons.Claim,
+			"claim %s is not bound, so it has no volume to replace; see why, and how to bind it, with:", name)
 	case pv.DeletionTimestamp != nil:
 		return nil, step.Refuse(reasons.Claim, "PV %q of claim %s is being deleted, and could not be kept", pv.Name, name)
 	}
 	planned := v1alpha1.SwapClaim{Name: name, Member: m.Name, Template: slot.Template, Manifest: pvc.Manifest(claim), OldVolume: v1alpha1.Volume{Name: pv.Name, UID: pv.UID}}
-	return &source.Claim{Planned: planned, Slot: slot, PVC: claim, PV: pv}, nil
+	return &source.Claim{Planned: planned, Slot: slot, PVC: claim, PV: pv, Size: *claim.Spec.Resources.Requests.Storage()}, nil
 }
 
 func (s *planner) plan(ctx context.Context) (*Plan, error) {
@@ -140,7 +143,7 @@ func (s *planner) plan(ctx context.Context) (*Plan, error) {
 			return nil, err
 		}
 	}
-	plan := &Plan{Zones: map[string]string{}, SetUID: s.workload.Version().UID, Findings: s.found}
+	plan := &Plan{Zones: map[string]string{}, Sizes: map[string]resource.Quantity{}, SetUID: s.workload.Version().UID, Findings: s.found}
 	for _, m := range s.members {
 		plan.Members = append(plan.Members, v1alpha1.SwapMember{Name: m.Name, Ordinal: m.Ordinal, Node: m.node.Name})
 		plan.Zones[m.Name] = s.index.zone(m.node, m.claims[0].Driver())
@@ -151,7 +154,7 @@ func (s *planner) plan(ctx context.Context) (*Plan, error) {
 			plan.InPlace = append(plan.InPlace, m.Name)
 		}
 		for _, one := range m.claims {
-			plan.Claims = append(plan.Claims, one.Planned)
+			plan.Claims, plan.Sizes[one.PVC.Name] = append(plan.Claims, one.Planned), one.Size
 		}
 	}
 	return plan, nil

@@ -3,6 +3,7 @@ package pvc
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -49,6 +50,11 @@ func ScratchName(swap *v1alpha1.VolumeSwap, claim string) string {
 	}
 	return fmt.Sprintf("%s%sr%d", claim, ScratchMark(swap), swap.Status.Round)
 }
+
+// IsScratch tells whether a claim or a snapshot has a name that a swap gives its own.
+func IsScratch(name string) bool { return scratchMark.MatchString(name) }
+
+var scratchMark = regexp.MustCompile(`-swap-[0-9a-f]{8}-r[0-9]+`)
 
 // ScratchMark is in the name of each of a swap's scratch claims.
 func ScratchMark(swap *v1alpha1.VolumeSwap) string { return fmt.Sprintf("-swap-%.8s-", swap.UID) }

@@ -30,7 +30,7 @@ func (s currentData) Choose(ctx context.Context, one *Claim) (err error) {
 		return err
 	}
 	if driver := one.PV.Spec.CSI.Driver; driver != one.Class.Provisioner {
-		return step.Refuse(reasons.NoSnapshots, "PV %q is driver %q's and its StorageClass is %q's, which cannot restore its snapshot; %s", one.PV.Name, driver, one.Class.Provisioner, WithoutData)
+		return step.Refuse(reasons.NoSnapshots, "PV %q is driver %q's and its StorageClass is %q's, which cannot restore its snapshot", one.PV.Name, driver, one.Class.Provisioner)
 	}
 	zonal, err := isZonal(ctx, s.c, one.Planned.SnapshotClass)
 	if zonal {

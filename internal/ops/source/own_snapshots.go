@@ -48,7 +48,7 @@ func takeSnapshot(ctx context.Context, c client.Client, r Run, swap *v1alpha1.Vo
 		message := ptr.Deref(snapshot.Status.Error.Message, "")
 		// An error stays in the status until the snapshot is ready, also once a later try has cut it.
 		if snapshot.Status.CreationTime == nil && r.HasLasted(planned, message) {
-			return step.Refuse(reasons.NoSnapshots, "the driver cannot snapshot claim %s: %s; %s", planned.Name, message, WithoutData)
+			return step.Refuse(reasons.NoSnapshots, "the driver cannot snapshot claim %s: %s", planned.Name, message)
 		}
 		return step.Waiting("snapshot %s, which last failed with: %s", snapshot.Name, message)
 	}

@@ -45,6 +45,9 @@ func (s snapshotData) Choose(ctx context.Context, one *Claim) error {
 		return step.Refuse(reasons.Source, "%v", err)
 	}
 	one.Planned.VolumeSnapshot = snapshot.Name
+	if size := snapshot.Status.RestoreSize; size != nil && size.Cmp(one.Size) > 0 {
+		one.Size = *size
+	}
 
 	if zonal, err := isZonal(ctx, s.c, snapshots.ClassName(snapshot, content)); !zonal {
 		return err

@@ -15,14 +15,11 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
-// WithoutData ends a refusal to snapshot.
-const WithoutData = "a move with --empty still works, and starts the member on a fresh disk"
-
 // SnapshotClass is the class with which to snapshot pv: the named one, or else its driver's default or only one.
 func SnapshotClass(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume, name string) (string, error) {
 	if pv.Spec.CSI == nil {
 		return "", step.Refuse(reasons.NoSnapshots, "PV %q is an in-tree volume, which Kubernetes cannot snapshot even where it is migrated; "+
-			"copy its data to a CSI volume by hand; %s", pv.Name, WithoutData)
+			"copy its data to a CSI volume by hand", pv.Name)
 	}
 	var classes snapshotv1.VolumeSnapshotClassList
 	if err := c.List(ctx, &classes); err != nil {
@@ -39,7 +36,7 @@ func SnapshotClass(ctx context.Context, c client.Reader, pv *corev1.PersistentVo
 	}
 	switch {
 	case len(all) == 0:
-		return "", step.Refuse(reasons.NoSnapshots, "driver %q has no VolumeSnapshotClass; create one if it supports snapshots; %s", pv.Spec.CSI.Driver, WithoutData)
+		return "", step.Refuse(reasons.NoSnapshots, "driver %q has no VolumeSnapshotClass; create one if it supports snapshots", pv.Spec.CSI.Driver)
 	case slices.Contains(all, name):
 		return name, nil
 	case name != "":
@@ -57,7 +54,7 @@ const defaultSnapshotClass = "snapshot.storage.kubernetes.io/is-default-class"
 // SnapshotsMissing turns the error of a cluster without the snapshot CRDs into a refusal.
 func SnapshotsMissing(err error) error {
 	if lookup.KindMissing(err) {
-		return step.Refuse(reasons.NoSnapshots, "this cluster has no VolumeSnapshots; install the snapshot CRDs and the snapshot controller; %s", WithoutData)
+		return step.Refuse(reasons.NoSnapshots, "this cluster has no VolumeSnapshots; install the snapshot CRDs and the snapshot controller")
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -74,6 +75,8 @@ type Claim struct {
 	Class   *storagev1.StorageClass
 	Given   *corev1.PersistentVolume
 	Profile profile.Profile
+	// Size is the new volume's. It starts as what the claim asks for.
+	Size resource.Quantity
 	// Reach, if set, is the only nodes from which the source can be had.
 	Reach placement.NodeTest
 }

@@ -60,7 +60,7 @@ func (s givenVolumes) Choose(ctx context.Context, one *Claim) error {
 		}
 	}
 	one.Planned.NewVolume, one.Planned.NewVolumeRef, one.Reach = &v1alpha1.Volume{Name: pv.Name, UID: pv.UID}, pv.Spec.ClaimRef, placement.Reaches(pv)
-	one.Given, one.Planned.StorageClass = pv, volume.GetPersistentVolumeClass(pv)
+	one.Given, one.Size, one.Planned.StorageClass = pv, *pv.Spec.Capacity.Storage(), volume.GetPersistentVolumeClass(pv)
 	return nil
 }
 

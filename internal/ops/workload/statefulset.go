@@ -102,7 +102,8 @@ func (w *statefulSet) CheckComesBack(pods []corev1.Pod) error {
 		m := w.member(ordinal)
 		for lower := w.member(ordinal - 1); m.Set.Ordered && m.InRange() && lower.InRange(); lower.Ordinal-- {
 			if !slices.Contains(w.swap.Spec.Ordinals, lower.Ordinal) && !lifecycle.PodReady(lifecycle.PodNamed(pods, lower.Name())) {
-				return step.Refuse(reasons.Set, "the set is OrderedReady and %s is not Ready, so %s would not come back; mend %[1]s first, or name both", lower.Name(), m.Name())
+				return step.Refuse(reasons.Set, "the set is OrderedReady and %s is not Ready, so %s would not come back; mend %[1]s first",
+					lower.Name(), m.Name())
 			}
 		}
 	}

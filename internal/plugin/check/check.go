@@ -15,7 +15,7 @@ func (c *Cluster) Check() *Report {
 	for _, name := range c.driverNames() {
 		d := c.driver(name)
 		s := &section{title: "Driver " + name}
-		for _, examine := range []func(*section){d.coverage, d.modes, d.features, d.profile, d.health, d.traces, d.refusals} {
+		for _, examine := range []func(*section){d.coverage, d.modes, d.features, d.profile, d.health, d.traces, d.deadNodes, d.rollouts, d.refusals} {
 			examine(s)
 		}
 		r.sections = append(r.sections, s)

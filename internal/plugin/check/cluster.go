@@ -31,6 +31,8 @@ type Cluster struct {
 	fencing    fencing
 
 	claimByName map[types.NamespacedName]*corev1.PersistentVolumeClaim
+	// podsByClaim has the pods that have a node.
+	podsByClaim map[*corev1.PersistentVolumeClaim][]*corev1.Pod
 	driverPods  []*driverPod
 }
 
@@ -43,7 +45,7 @@ func Read(ctx context.Context, api client.Reader, config *rest.Config) (*Cluster
 		c.EventFilters = append(c.EventFilters, client.MatchingFields{"reason": string(reason)})
 	}
 	c.Read(ctx, api, cluster.Namespaces, cluster.Nodes, cluster.CSIDrivers, cluster.PVs, cluster.Claims, cluster.CSINodes,
-		cluster.SnapshotClasses, cluster.Holds, cluster.Records, cluster.Swaps, cluster.Pods, cluster.Events,
+		cluster.SnapshotClasses, cluster.Snapshots, cluster.Holds, cluster.Records, cluster.Swaps, cluster.Pods, cluster.Events,
 		cluster.DaemonSets, cluster.Deployments, cluster.Sets, cluster.ClusterRoleBindings)
 	if err := c.DropForeign(ctx, api); err != nil && !apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("reach the cluster: %w", err)
@@ -54,10 +56,22 @@ func Read(ctx context.Context, api client.Reader, config *rest.Config) (*Cluster
 	for _, claim := range c.Claims {
 		c.claimByName[client.ObjectKeyFromObject(claim)] = claim
 	}
+	c.findUsers()
 	c.findWorkloads()
 	c.findDriverPods()
 	c.fencing = readFencing(ctx, config)
 	return c, c.readInstallation(ctx, config)
+}
+
+func (c *Cluster) findUsers() {
+	c.podsByClaim = map[*corev1.PersistentVolumeClaim][]*corev1.Pod{}
+	for _, pod := range c.Pods {
+		for _, name := range cluster.ClaimsOf(pod) {
+			if claim := c.claimByName[types.NamespacedName{Namespace: pod.Namespace, Name: name}]; claim != nil && pod.Spec.NodeName != "" {
+				c.podsByClaim[claim] = append(c.podsByClaim[claim], pod)
+			}
+		}
+	}
 }
 
 // gaps is a section on what could not be read, if there is any such thing.

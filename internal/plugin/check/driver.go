@@ -74,8 +74,10 @@ func (d *driver) coverage(s *section) {
 		return
 	}
 	nodes := fmt.Sprintf("%d of %s", len(d.wrappedNodes), count(len(d.registered), "node"))
-	if !d.Sees(cluster.CSINodes) {
+	if down := sift.Only(slices.Collect(maps.Keys(d.registered)), d.isDown); !d.Sees(cluster.CSINodes) {
 		nodes = "nodes unknown"
+	} else if len(down) > 0 {
+		nodes += fmt.Sprintf(" (%d not Ready)", len(down))
 	}
 	controllers := "no controller pod found"
 	if n := len(d.wrappedControllers) + len(d.bareControllers); n > 0 {
@@ -123,7 +125,7 @@ func (d *driver) health(s *section) {
 	}
 	for _, cause := range slices.Sorted(maps.Keys(stopped)) {
 		first := asWorkload(stopped[cause][0].Pod)
-		s.add(problem, "The proxy is not running in "+some(stopped[cause])+": "+cause+".",
-			first.command("describe"), first.command("logs", "-c", inject.ProxyContainer))
+		s.add(problem, "The proxy is not running in "+some(stopped[cause])+": "+cause+". See the log of its container "+inject.ProxyContainer+", and:",
+			first.command("describe"))
 	}
 }

@@ -45,7 +45,7 @@ func (d *driver) sweep() string {
 	if len(off) > 0 {
 		return "off on " + some(distinct(off)) + ", where the proxy has no --kubelet-dir: a hold that kubelet forgets stays"
 	}
-	return "on"
+	return "on: a hold ends once its node no longer has the volume mounted"
 }
 
 func (d *driver) placement() string {

@@ -6,6 +6,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
@@ -28,12 +30,14 @@ func (c *Cluster) swapsLeft(s *section) {
 }
 
 func (c *Cluster) keptLeft(s *section) {
-	var protected []string
+	c.snapshotsLeft(s)
+	var protected, kept []string
+	var disownKept []command
 	for _, pv := range c.PVs {
 		disown := object{"pv", "", pv.Name}.command("annotate", v1alpha1.KeepAnnotation+"-")
 		switch note, err := retention.Read(pv); {
 		case err != nil:
-			s.add(todo, "The "+err.Error()+".", disown)
+			s.add(todo, "The "+err.Error()+". Leave that PV at its present reclaim policy, as your own:", disown)
 		case note == nil:
 		case pv.Status.Phase == corev1.VolumeBound && note.Kept():
 			s.add(todo, "PV "+pv.Name+" is kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+
@@ -47,14 +51,31 @@ func (c *Cluster) keptLeft(s *section) {
 		case pv.Status.Phase == corev1.VolumeBound:
 			protected = append(protected, pv.Name+" (of claim "+note.Claim.Namespace+"/"+note.Claim.Name+", by its "+strings.ToLower(note.From)+"; originally "+string(note.Policy)+")")
 		default:
-			s.add(todo, "PV "+pv.Name+" was kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+
-				". Delete it and its data with kubectl ordinal purge, or leave it at Retain as your own, after which a claim that waits for it under reuse starts EMPTY:", disown)
+			kept, disownKept = append(kept, "PV "+pv.Name+" was kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name), append(disownKept, disown)
 		}
+	}
+	if len(kept) > 0 {
+		s.add(todo, some(kept)+". Delete a volume and its data with the verb purge, or leave it at Retain as your own, "+
+			"after which a claim that waits for it under reuse starts EMPTY:", disownKept...)
 	}
 	if len(protected) > 0 {
 		s.add(todo, "The policy is Retain on "+plural(len(protected), "PV")+" "+some(protected)+". Remove "+v1alpha1.KeepForAnnotation+
 			" from the StatefulSet, namespace or StorageClass, and the controller puts it back. If that object is gone, remove the PV's annotation "+
 			v1alpha1.KeepAnnotation+" and set the policy yourself.")
+	}
+}
+
+// snapshotsLeft names the snapshots that only the controller would ever delete.
+func (c *Cluster) snapshotsLeft(s *section) {
+	var kept []object
+	for _, snapshot := range c.Snapshots {
+		if _, expires := gate.KeptUntil(snapshot); expires && snapshot.DeletionTimestamp == nil {
+			kept = append(kept, object{"volumesnapshot", snapshot.Namespace, snapshot.Name})
+		}
+	}
+	if len(kept) > 0 {
+		s.add(todo, "A move has left "+some(kept)+", which will not expire without the controller. Delete a snapshot with the verb purge, or keep it as your own:",
+			sift.Map(kept, func(o object) command { return o.command("annotate", v1alpha1.KeptUntilAnnotation+"-") })...)
 	}
 }
 

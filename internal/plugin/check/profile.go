@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
@@ -49,7 +50,7 @@ func describeProfile(p profile.Profile) string {
 		add(profile.MaxSnapshots, p.MaxSnapshots)
 	}
 	if p.SnapshotInterval > 0 {
-		add(profile.SnapshotInterval, p.SnapshotInterval)
+		add(profile.SnapshotInterval, text.Duration(p.SnapshotInterval))
 	}
 	return strings.Join(facts, ", ")
 }

@@ -1,9 +1,9 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
 // refusals reports what enforce mode would refuse: what pods do now, and what proxies have seen.
@@ -32,17 +33,8 @@ func (c *Cluster) volumeOf(claim *corev1.PersistentVolumeClaim) *corev1.Persiste
 }
 
 func (d *driver) reportSharing(s *section) {
-	users := map[*corev1.PersistentVolumeClaim][]*corev1.Pod{}
-	for _, pod := range d.Pods {
-		for _, volume := range pod.Spec.Volumes {
-			if source := volume.PersistentVolumeClaim; source != nil && pod.Spec.NodeName != "" {
-				claim := d.claimByName[types.NamespacedName{Namespace: pod.Namespace, Name: source.ClaimName}]
-				users[claim] = append(users[claim], pod)
-			}
-		}
-	}
 	for _, claim := range d.Claims {
-		pods, pv := users[claim], d.volumeOf(claim)
+		pods, pv := d.podsByClaim[claim], d.volumeOf(claim)
 		if driverOf(pv) != d.name || volumes.ManyNodes(pv.Spec.AccessModes) || nodesOf(pods) < 2 {
 			continue
 		}
@@ -74,7 +66,7 @@ func exemption(claim *corev1.PersistentVolumeClaim) command {
 	return claimObject(claim).command("annotate", "--overwrite", v1alpha1.ModeAnnotation+"="+string(policy.Observe))
 }
 
-// reportEvents shows the newest Event of each reason and object. A refusal is a problem for as long
+// reportEvents has one finding for each reason, with its newest Event. A refusal is a problem for as long
 // as the cluster keeps its Event, since what caused it, such as a rolling update, can come again.
 func (d *driver) reportEvents(s *section) {
 	type topic struct {
@@ -82,6 +74,7 @@ func (d *driver) reportEvents(s *section) {
 		reason string
 	}
 	seen := map[topic]bool{}
+	var groups []*eventGroup
 	newestFirst := func(a, b *corev1.Event) int { return kube.LastSeen(b).Compare(kube.LastSeen(a)) }
 	for _, event := range slices.SortedStableFunc(slices.Values(d.Events), newestFirst) {
 		ref := event.InvolvedObject
@@ -102,13 +95,36 @@ func (d *driver) reportEvents(s *section) {
 			continue
 		}
 		seen[topic{about, event.Reason}] = true
-		what := event.Reason + " for " + about.String() + " at " + kube.LastSeen(event).UTC().Format(time.RFC3339) + ": " + clip(event.Message) + "."
 		refusal := event.Reason == string(reasons.WouldRefuse) || event.Reason == string(reasons.SecondMount)
-		if !refusal || claim == nil || d.exempt(claim) || slices.Equal(d.modesFor(claim), []policy.Mode{policy.Enforce}) {
-			s.add(warning, what)
-			continue
+		open := refusal && claim != nil && !d.exempt(claim) && !slices.Equal(d.modesFor(claim), []policy.Mode{policy.Enforce})
+		group := sift.First(groups, func(g *eventGroup) bool { return g.newest.Reason == event.Reason && (len(g.deletions) > 0) == open })
+		if group == nil {
+			group = &eventGroup{newest: event}
+			groups = append(groups, group)
 		}
-		s.add(problem, what+" Once the cause is gone, wait for the Event to expire, or delete it:",
-			kubectl("delete", "events", "-n", event.Namespace, "--field-selector", "reason="+event.Reason+",involvedObject.uid="+string(claim.UID)))
+		group.about = append(group.about, about)
+		if open {
+			selector := "reason=" + event.Reason + ",involvedObject.uid=" + string(claim.UID)
+			group.deletions = append(group.deletions, kubectl("delete", "events", "-n", event.Namespace, "--field-selector", selector))
+		}
+	}
+	for _, group := range groups {
+		group.report(s)
+	}
+}
+
+// An eventGroup is the Events of one reason. Only those that are a problem have deletions.
+type eventGroup struct {
+	newest    *corev1.Event
+	about     []object
+	deletions []command
+}
+
+func (g *eventGroup) report(s *section) {
+	what := fmt.Sprintf("%s for %s, last at %s: %s.", g.newest.Reason, some(g.about), page.Moment(kube.LastSeen(g.newest)), clip(g.newest.Message))
+	if len(g.deletions) == 0 {
+		s.add(warning, what)
+	} else {
+		s.add(problem, what+" Once the cause is gone, wait for the Event to expire, or delete it:", g.deletions...)
 	}
 }

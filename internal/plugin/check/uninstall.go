@@ -20,7 +20,7 @@ type step struct {
 var steps = []step{
 	{"Put every wrapped driver in observe mode", (*Cluster).enforcingLeft},
 	{"Let running swaps end", (*Cluster).swapsLeft},
-	{"Put reclaim policies back, and decide on kept volumes", (*Cluster).keptLeft},
+	{"Put reclaim policies back, and decide on kept volumes and snapshots", (*Cluster).keptLeft},
 	{"Take the proxies out", (*Cluster).proxiesLeft},
 	{"Delete the proxies' bindings and accounts", (*Cluster).grantsLeft},
 	{"Delete the controller", (*Cluster).controllerLeft},

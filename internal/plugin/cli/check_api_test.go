@@ -17,17 +17,20 @@ import (
 func TestCheck(t *testing.T) {
 	c := startCluster(t, testcluster.Options{})
 	s := c.scene(t)
-	s.want(0, "Installed: no", "Drivers: none", "kubectl ordinal manifests")
+	absent := s.want(0, "Installed: no", "Drivers: none", "kubectl ordinal manifests")
 	s.do("create", "namespace", "storage")
 	s.do("create", "namespace", "db")
 	s.register("n1", "linux", diskDriver)
 	s.roll(s.bare())
 	s.want(0, "Installed: no", "Driver "+diskDriver+" Wrapped: no", "Guard: no", "Snapshots: no")
 	s.roll(s.wrapped())
-	s.want(1, "The installation lacks customresourcedefinition volumeholds.csi-ordinal.io", "Controller: not running")
+	s.follow(s.want(1, "The installation lacks customresourcedefinition volumeholds.csi-ordinal.io", "Controller: not running"))
+	s.follow(absent)
 
 	manifests := mustRun(t, "", "manifests", "--image", image).stdout
 	s.ok(s.Apply(manifests))
+	s.start(pods(t, manifests)[0], "controller", "n1")
+	s.check()
 	for name, test := range map[string]func(scene){
 		"a wrapped driver is described":                       scene.testDescribed,
 		"one unwrapped node or controller fails":              scene.testPartlyWrapped,
@@ -36,6 +39,8 @@ func TestCheck(t *testing.T) {
 		"the profile that applies is shown":                   scene.testProfile,
 		"fencing that sets no taint gets a warning":           scene.testFencing,
 		"pods that share a single-node volume are named":      scene.testSharing,
+		"a dead node that has volumes fails":                  scene.testDeadNode,
+		"a rollout that enforcing will jam fails":             scene.testRollouts,
 		"Events are shown, and stay text":                     scene.testEvents,
 		"a wrapper that an upgrade removed is noticed":        scene.testRemoved,
 		"a wrapper that an upgrade half removed is noticed":   scene.testHalfRemoved,
@@ -89,7 +94,45 @@ func (s scene) testProxyStopped() {
 	pod := s.start(pods(s.T, s.wrapped())[1], "node-3", "n3")
 	pod.Status.InitContainerStatuses[0].State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}}
 	s.setStatus(pod)
-	s.want(1, "not running in storage/node-3: ImagePullBackOff")
+	s.follow(s.want(1, "not running in storage/node-3: ImagePullBackOff"))
+	s.start(pods(s.T, s.wrapped())[1], "node-3", "n3")
+	s.want(0)
+}
+
+func (s scene) testDeadNode() {
+	s.claim("data", "ReadWriteOnce", "n2")
+	s.ok(s.Apply(fmt.Sprintf(`---
+{apiVersion: csi-ordinal.io/v1alpha1, kind: VolumeHold, metadata: {name: held}, spec: {cluster: %q, driver: %s, volumeID: v, kind: Mount, node: n2}}`,
+		s.do("get", "namespace", "kube-system", "-o", "jsonpath={.metadata.uid}"), diskDriver)))
+	s.want(0)
+	s.do("patch", "node", "n2", "--subresource=status", "-p", `{"status":{"conditions":[{"type":"Ready","status":"Unknown"}]}}`)
+	s.follow(s.want(1, "2 of 2 nodes (1 not Ready)", "node n2 (2 volumes)", "make sure that it is off", "!No problem"))
+	s.want(0, "(1 not Ready)")
+	s.do("delete", "node", "n2")
+	s.want(0, "holds of the deleted node n2")
+}
+
+func (s scene) testRollouts() {
+	s.claim("one", "ReadWriteOnce")
+	s.claim("many", "ReadWriteMany")
+	for name, c := range map[string]struct{ claim, spec, pod string }{
+		"jams":      {claim: "one"},
+		"jams-too":  {claim: "one", spec: "replicas: 2, strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}},"},
+		"recreates": {claim: "one", spec: "strategy: {type: Recreate},"},
+		"yields":    {claim: "one", spec: "strategy: {rollingUpdate: {maxUnavailable: 1}},"},
+		"idle":      {claim: "one", spec: "replicas: 0,"},
+		"pinned":    {claim: "one", pod: "nodeName: n1,"},
+		"shares":    {claim: "many"},
+		"clings": {claim: "one", pod: "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+			"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: clings}}}]}},"},
+	} {
+		s.ok(s.Apply(fmt.Sprintf(`---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: db}, spec: {%s selector: {matchLabels: {app: %[1]s}}, template: {
+  metadata: {labels: {app: %[1]s}}, spec: {%[3]s containers: [{name: app, image: app}], volumes: [{name: data, persistentVolumeClaim: {claimName: %s}}]}}}}`,
+			name, c.spec, c.pod, c.claim)))
+	}
+	s.follow(s.want(1, "Problem: A rolling update of deployment db/jams and deployment db/jams-too will jam"))
+	s.want(0, "!rolling update")
 }
 
 func (s scene) testModes() {
@@ -114,7 +157,7 @@ func (s scene) testProfile() {
 		s.do("annotate", "--overwrite", "csidriver", diskDriver, "csi-ordinal.io/profile="+facts)
 	}
 	annotate("detach-fences=true,snapshot-interval=10m")
-	s.want(0, "Profile: by the CSIDriver's annotation: separate-volumes=false, detach-fences=true,", "snapshot-interval=10m0s")
+	s.want(0, "Profile: by the CSIDriver's annotation: separate-volumes=false, detach-fences=true,", "snapshot-interval=10m")
 	annotate("detach-fences=true,never-stages=yes\x1b[2J")
 	s.want(1, "since the annotation cannot be read: separate-volumes=false, detach-fences=false,", `never-stages is "yes\x1b[2J"`)
 }
@@ -157,7 +200,7 @@ func (s scene) testEvents() {
 	s.event(earlier, "WouldRefuse", "about another claim")
 	s.event(claim, "WouldPlace", "to zone-b")
 	s.event(corev1.ObjectReference{Kind: "Node", Name: "n1"}, "SweepOff", "sees no mounts")
-	s.want(0, "Warning: WouldPlace for claim db/data at", "to zone-b", "SweepOff for node n1", "!another claim")
+	s.want(0, "Warning: WouldPlace for claim db/data, last at", "to zone-b", "SweepOff for node n1", "!another claim")
 
 	s.event(claim, "WouldRefuse", "held\x1b]0;title\a\n    kubectl delete all\u202e"+strings.Repeat("x", 900))
 	s.event(claim, "SecondMount", "mounted twice")

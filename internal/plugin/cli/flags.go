@@ -5,6 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
 // clusterFlags are what a suggested kubectl command needs to reach the cluster that this one did, as the same user.
@@ -44,4 +46,14 @@ func notEmpty(cmd *cobra.Command, flags ...string) error {
 		}
 	}
 	return nil
+}
+
+// takeKindApart lets a verb that takes targets have them as kubectl does, with the kind in a word of its own: sts db.
+func takeKindApart(cmd *cobra.Command) {
+	validate, run := cmd.Args, cmd.RunE
+	if validate == nil || run == nil {
+		return
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error { return validate(cmd, cluster.JoinKind(args)) }
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return run(cmd, cluster.JoinKind(args)) }
 }

@@ -11,6 +11,7 @@ func newHistory(p *plugin) *cobra.Command {
 		Use:   "history TARGET",
 		Short: "Show every disk that a member has had, and what happened to each",
 		Long: `Say whether a member's disk ever changed, and show one timeline across all of its volumes.
+It has one line for each thing that happened, and with -o wide one for each step.
 
 ` + targetHelp,
 		Example:           `  kubectl ordinal history db-1`,
@@ -20,6 +21,6 @@ func newHistory(p *plugin) *cobra.Command {
 			return p.inspect(cmd, args, func(s inspect.Session) error { return s.History(cmd.Context(), args[0]) })
 		},
 	}
-	addFormats(cmd, "json", "yaml")
+	addFormats(cmd, "wide", "json", "yaml")
 	return cmd
 }

@@ -97,7 +97,7 @@ metadata:
 func TestReportSaysHowToEnforceAndWhatARestartBreaks(t *testing.T) {
 	got := inject(t, shapeText(t, "usual"))
 	same(t, "mode", flagOf(proxyOf(t, got.stdout), "--mode"), "observe")
-	contains(t, got.stderr, "--mode enforce", "csidriver disk.example.com csi-ordinal.io/mode=enforce", "FUSE")
+	contains(t, got.stderr, "csidriver disk.example.com csi-ordinal.io/mode=enforce", "FUSE")
 }
 
 func TestWindowsPodsPassWithAWarning(t *testing.T) {

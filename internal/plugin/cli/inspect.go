@@ -11,7 +11,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/operate"
 )
 
-const targetHelp = `TARGET is a member such as db-1, or sts/NAME, pod/NAME, pvc/NAME, pv/NAME or a backend's volume ID.`
+const targetHelp = `TARGET is a member such as db-1, or sts/NAME, deploy/NAME, pod/NAME, pvc/NAME, pv/NAME or a backend's volume ID.`
 
 // inspect runs one of the verbs list, history, explain, release-hold and purge.
 func (p *plugin) inspect(cmd *cobra.Command, args []string, verb func(inspect.Session) error) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/printers"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/operate"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/session"
@@ -50,12 +51,12 @@ func addSwapFlags(cmd *cobra.Command, o *operate.SwapOptions) {
 	flags.BoolVar(&o.DryRun, "dry-run", false, "check and show what would happen, and change nothing")
 	flags.StringVarP(&output, "output", "o", "", "print the VolumeSwap as yaml or json, and all else to standard error")
 	flags.BoolVar(&o.Wait, "wait", true, "follow the swap until the members are Ready")
-	flags.DurationVar(&o.Timeout, "timeout", 0, "stop waiting after this long, and let the swap go on; 0 is no limit")
-	flags.DurationVar(&o.Deadline, "deadline", 30*time.Minute, "put everything back if the time from stop to start takes longer")
-	flags.DurationVar(&o.PrepareDeadline, "prepare-deadline", 24*time.Hour,
+	flags.Var(text.NewDurationFlag(&o.Timeout, 0), "timeout", "stop waiting after this long, and let the swap go on; 0 is no limit")
+	flags.Var(text.NewDurationFlag(&o.Deadline, 30*time.Minute), "deadline", "put everything back if the time from stop to start takes longer")
+	flags.Var(text.NewDurationFlag(&o.PrepareDeadline, 24*time.Hour), "prepare-deadline",
 		"put everything back if preparing, while the members still run, takes longer; --deadline, if given alone, bounds preparing too")
 	flags.BoolVar(&o.Force, "force", false, "go on where the checks cannot tell whether a pod can run beside its new volumes")
-	flags.DurationVar(&o.KeepFor, "keep-for", 7*24*time.Hour, "how long the old volumes are kept at least; a longer keep-for annotation counts instead")
+	flags.Var(text.NewDurationFlag(&o.KeepFor, 7*24*time.Hour), "keep-for", "how long the old volumes are kept at least; a longer keep-for annotation counts instead")
 	flags.BoolVar(&o.DisableEviction, "disable-eviction", false, "delete the pods in place of evicting them, which ignores disruption budgets")
 	completeWith(cmd, "output", "yaml", "json")
 	cmd.PreRunE = func(*cobra.Command, []string) error {

@@ -18,10 +18,9 @@ func TestUnclearPodIsRefusedWithTheFlagThatSettlesIt(t *testing.T) {
 	plain, node, helped := shapeText(t, "mixed-spellings"), shapeText(t, "hooks"), shapeText(t, "two-candidates")
 	const controller = "Deployment/controller"
 	for name, c := range map[string]struct{ text, object, flag, value string }{
-		"two candidates":            {shapeText(t, "two-candidates"), controller, "--driver-container", "driver"},
-		"driver with --csi-address": {edit(t, plain, "--endpoint=", "--csi-address="), controller, "--driver-container", "driver"},
-		"node with --csi-address":   {edit(t, node, "--endpoint=", "--csi-address="), "DaemonSet/node", "--driver-container", "driver"},
-		"helper beside such a one":  {edit(t, helped, "--endpoint=", "--csi-address="), controller, "--driver-container", "driver"},
+		"two candidates":           {shapeText(t, "two-candidates"), controller, "--driver-container", "driver"},
+		"two with --csi-address":   {edit(t, plain, "--endpoint=", "--csi-address=", "name: attacher", "name: addons", "csi-attacher", "addons"), controller, "--driver-container", "driver"},
+		"helper beside such a one": {edit(t, helped, "--endpoint=", "--csi-address="), controller, "--driver-container", "driver"},
 		"helper that dials it": {
 			edit(t, helped, "--endpoint=", "--csi-address=", "exporter:1\n", "exporter:1\n          args: [--socket=/csi/csi.sock]\n"),
 			controller, "--driver-container", "driver",
@@ -44,6 +43,51 @@ func TestUnclearPodIsRefusedWithTheFlagThatSettlesIt(t *testing.T) {
 			mustRun(t, "", append(args, c.flag, c.value)...)
 		})
 	}
+}
+
+func TestOneRefusalNamesEveryFlagThatIsNeeded(t *testing.T) {
+	unclear := edit(t, shapeText(t, "two-candidates"), "serviceAccountName: disk\n", "serviceAccountName: disk\n      securityContext: {runAsNonRoot: true}\n")
+	hidden := edit(t, shapeText(t, "hidden-address"), "  name: controller\n", "  name: hidden\n")
+	text := unclear + "---\n" + hidden
+	refused(t, run(t, text, injectArgs()...), "Deployment/controller", "--driver-container", "--run-as-user", "Deployment/hidden", "--csi-address")
+	inject(t, text, "--driver-container=driver", "--run-as-user=1000", "--csi-address=/csi/csi.sock")
+}
+
+func TestPodWithASocketThatHasNoServerOrTwoIsRefused(t *testing.T) {
+	relay, vendor := shapeText(t, "relay"), shapeText(t, "vendor-socket")
+	for name, c := range map[string]struct {
+		text, want string
+		flags      []string
+	}{
+		"a private volume parts relay and driver": {relay, "would no longer share the socket", []string{"--driver-container=backend", "--method=mount"}},
+		"a bystander is named":                    {shapeText(t, "two-candidates"), `both the proxy and container "driver" would serve`, []string{"--driver-container=exporter"}},
+		"the helper is named":                     {vendor, "--driver-container", []string{"--driver-container=helper", "--method=mount"}},
+		"a second way into the driver": {
+			edit(t, vendor, "--endpoint=unix:///csi/vendor.sock", "--idle", "--endpoint=unix:///csi/csi.sock", "--endpoint=unix:///csi/csi.sock,unix:///csi/vendor.sock"),
+			"would go around the proxy", []string{"--driver-container=driver"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) { refused(t, run(t, c.text, injectArgs(c.flags...)...), c.want) })
+	}
+}
+
+func TestDriverBehindARelayMayBeNamedAndGivesTheSweepItsMounts(t *testing.T) {
+	relay := shapeText(t, "relay")
+	got := inject(t, relay, "--driver-container=backend")
+	same(t, "the pod", got.stdout, inject(t, relay).stdout)
+	same(t, "kubelet's folder", flagOf(proxyOf(t, got.stdout), "--kubelet-dir"), "/var/lib/kubelet")
+	same(t, "warnings", strings.Contains(got.stderr, "Warning"), false)
+}
+
+func TestReportClaimsNoModeThatTheClusterMayOverride(t *testing.T) {
+	usual := shapeText(t, "usual")
+	report := inject(t, usual).stderr
+	contains(t, report, "with --mode=observe;", "A mode annotation in the cluster overrides the flag")
+	same(t, "a claim about the cluster", strings.Contains(report, ", in observe mode"), false)
+	live := "apiVersion: storage.k8s.io/v1\nkind: CSIDriver\nmetadata: {name: disk.example.com, uid: x, annotations: {csi-ordinal.io/mode: enforce}}\n---\n"
+	report = inject(t, live+usual).stderr
+	contains(t, report, "which the CSIDriver's annotation overrides with enforce")
+	same(t, "advice to enforce", strings.Contains(report, "To enforce"), false)
 }
 
 func TestUnknownSidecarLeavesAPlainDriverPlain(t *testing.T) {

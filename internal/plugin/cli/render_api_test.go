@@ -4,6 +4,7 @@ package cli_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cli"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/remedies"
 )
 
 // TestMain lets Helm run this test program as the plugin, through a link of that name.
@@ -21,7 +23,13 @@ func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "kubectl-ordinal" {
 		os.Exit(cli.Run(context.Background(), os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
 	}
-	os.Exit(m.Run())
+	if m.Run(); !remedies.WholeSuite() {
+		return
+	}
+	if err := remedies.Unproven("../check"); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
 }
 
 func program(t *testing.T, name string, args ...string) outcome {
@@ -185,4 +193,22 @@ func TestComponentFollowsTheOverlaysPrefixAndNamespace(t *testing.T) {
 		}
 	}
 	t.Errorf("no wrapped node pod in:\n%s", built)
+}
+
+func TestComponentFailsWhenAKnownWorkloadGainsADriver(t *testing.T) {
+	const agent = `---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: agent, namespace: storage}
+spec:
+  template:
+    spec:
+      containers:
+        - {name: agent, image: "agent:1", env: [{name: PASSWORD, value: hunter2}]}
+`
+	base, folder := shapeText(t, "usual")+agent, t.TempDir()
+	inject(t, base, "--kustomize", filepath.Join(folder, "ordinal"))
+	same(t, "a setting of the agent in the Component", strings.Contains(read(t, filepath.Join(folder, "ordinal", "kustomization.yaml")), "hunter2"), false)
+	output(t, kustomize(t, folder, edit(t, base, "agent:1", "agent:2", "hunter2", "other"), ""))
+	refused(t, kustomize(t, folder, base+"        - {name: provisioner, image: csi-provisioner, args: [--csi-address=/csi/csi.sock]}\n", ""), "test")
 }

@@ -75,5 +75,8 @@ func newRoot(p *plugin) *cobra.Command {
 		newCheck(p),
 		newVersion(p),
 	)
+	for _, cmd := range root.Commands() {
+		takeKindApart(cmd)
+	}
 	return root
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"unicode"
@@ -19,6 +18,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/remedies"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/testcluster"
 )
 
@@ -103,7 +103,8 @@ func (s scene) setStatus(pod *corev1.Pod) *corev1.Pod {
 func (s scene) register(node, system string, drivers ...string) {
 	s.Helper()
 	meta := metav1.ObjectMeta{Name: node, Labels: map[string]string{corev1.LabelOSStable: system}}
-	_, err := s.api.CoreV1().Nodes().Create(s.Context(), &corev1.Node{ObjectMeta: meta}, metav1.CreateOptions{})
+	ready := corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}}
+	_, err := s.api.CoreV1().Nodes().Create(s.Context(), &corev1.Node{ObjectMeta: meta, Status: ready}, metav1.CreateOptions{})
 	s.ok(err)
 	csiNode := &storagev1.CSINode{ObjectMeta: meta}
 	for _, name := range drivers {
@@ -172,6 +173,7 @@ func (s scene) check(flags ...string) checked {
 			s.Errorf("unfit for a terminal: %q", line)
 		}
 	}
+	remedies.Saw(s.T, got.stdout)
 	return checked{got, strings.Join(strings.Fields(got.stdout), " ")}
 }
 
@@ -190,8 +192,6 @@ func (s scene) want(status int, phrases ...string) checked {
 	return got
 }
 
-var suggestion = regexp.MustCompile(`(?m)^    kubectl (.*\\\n)*.*$`)
-
 // follow pastes each suggested command into a shell.
 func (s scene) follow(got checked) {
 	s.Helper()
@@ -199,7 +199,8 @@ func (s scene) follow(got checked) {
 	s.ok(err)
 	bin := s.TempDir()
 	s.ok(os.Symlink(self, filepath.Join(bin, "kubectl-ordinal")))
-	for _, command := range suggestion.FindAllString(got.stdout, -1) {
-		output(s.T, program(s.T, "env", "PATH="+bin+":"+os.Getenv("PATH"), "KUBECONFIG="+os.DevNull, "KUBECACHEDIR="+bin, "bash", "-o", "pipefail", "-c", command))
+	for _, step := range remedies.Steps(got.stdout) {
+		output(s.T, program(s.T, "env", "PATH="+bin+":"+os.Getenv("PATH"), "KUBECONFIG="+os.DevNull, "KUBECACHEDIR="+bin, "bash", "-o", "pipefail", "-c", step.Command))
+		remedies.Ran(s.T, step, step.LeadIn)
 	}
 }

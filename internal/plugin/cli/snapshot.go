@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/capture"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/operate"
 )
 
 func newSnapshot(p *plugin) *cobra.Command {
-	var o capture.Options
+	var o operate.SnapshotOptions
 	cmd := &cobra.Command{
 		Use:   "snapshot (MEMBER | sts/NAME) [--name NAME]",
 		Short: "Snapshot every claim of a member or a set",
@@ -25,8 +25,8 @@ Nothing stops, nothing is asked, and the controller is not needed.`,
 			if cmd.Flag("retain").Changed && o.Retain < 1 {
 				return errors.New("--retain must be at least 1")
 			}
-			if o.DriverErrorWait < 0 {
-				return errors.New("--driver-error-wait must not be negative")
+			if o.DriverErrorWait < 0 || o.Timeout < 0 {
+				return errors.New("--timeout and --driver-error-wait must not be negative")
 			}
 			if err := notEmpty(cmd, "name", "class"); err != nil {
 				return err
@@ -38,7 +38,8 @@ Nothing stops, nothing is asked, and the controller is not needed.`,
 	flags.StringVar(&o.Name, "name", "", "the snapshot's name (default: the time in UTC)")
 	flags.StringVar(&o.Class, "class", "", "the VolumeSnapshotClass (default: the driver's default, or its only one)")
 	flags.IntVar(&o.Retain, "retain", 0, "then delete all but this many of the target's snapshots; one taken with --name and without --retain always stays")
-	flags.DurationVar(&o.DriverErrorWait, "driver-error-wait", time.Minute, "how long the driver must go on refusing a snapshot before that counts as final")
+	flags.Var(text.NewDurationFlag(&o.DriverErrorWait, time.Minute), "driver-error-wait", "how long the driver must go on refusing a snapshot before that counts as final")
+	flags.Var(text.NewDurationFlag(&o.Timeout, 0), "timeout", "stop waiting after this long, and let the snapshot go on; 0 is no limit")
 	flags.BoolVar(&o.AllowSkew, "allow-skew", false, "accept that a running member's several claims are not captured at one instant")
 	return cmd
 }

@@ -45,6 +45,13 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
  spec: {volumeName: %[1]s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, name, annotations)))
 		s.do("wait", "pv/"+name, "--for=jsonpath={.status.phase}=Bound", "--timeout=2m")
 	}
+	s.ok(s.InstallSnapshotCRDs())
+	s.ok(s.Apply(`---
+{apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshot, spec: {source: {persistentVolumeClaimName: data-db-0}},
+ metadata: {name: of-move, namespace: storage, labels: {csi-ordinal.io/swap: gone}, annotations: {csi-ordinal.io/kept-until: "2100-01-01T00:00:00Z"}}}
+---
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: unreadable, annotations: {csi-ordinal.io/keep: "{"}},
+ spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /unreadable}, storageClassName: none}}`))
 	s.do("rollout", "status", "daemonset/node", "-n", "storage")
 
 	await := func(phrase string) (got checked) {
@@ -63,7 +70,7 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 		same(t, "steps for later", strings.Count(got.prose, "[later]"), 7-i)
 		contains(t, got.prose, says)
 		if strings.HasPrefix(says, "PV old") {
-			for _, bound := range []string{"PV swapped was set to Retain by a swap", "another claim has bound it", "PV pinned is pinned"} {
+			for _, bound := range []string{"PV swapped was set to Retain by a swap", "another claim has bound it", "PV pinned is pinned", "A move has left volumesnapshot storage/of-move"} {
 				contains(t, got.prose, bound)
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -78,7 +79,8 @@ type Cluster struct {
 	// Unseen are the kinds that could not be read. Nothing may be concluded from the absence of such objects.
 	Unseen []Unseen
 	// Volumes is set by [Cluster.JoinVolumes].
-	Volumes []*Volume
+	Volumes     []*Volume
+	podsByClaim map[types.NamespacedName][]*corev1.Pod
 }
 
 // Read lists kinds side by side. A kind that cannot be listed stays empty, and is added to Unseen in the order given.

@@ -5,6 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
@@ -21,17 +27,44 @@ const (
 	ClaimTarget
 	PVTarget
 	SwapTarget
+	DeploymentTarget
+	SnapshotTarget
 	// IDTarget is a backend's volume ID. It has no spelling, and is tried when nothing else fits.
 	IDTarget
 )
 
-// spellings are what may stand before the slash.
-var spellings = map[TargetKind][]string{
-	SetTarget:   {"sts", "statefulset", "statefulsets", "statefulset.apps", "statefulsets.apps"},
-	PodTarget:   {"", "po", "pod", "pods"},
-	ClaimTarget: {"pvc", "persistentvolumeclaim", "persistentvolumeclaims"},
-	PVTarget:    {"pv", "persistentvolume", "persistentvolumes"},
-	SwapTarget:  {"swap", "swaps", "volumeswap", "volumeswaps", "volumeswap.csi-ordinal.io", "volumeswaps.csi-ordinal.io"},
+// spellings are the names that kubectl takes for each kind, with the usual one first, and then the kind's API group.
+var spellings = map[TargetKind]struct {
+	names []string
+	group string
+}{
+	SetTarget:        {[]string{"sts", "statefulset", "statefulsets"}, appsv1.GroupName},
+	DeploymentTarget: {[]string{"deploy", "deployment", "deployments"}, appsv1.GroupName},
+	PodTarget:        {names: []string{"pod", "po", "pods"}},
+	ClaimTarget:      {names: []string{"pvc", "persistentvolumeclaim", "persistentvolumeclaims"}},
+	PVTarget:         {names: []string{"pv", "persistentvolume", "persistentvolumes"}},
+	SwapTarget:       {[]string{"swap", "swaps", "volumeswap", "volumeswaps"}, v1alpha1.Group},
+	SnapshotTarget:   {[]string{"volumesnapshot", "volumesnapshots", "vs"}, snapshotv1.GroupName},
+}
+
+// kindOf reads RESOURCE, RESOURCE.GROUP or RESOURCE.VERSION.GROUP.
+func kindOf(word string) TargetKind {
+	versioned, plain := schema.ParseResourceArg(strings.ToLower(word))
+	for kind, spelt := range spellings {
+		inGroup := plain.Group == "" || plain.Group == spelt.group || (versioned != nil && versioned.Group == spelt.group)
+		if inGroup && slices.Contains(spelt.names, plain.Resource) {
+			return kind
+		}
+	}
+	return NoTarget
+}
+
+// JoinKind turns kubectl's "KIND NAME..." into "KIND/NAME...". It leaves any other arguments as they are.
+func JoinKind(args []string) []string {
+	if len(args) < 2 || kindOf(args[0]) == NoTarget {
+		return args
+	}
+	return sift.Map(args[1:], func(name string) string { return args[0] + "/" + name })
 }
 
 // A Target is what the user named.
@@ -44,22 +77,16 @@ type Target struct {
 
 // ParseTarget reads KIND/NAME or NAME. An unknown kind gives NoTarget.
 func ParseTarget(typed string) Target {
-	prefix, name, found := strings.Cut(typed, "/")
-	if !found {
-		prefix, name = "", typed
+	if kind, name, found := strings.Cut(typed, "/"); found {
+		return Target{Kind: kindOf(kind), Name: name}
 	}
-	for kind, words := range spellings {
-		if slices.Contains(words, strings.ToLower(prefix)) {
-			return Target{Kind: kind, Name: name}
-		}
-	}
-	return Target{Name: name}
+	return Target{Kind: PodTarget, Name: typed}
 }
 
 // String is the usual spelling. Snapshots store it to name their series, so it must not change.
 func (t Target) String() string {
-	if words := spellings[t.Kind]; words != nil && words[0] != "" {
-		return words[0] + "/" + t.Name
+	if spelt, has := spellings[t.Kind]; has && t.Kind != PodTarget {
+		return spelt.names[0] + "/" + t.Name
 	}
 	return t.Name
 }
@@ -81,12 +108,19 @@ func (c *Cluster) ResolveVolumes(typed string) (Target, error) {
 			return v.Member == name || (v.Claim != nil && sift.Named(c.PodsUsing(v), name) != nil)
 		})
 		exists = c.MemberNamed(name) != nil || sift.Named(c.Pods, name) != nil
+	case t.Kind == DeploymentTarget:
+		deployment := sift.Named(c.Deployments, name)
+		exists = deployment != nil
+		t.Volumes = sift.Only(c.LocalVolumes(), func(v *Volume) bool {
+			inTemplate := exists && slices.Contains(ClaimsOf(&corev1.Pod{Spec: deployment.Spec.Template.Spec}), v.ClaimName)
+			return inTemplate || slices.ContainsFunc(c.PodsUsing(v), func(pod *corev1.Pod) bool { return DeploymentOf(pod) == name })
+		})
 	case t.Kind == ClaimTarget:
 		t.Volumes = sift.Only(c.LocalVolumes(), func(v *Volume) bool { return v.ClaimName == name })
 	case t.Kind == PVTarget:
 		t.Volumes = sift.Only(c.Volumes, func(v *Volume) bool { return v.PVName == name || (v.Record != nil && v.Record.Name == name) })
 	}
-	if exists || len(t.Volumes) > 0 {
+	if exists || len(t.Volumes) > 0 || len(c.PastClaims(t)) > 0 {
 		return t, nil
 	}
 	// An ID may have slashes. A console often shows only its last part, as with aws://us-east-1a/vol-1.
@@ -102,9 +136,18 @@ func (c *Cluster) ResolveVolumes(typed string) (Target, error) {
 }
 
 func (c *Cluster) notFound(typed string) error {
-	message := fmt.Sprintf("%q is no member, sts/, pod/ or pvc/ in %s, and no pv/ or volume ID", typed, c.Scope())
+	t := ParseTarget(typed)
+	message := fmt.Sprintf("no member, pod, PV or volume ID %q was found in %s", typed, c.Scope())
+	switch kind := map[TargetKind]string{SetTarget: "StatefulSet", DeploymentTarget: "Deployment", ClaimTarget: "PVC"}[t.Kind]; {
+	case kind != "":
+		message = fmt.Sprintf("%s %q was not found in %s", kind, t.Name, c.Scope())
+	case t.Kind == PVTarget:
+		message = fmt.Sprintf("PV %q was not found", t.Name)
+	case t.Kind != PodTarget:
+		message = fmt.Sprintf("%q is not a target here; name a member, sts/NAME, deploy/NAME, pod/NAME, pvc/NAME, pv/NAME or a volume ID", typed)
+	}
 	if kinds := c.DescribeUnseen(Forbidden); kinds != "" {
-		message += " that you can see; you may not list " + kinds
+		message += "; you may not list " + kinds
 	}
 	if sift.Named(c.Sets, typed) != nil {
 		return fmt.Errorf("%s; the whole set is sts/%s", message, typed)

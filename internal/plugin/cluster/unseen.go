@@ -62,6 +62,7 @@ var shows = map[Kind]string{
 	Sets: "members", Pods: "pods", Claims: "claims", PVs: "volume IDs and zones", Records: "timelines and past disks",
 	Holds: "holders", Swaps: "swaps", Snapshots: "snapshots", Nodes: "where a pod can run", Classes: "binding modes",
 	Attachments: "attachments", Events: "warnings", Contents: "which volume a snapshot has captured",
+	CSINodes: "where a driver runs", Deployments: "their claims",
 }
 
 // DescribeUnseen names the kinds that are unseen for reason, each with what it would show.

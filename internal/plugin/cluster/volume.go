@@ -14,7 +14,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
@@ -29,6 +28,7 @@ type Volume struct {
 	Driver        string            `json:"driver,omitempty"`
 	ID            string            `json:"volumeID,omitempty"`
 	Zone          string            `json:"zone,omitempty"`
+	Node          string            `json:"node,omitempty"`
 	Bytes         int64             `json:"capacityBytes,omitempty"`
 	Holder        string            `json:"holder,omitempty"`
 	State         v1alpha1.State    `json:"state"`
@@ -47,7 +47,10 @@ type Volume struct {
 
 	lifecycle.VolumeObjects `json:"-"`
 	Holds                   []*v1alpha1.VolumeHold `json:"-"`
-	ordinal                 int32
+	// Tenures are the claims that have had the volume, oldest first.
+	Tenures  []Tenure `json:"-"`
+	ordinal  int32
+	topology []v1alpha1.Segments
 }
 
 // JoinVolumes makes one volume of each claim, of each PV that has none, and of each record that has neither.
@@ -59,6 +62,7 @@ func (c *Cluster) JoinVolumes(now time.Time) {
 		}
 	}
 	holds := indexHolds(c.Holds)
+	c.indexPods()
 	add := func(name string, claim *corev1.PersistentVolumeClaim) {
 		objects := lifecycle.VolumeObjects{Claim: claim, PV: pvs[name], Record: records[name]}
 		c.Volumes = append(c.Volumes, c.describe(objects, holds, now))
@@ -109,6 +113,7 @@ func (c *Cluster) describe(objects lifecycle.VolumeObjects, holds holdIndex, now
 		v.readClaim()
 	}
 	v.findMember(c.Sets)
+	v.readTenures()
 	v.Holds = holds.on(v)
 	if hold := cmp.Or(v.Hold(v1alpha1.MountHold), v.Hold(v1alpha1.AttachHold)); hold != nil {
 		v.Holder = hold.Spec.Node
@@ -118,7 +123,8 @@ func (c *Cluster) describe(objects lifecycle.VolumeObjects, holds holdIndex, now
 
 func (v *Volume) readRecord(seesPVs bool) {
 	spec, status := v.Record.Spec, v.Record.Status
-	v.Driver, v.ID, v.Zone, v.Bytes = spec.Driver, status.VolumeID, status.Zone, status.CapacityBytes
+	v.Driver, v.ID, v.Bytes = spec.Driver, status.VolumeID, status.CapacityBytes
+	v.locate(status.Topology, status.Zone)
 	v.KeptUntil, v.Source = status.KeptUntil, status.Source
 	if spec.Claim != nil {
 		v.Namespace, v.ClaimName = spec.Claim.Namespace, spec.Claim.Name
@@ -132,7 +138,8 @@ func (v *Volume) readPV() {
 	pv, identity := v.PV, volumes.Identity(v.PV)
 	v.Note, _ = retention.Read(pv) // one that cannot be read has its own Event
 	v.PVName, v.Driver, v.ID, v.Bytes = pv.Name, identity.Driver, identity.ID, pv.Spec.Capacity.Storage().Value()
-	v.Zone = cmp.Or(v.Zone, placement.DescribeZones(volumes.Topology(pv), ""), pv.Labels[corev1.LabelTopologyZone], pv.Labels[corev1.LabelFailureDomainBetaZone])
+	v.locate(volumes.Topology(pv), v.Zone)
+	v.Zone = cmp.Or(v.Zone, pv.Labels[corev1.LabelTopologyZone], pv.Labels[corev1.LabelFailureDomainBetaZone])
 	v.ReclaimPolicy, v.Pinned, v.KeptUntil = string(pv.Spec.PersistentVolumeReclaimPolicy), retention.Pinned(pv), nil
 	if ref := pv.Spec.ClaimRef; ref != nil && ref.UID != pv.UID && (v.ClaimName == "" || pv.Status.Phase == corev1.VolumeBound) {
 		v.Namespace, v.ClaimName = ref.Namespace, ref.Name
@@ -235,16 +242,4 @@ func (v *Volume) Title() string {
 // LocalVolumes are those that are, or were, in the namespace that was read.
 func (c *Cluster) LocalVolumes() []*Volume {
 	return sift.Only(c.Volumes, func(v *Volume) bool { return c.Namespace == "" || v.Namespace == c.Namespace })
-}
-
-// PodsUsing returns the pods that have v's claim and have not ended, oldest first.
-func (c *Cluster) PodsUsing(v *Volume) []*corev1.Pod {
-	users := sift.Only(c.Pods, func(pod *corev1.Pod) bool {
-		return pod.Namespace == v.Namespace && !lifecycle.PodEnded(pod) && slices.ContainsFunc(pod.Spec.Volumes, func(used corev1.Volume) bool {
-			return (used.PersistentVolumeClaim != nil && used.PersistentVolumeClaim.ClaimName == v.ClaimName) ||
-				(used.Ephemeral != nil && pod.Name+"-"+used.Name == v.ClaimName)
-		})
-	})
-	slices.SortStableFunc(users, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	return users
 }

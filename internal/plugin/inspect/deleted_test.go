@@ -29,17 +29,17 @@ func TestDeletedClaimsAreNamedAndTheirRescueWorks(t *testing.T) {
 	data, _ := s.Bound("data-db-0")
 	wal, _ := s.Bound("wal-db-0")
 	s.kubectl("delete", "pvc", data.Name, wal.Name, "--wait=false")
-	const summary = "Claims data-db-0, wal-db-0 are being deleted, and go at the next restart"
+	const summary = "Claims data-db-0, wal-db-0 are being deleted, and will go at the next restart"
 	s.ordinal("list", "pvc/data-db-0").says("Terminating", summary, "is then DELETED", "reuse=true", "pv/"+wal.Spec.VolumeName)
 	s.ordinal("list", "-o", "json").says(`"claimTerminating": true`, "!Repair")
 	s.tenant().ordinal("explain", "db-0").says(summary, "cannot be seen")
-	explained := s.ordinal("explain", "sts/db").says(summary, "is then DELETED", "!healthy")
+	explained := s.ordinal("explain", "sts/db").says(summary, "is then DELETED", "!: Healthy")
 
 	s.Hold(fakenode.Provisioning) // as a proxy does for a claim that has a kept volume
-	s.follow(explained, mends)
+	s.follow(explained, mends+"|Option")
 	s.awaitNewClaimOn(data)
 	s.awaitNewClaimOn(wal)
-	s.await("explain db-0", "healthy")
+	s.await("explain db-0", ": Healthy")
 }
 
 func TestDeletedPVIsNamedAndItsRescueWorks(t *testing.T) {
@@ -52,7 +52,7 @@ func TestDeletedPVIsNamedAndItsRescueWorks(t *testing.T) {
 	s.await("list", "Protected")
 	s.kubectl("delete", "pv", pv.Name, "--wait=false")
 	s.ordinal("list").says("Terminating", "!Protected", "a new claim starts EMPTY")
-	explained := s.ordinal("explain", "db-0").says("PV "+pv.Name+" is being deleted", "!healthy")
+	explained := s.ordinal("explain", "db-0").says("PV "+pv.Name+" is being deleted", "!: Healthy")
 
 	s.follow(explained, mends)
 	s.await("list", "Protected", "!Terminating")
@@ -70,8 +70,7 @@ func (s scene) mounting(annotations map[string]string) {
 	s.t.Helper()
 	claim, set := rig.Claim(s.Namespace, "dbfiles"), s.Set("db", 1)
 	claim.Spec.StorageClassName, set.Annotations = &s.Namespace, annotations
-	source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}
-	set.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}}}
+	mountByName(&set.Spec.Template.Spec, claim.Name)
 	s.Create(claim)
 	s.Run(set)
 }
@@ -81,7 +80,7 @@ func TestDeletedClaimOfNoMemberKeepsItsDiskAndIsBoundAgain(t *testing.T) {
 	s.mounting(nil)
 	old, _ := s.Bound("dbfiles")
 	s.kubectl("delete", "pvc", old.Name, "--wait=false")
-	s.follow(s.ordinal("explain", "db-0").says("Claim dbfiles is being deleted", "spec.volumeName: "+old.Spec.VolumeName, "!reuse=true"), mends)
+	s.follow(s.ordinal("explain", "db-0").says("Claim dbfiles is being deleted", "explain pv/"+old.Spec.VolumeName, "!reuse=true"), mends)
 	s.DeletePod("db-0")
 	s.await("list --kept", "LeftBehind")
 
@@ -90,13 +89,14 @@ func TestDeletedClaimOfNoMemberKeepsItsDiskAndIsBoundAgain(t *testing.T) {
 	s.Create(claim)
 	s.follow(s.await("explain pvc/dbfiles", "is Released"), mends+"|Option")
 	s.awaitNewClaimOn(old)
+	s.await("explain db-0", ": Healthy")
 }
 
 func TestExplainSaysThatKeepForMissesAClaimMountedByName(t *testing.T) {
 	s := newScene(t, fakenode.Driver{})
 	s.mounting(map[string]string{v1alpha1.KeepForAnnotation: "1h"})
 	s.ordinal("list", "sts/db").says("dbfiles", "Bound")
-	s.follow(s.ordinal("explain", "sts/db").says("It is healthy", "Claim dbfiles is not covered by the set's csi-ordinal.io/keep-for"), "Option")
+	s.follow(s.ordinal("explain", "sts/db").says("!: Healthy", "Claim dbfiles is not covered by the set's csi-ordinal.io/keep-for"), "Option")
 	s.await("list sts/db", "Protected")
-	s.ordinal("explain", "sts/db").says("It is healthy", "!not covered")
+	s.ordinal("explain", "sts/db").says(": Healthy", "!not covered")
 }

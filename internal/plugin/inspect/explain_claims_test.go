@@ -28,7 +28,7 @@ func (s scene) onNFS() *corev1.PersistentVolume {
 	s.t.Helper()
 	pv := s.static("data-db-0", corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: "files.example", Path: "/" + s.Namespace}}, corev1.ReadWriteOnce)
 	s.Run(s.classless())
-	s.await("history db-0", "Bound:")
+	s.await("history db-0 -o wide", "Bound:")
 	// Times are stored in seconds, and a PV that is released in the namespace's first one may be an earlier namespace's.
 	home := &corev1.Namespace{}
 	rig.OK(s.t, s.Get(s.Namespace, home))
@@ -46,8 +46,8 @@ func TestExplainMendsAReleasedPV(t *testing.T) {
 	s.Create(s.classless())
 	explained := s.await("explain db-0", "PV "+pv.Name+" is Released and still points at a deleted claim")
 	s.follow(explained, mends)
-	s.await("explain db-0", "healthy", "files.example:/"+s.Namespace)
-	s.await("history db-0", "is now on volume files.example:", "Released:")
+	s.await("explain db-0", ": Healthy", "files.example:/"+s.Namespace)
+	s.await("history db-0 -o wide", "It is now on volume files.example:", "Released:")
 	_, patch, _ := strings.Cut(explained.stdout, "kubectl patch")
 	s.paste("kubectl patch" + patch).fails("The request is invalid") // it is for the PV as it was
 }
@@ -61,8 +61,8 @@ func TestExplainMendsAPVThatKeepForLeftBehind(t *testing.T) {
 	s.await("list --kept", "LeftBehind")
 	s.Create(s.classless())
 	s.follow(s.await("explain db-0", "PV "+pv.Name+" is Released"), mends)
-	s.await("explain db-0", "healthy")
-	s.await("history db-0", "never changed", "LeftBehind:")
+	s.await("explain db-0", ": Healthy")
+	s.await("history db-0 -o wide", "never changed", "LeftBehind:")
 }
 
 func TestExplainGivesNoRepairThatTakesAnotherNamespacesData(t *testing.T) {
@@ -77,16 +77,18 @@ func TestExplainGivesNoRepairThatTakesAnotherNamespacesData(t *testing.T) {
 	s.await("explain -n default pvc/"+stranger.Name, "is Released", "ANOTHER namespace's", "!Repair:")
 
 	s.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}, s.classless())
-	s.await("explain db-0", "is Released", "an earlier one's of this name", "!Repair:")
+	s.follow(s.await("explain db-0", "is Released", "an earlier one's of this name", "!Repair:"), "Option")
+	s.await("explain db-0", ": Healthy")
 }
 
-func TestExplainNamesALostClaim(t *testing.T) {
+func TestExplainMendsALostClaimOnNFS(t *testing.T) {
 	s := newScene(t, fakenode.Driver{})
 	pv := s.onNFS()
 	s.kubectl("delete", "pv", pv.Name, "--wait=false")
 	s.kubectl("patch", "pv", pv.Name, "-p", `{"metadata":{"finalizers":null}}`)
-	s.await("explain db-0", "Claim data-db-0 has lost its PV "+pv.Name, "Its disk was volume files.example:/"+s.Namespace, "!healthy")
-	rig.OK(t, rig.Is("cause", s.cause("db-0"), "ClaimLost"))
+	s.await("explain db-0", "Claim data-db-0 has lost its PV "+pv.Name, "Its disk was volume files.example:/"+s.Namespace, "!: Healthy")
+	s.follow(s.ordinal("explain", "db-0").says(": ClaimLost", `"server":"files.example"`), mends)
+	s.await("explain db-0", ": Healthy")
 }
 
 func TestExplainOffersAPendingClaimItsKeptVolume(t *testing.T) {
@@ -99,7 +101,7 @@ func TestExplainOffersAPendingClaimItsKeptVolume(t *testing.T) {
 	explained := s.await("explain db-0", "Claim data-db-0 has no volume yet", "is kept as PV "+pv.Name)
 	rig.OK(t, rig.Is("cause", s.cause("db-0"), "ClaimPending"))
 	s.follow(explained, "Option")
-	s.await("explain db-0", "healthy", "files.example:/"+s.Namespace)
+	s.await("explain db-0", ": Healthy", "files.example:/"+s.Namespace)
 }
 
 func TestExplainSaysHowANewNamespaceGetsAKeptVolume(t *testing.T) {
@@ -114,9 +116,8 @@ func TestExplainSaysHowANewNamespaceGetsAKeptVolume(t *testing.T) {
 	set.Annotations = map[string]string{v1alpha1.ReuseAnnotation: "true"}
 	s.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}, set)
 	explained := s.await("explain db-0", "is to get its kept volume back", "a cluster admin allows that", "!has no node", "!Repair:")
-	explained.stdout, _, _ = strings.Cut(explained.stdout, "  Option:      Start")
-	s.follow(explained, "Option")
-	s.await("explain db-0", "healthy", pv.Spec.NFS.Server+":"+pv.Spec.NFS.Path)
+	s.follow(explained, "a cluster admin allows that")
+	s.await("explain db-0", ": Healthy", pv.Spec.NFS.Server+":"+pv.Spec.NFS.Path)
 }
 
 func TestExplainFreesAKeptVolumeFromItsTwinWithoutDeletingIt(t *testing.T) {
@@ -131,15 +132,14 @@ func TestExplainFreesAKeptVolumeFromItsTwinWithoutDeletingIt(t *testing.T) {
 	twin := rig.Twin(pv)
 	twin.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimDelete
 	s.Create(twin, rig.ClaimFor(twin, s.Namespace, "imported"))
-	s.await("history pv/"+twin.Name, "to claim "+s.Namespace+"/imported")
+	s.await("history -o wide pv/"+twin.Name, "to claim "+s.Namespace+"/imported")
 	s.Hold(fakenode.Provisioning)
 	s.Create(set)
 	for _, says := range [][]string{{"keep its PV from deleting the data", "!kubectl delete"}, {"the data stays"}} {
-		explained := s.await("explain db-0", says...)
-		explained.stdout, _, _ = strings.Cut(explained.stdout, "  Option:      Start")
-		s.follow(explained, "Option")
+		s.follow(s.await("explain db-0", says...), says[0])
 	}
-	s.await("explain pv/"+twin.Name, "No claim has")
+	s.await("explain db-0", ": Healthy")
+	s.await("explain pv/"+twin.Name, "No claim has", "would give it two writers", "!Create a claim", "!kubectl ordinal purge")
 	_, exists := s.Volumes()[pv.Spec.CSI.VolumeHandle]
 	rig.OK(t, rig.Is("whether the disk exists", exists, true))
 }

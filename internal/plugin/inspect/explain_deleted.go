@@ -14,36 +14,32 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
-const (
-	claimTerminating = "ClaimTerminating"
-	pvTerminating    = "PVTerminating"
-
-	retainPatch = `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`
-)
+const retainPatch = `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`
 
 // deletions is about the claims and PVs of one member or pod that somebody has deleted, and that only its pod keeps alive.
 // The PVs come first, because the rescue of a claim needs a PV that stays.
 func (s Session) deletions(c *view, volumes []*volume) []*finding {
 	volumes = sift.Only(volumes, func(v *volume) bool { return v.State == lifecycle.Terminating })
-	var found []*finding
+	var all []*finding
 	for _, v := range volumes {
 		if v.PVTerminating {
-			found = append(found, s.deletedPV(v))
+			all = append(all, s.deletedPV(v))
 		}
 	}
 	claims := sift.Only(volumes, func(v *volume) bool { return v.ClaimTerminating })
 	if len(claims) > 0 {
-		found = append(found, s.deletedClaims(c, claims))
+		all = append(all, s.deletedClaims(c, claims))
 	}
-	return found
+	return all
 }
 
 // deletedPV makes the PV object again, since Kubernetes cannot take a deletion back.
 func (s Session) deletedPV(v *volume) *finding {
-	f := &finding{Cause: pvTerminating, Summary: fmt.Sprintf("PV %s is being deleted, and goes when claim %s does.", v.PVName, v.ClaimName)}
+	f := found(pvTerminating, "PV %s is being deleted, and goes when claim %s does.", v.PVName, v.ClaimName)
 	if v.PV.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain {
 		f.saw("Its disk is then left at the backend with no PV. keep-for and reuse cannot give it back, so a new claim starts EMPTY.")
 	} else {
@@ -62,26 +58,58 @@ func (s Session) deletedPV(v *volume) *finding {
 }
 
 func (s Session) deletedClaims(c *view, volumes []*volume) *finding {
-	names := sift.Map(volumes, func(v *volume) string { return v.ClaimName })
-	f := &finding{Cause: claimTerminating, Summary: fmt.Sprintf("Claim %s is being deleted, and goes at the next restart of its pod.", names[0])}
-	if len(names) > 1 {
-		f.Summary = fmt.Sprintf("Claims %s are being deleted, and go at the next restart of their pod.", strings.Join(names, ", "))
+	names := strings.Join(sift.Map(volumes, func(v *volume) string { return v.ClaimName }), ", ")
+	pods := sift.Unique(slices.Concat(sift.Map(volumes, c.PodsNaming)...))
+	ended := sift.Map(sift.Only(pods, lifecycle.PodEnded), (*corev1.Pod).GetName)
+	what, until := "Claim "+names+" is", "at the next restart of its pod"
+	if len(volumes) > 1 {
+		what, until = "Claims "+names+" are", "at the next restart of their pod"
 	}
+	if c.Sees(cluster.Pods) && len(ended) == len(pods) {
+		until = "once nothing holds up the deletion"
+	}
+	f := found(claimTerminating, "%s being deleted, and will go %s.", what, until)
 	for _, v := range volumes {
 		f.saw("%s", fate(v))
+		for _, finalizer := range sift.Only(v.Claim.Finalizers, func(name string) bool { return name != pvc.Protection }) {
+			f.saw("Claim %s also waits for whatever set the finalizer %s to take it off.", v.ClaimName, finalizer)
+		}
+	}
+	for _, pod := range pods {
+		f.saw("Pod %s is %s, and holds up the deletion for as long as it exists.", pod.Name, pod.Status.Phase)
 	}
 	f.saw("Kubernetes cannot take the deletion back, and will not snapshot such a claim.")
 	slot := member.Owner(volumes[0].Claim, c.Sets)
 	ofOneMember := slot != nil && !slices.ContainsFunc(volumes, func(v *volume) bool { return v.Member != slot.Name() })
 	if ofOneMember && slot.InRange() && !c.Lacks(cluster.Records) {
-		s.offerReuse(f, slot.Member, volumes)
+		s.offerReuse(f, slot.Member, volumes, ended)
 		return f
 	}
 	for _, v := range volumes {
 		if v.PV == nil || v.PV.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain {
 			f.offer(repair, "Keep the disk when the claim goes.", s.Kubectl("patch", "pv", v.PVName, "-p", retainPatch))
 		}
-		f.saw("To use the data again once claim %s has gone, create it with spec.volumeName: %s, and run explain again.", v.ClaimName, v.PVName)
+		f.saw("Once claim %s has gone, explain pv/%s prints the way to a new claim on its disk.", v.ClaimName, v.PVName)
+	}
+	if len(ended) > 0 && len(ended) == len(pods) {
+		f.offer(option, "Let the deletion finish, by deleting the pods that have ended. The evidence says what becomes of the disk.",
+			s.KubectlIn(volumes[0].Namespace, append([]string{"delete", "pod"}, ended...)...))
+	}
+	return f
+}
+
+// ownerLeaving finds a set or a namespace that is being deleted, and will take the pod with it.
+func (s subject) ownerLeaving() (f *finding) {
+	switch {
+	case s.home != nil && s.home.DeletionTimestamp != nil:
+		f = found(ownerTerminating, "Namespace %s is being deleted, with its pods and claims.", s.Namespace)
+	case s.slot != nil && s.slot.Set.Deleting:
+		f = found(ownerTerminating, "StatefulSet %s is being deleted, and makes no more pods.", s.slot.Set.Name)
+	default:
+		return nil
+	}
+	for _, v := range sift.Only(s.present, (*volume).IsDisk) {
+		f.saw("If claim %s goes too: %s", v.ClaimName, fate(v))
 	}
 	return f
 }
@@ -100,7 +128,8 @@ func fate(v *volume) string {
 }
 
 // offerReuse lets the claims go, and has the controller give their volumes to the claims that the set makes next.
-func (s Session) offerReuse(f *finding, m member.Member, volumes []*volume) {
+// ended are the pods that have ended, and would keep the claims, and so the member's next pod, waiting.
+func (s Session) offerReuse(f *finding, m member.Member, volumes []*volume, ended []string) {
 	local := func(args ...string) advice.Command { return s.KubectlIn(m.Set.Namespace, args...) }
 	var lacking []string
 	if m.Set.Annotations[v1alpha1.KeepForAnnotation] == "" && slices.ContainsFunc(volumes, func(v *volume) bool { return v.KeepFor == "" }) {
@@ -118,7 +147,7 @@ func (s Session) offerReuse(f *finding, m member.Member, volumes []*volume) {
 		protected = append(protected, "pv/"+v.PVName)
 	}
 	f.offer(repair, "Restart the pod, but only once the controller has protected its disks.",
-		s.Kubectl(protected...).Then(local("delete", "pod", m.Name(), "--wait=false")))
+		s.Kubectl(protected...).Then(local(slices.Concat([]string{"delete", "pod", m.Name()}, ended, []string{"--wait=false", "--ignore-not-found"})...)))
 	f.offer(option, "A driver that is not wrapped may give the new claim an empty disk first. If the old disk is then listed here, put it back with restore --from-volume.",
 		local("ordinal", "list", m.Name(), "--kept", "-o", "wide"))
 }

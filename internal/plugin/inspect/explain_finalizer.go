@@ -23,7 +23,7 @@ func (s subject) swapRemoved() *finding {
 	if at < 0 || slices.ContainsFunc(s.Swaps, holdsPod) {
 		return nil
 	}
-	f := &finding{Cause: "SwapRemoved", Summary: "Its pod has a swap's finalizer, and no swap is running, so its set cannot replace the pod."}
+	f := found(swapRemoved, "The pod has a swap's finalizer, and no swap is running, so its set cannot replace the pod.")
 	f.saw("Pod %s has the finalizer %s. Its swap was probably removed by force.", s.name, v1alpha1.SwapFinalizer)
 	unbound := s.claimsNotBound()
 	for _, claim := range unbound {

@@ -1,7 +1,9 @@
 package inspect
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
@@ -10,47 +12,32 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
-const healthy = "Healthy"
-
-func (s subject) ready() bool { return lifecycle.PodReady(s.own) }
-
 // podState is what is left to say when no volume is found to be in the way.
-func (s subject) podState() *finding {
-	f := &finding{}
-	message, unscheduled := s.unscheduled()
-	switch {
+func (s subject) podState() (f *finding) {
+	switch message, waits := s.unscheduled(); {
 	case !s.Sees(cluster.Pods):
-		f.Cause, f.Summary = "Unknown", "Its pod cannot be seen."
+		f = found(unknown, "You may not list pods, so the pod's state is not known.")
 	case s.own == nil:
-		s.noPod(f)
+		f = s.noPod()
 	case s.ready():
-		f.Cause, f.Summary = healthy, "It is healthy: its pod is Ready on node "+s.own.Spec.NodeName+"."
-	case unscheduled:
-		f.Cause, f.Summary = "Unscheduled", "Its pod has no node, and no volume's zone is seen to be the cause."
+		f = s.readyPod()
+	case waits:
+		f = found(unscheduled, "The pod has no node, and no volume is seen to be the cause.")
 		if message != "" {
 			f.saw("The scheduler says: %s", message)
 		}
 	case s.own.DeletionTimestamp != nil:
-		f.Cause, f.Summary = "Stopping", "Its pod is being stopped on node "+s.own.Spec.NodeName+"."
+		f = found(stopping, "Pod %s is being stopped on node %s.", s.name, s.own.Spec.NodeName)
 	default:
-		f.Cause, f.Summary = "NotReady", "Its pod is on node "+s.own.Spec.NodeName+" and is not Ready. No other node is seen to have its volumes."
-		for _, container := range slices.Concat(s.own.Status.InitContainerStatuses, s.own.Status.ContainerStatuses) {
-			if waiting := container.State.Waiting; waiting != nil {
-				f.saw("Container %s waits: %s %s", container.Name, waiting.Reason, waiting.Message)
-			}
-		}
-		f.sawEvent(s.warnings(s.own.UID)...)
-		f.offer(option, "If its data looks wrong, see whether its disk has changed.", s.kubectl("ordinal", "history", s.name))
+		f = s.unreadyPod()
 	}
 	for _, v := range s.present {
-		switch {
-		case !v.IsDisk():
+		if v.IsDisk() {
+			f.saw("%s.%s", whereIs(v), s.mountsOf(v))
+		} else {
 			f.saw("Claim %s has no volume yet.", v.ClaimName)
-		case v.Zone == "":
-			f.saw("Claim %s is on %s.", v.ClaimName, v.Title())
-		default:
-			f.saw("Claim %s is on %s, in zone %s.", v.ClaimName, v.Title(), v.Zone)
 		}
+		f.Evidence = append(f.Evidence, s.namesakes(v)...)
 	}
 	for _, old := range s.LocalVolumes() {
 		if old.Member == s.name && old.Claim == nil && lifecycle.Unclaimed(old.State) {
@@ -60,24 +47,72 @@ func (s subject) podState() *finding {
 	return f
 }
 
-func (s subject) noPod(f *finding) {
-	f.Cause, f.Summary = "NoPod", "It has no pod."
+// whereIs names a claim's volume and its place, as a sentence without its full stop.
+func whereIs(v *volume) string {
+	where := fmt.Sprintf("Claim %s is on %s", v.ClaimName, v.Title())
+	if v.Node != "" {
+		where += ", which lies on node " + v.Node
+	}
+	if v.Zone != "" {
+		where += ", in zone " + v.Zone
+	}
+	return where
+}
+
+// readyPod calls a pod healthy only if nothing between it and its disks is hidden from the user.
+func (s subject) readyPod() *finding {
+	f := found(healthy, "The pod is Ready, and nothing is wrong between its containers and its disks.")
+	hidden := sift.Only(s.Unseen, func(u cluster.Unseen) bool { return u.Reason == cluster.Forbidden && slices.Contains(needed, u.Kind) })
+	if len(hidden) > 0 {
+		kinds := strings.Join(sift.Map(hidden, func(u cluster.Unseen) string { return string(u.Kind) }), ", ")
+		f = found(unknown, "The pod is Ready, and nothing is wrong in what you may see. You may not list %s.", kinds)
+	}
+	f.saw("Pod %s runs on node %s.", s.name, s.own.Spec.NodeName)
+	if len(cluster.ClaimsOf(s.own)) == 0 {
+		f.saw("Pod %s has no PVC, so no disk keeps what it writes.", s.name)
+	}
+	return f
+}
+
+// needed are the kinds without which no pod is called healthy.
+var needed = []cluster.Kind{cluster.Sets, cluster.Claims, cluster.PVs, cluster.Holds, cluster.Nodes, cluster.CSINodes}
+
+func (s subject) unreadyPod() *finding {
+	f := found(notReady, "Pod %s is on node %s and is not Ready. No other node is seen to have its volumes.", s.name, s.own.Spec.NodeName)
+	if lifecycle.PodEnded(s.own) {
+		f.Summary = fmt.Sprintf("Pod %s has ended, as %s.", s.name, s.own.Status.Phase)
+	}
+	for _, container := range slices.Concat(s.own.Status.InitContainerStatuses, s.own.Status.ContainerStatuses) {
+		if waiting := container.State.Waiting; waiting != nil {
+			f.saw("Container %s waits: %s", container.Name, strings.TrimSpace(waiting.Reason+" "+waiting.Message))
+		}
+	}
+	f.sawEvent(s.warnings(s.own.UID)...)
+	if len(s.present) > 0 {
+		f.offer(option, "If its data looks wrong, see whether its disk has changed.", s.kubectl("ordinal", "history", s.name))
+	}
+	return f
+}
+
+func (s subject) noPod() *finding {
+	f := found(noPod, "There is no pod.")
 	switch {
 	case s.slot == nil:
-		if old := sift.First(s.LocalVolumes(), func(v *volume) bool { return v.Member == s.name && v.State == v1alpha1.Kept && v.Note.Reusable() }); old != nil {
-			f.saw("StatefulSet %s has gone. Create it again with the annotation %s=true, and it gets its kept volumes back. They stay protected only with %s.",
-				old.Set, v1alpha1.ReuseAnnotation, v1alpha1.KeepForAnnotation)
+		gone := func(v *volume) bool { return v.Member == s.name && v.State == v1alpha1.Kept && v.Note.Reusable() }
+		if old := sift.First(s.LocalVolumes(), gone); old != nil {
+			f.saw("StatefulSet %s has gone. Create it again with the annotation %s=true, and it gets its kept volumes back. "+
+				"They stay protected only with %s.", old.Set, v1alpha1.ReuseAnnotation, v1alpha1.KeepForAnnotation)
 		}
 	case !s.slot.InRange():
-		f.Cause, f.Summary = "ScaledAway", "Its set is scaled down, so it has no pod."
+		f = found(scaledAway, "The set is scaled down, so there is no pod.")
 	default:
 		members := member.Names(s.slot.Set.Present())
 		for _, lower := range members[:slices.Index(members, s.name)] {
 			if s.slot.Set.Ordered && !lifecycle.PodReady(sift.Named(s.Pods, lower)) {
-				f.Summary = "It has no pod, because its set waits for " + lower + " to be Ready."
-				return
+				return found(noPod, "There is no pod, because the set waits for %s to be Ready.", lower)
 			}
 		}
 		f.sawEvent(s.warnings(s.slot.Set.UID)...)
 	}
+	return f
 }

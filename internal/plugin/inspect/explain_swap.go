@@ -2,8 +2,8 @@ package inspect
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -11,17 +11,14 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
-const (
-	swapRunning = "SwapRunning"
-	swapFailed  = "SwapFailed"
-)
-
-// swapFinding is about the member's running swap, or else its newest if that has failed.
-func (s subject) swapFinding() *finding {
+// lastSwap is the member's running swap, or else its newest. It is nil if there is none.
+func (s subject) lastSwap() *v1alpha1.VolumeSwap {
 	if s.slot == nil {
 		return nil
 	}
@@ -31,36 +28,58 @@ func (s subject) swapFinding() *finding {
 	if len(swaps) == 0 {
 		return nil
 	}
-	sw := cmp.Or(sift.First(swaps, (*v1alpha1.VolumeSwap).Running),
+	return cmp.Or(sift.First(swaps, (*v1alpha1.VolumeSwap).Running),
 		slices.MaxFunc(swaps, func(a, b *v1alpha1.VolumeSwap) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }))
-	outcome, undo := sw.Outcome(), s.kubectl("ordinal", "undo", "swap/"+sw.Name)
-	f := &finding{Cause: swapFailed}
+}
+
+// swapFinding is about the member's last swap, if that runs or has failed.
+func (s subject) swapFinding() *finding {
+	sw := s.lastSwap()
+	if sw == nil {
+		return nil
+	}
+	outcome := sw.Outcome()
+	var f *finding
 	switch {
 	case outcome.Status == metav1.ConditionUnknown:
-		f.Cause, f.Summary = swapRunning, fmt.Sprintf("swap/%s is replacing its volumes, and is at the step %s.", sw.Name, cmp.Or(sw.Status.Step, v1alpha1.StepCheck))
+		f = found(swapRunning, "swap/%s is replacing the volumes, and is at the step %s.", sw.Name, cmp.Or(sw.Status.Step, v1alpha1.StepCheck))
 		f.saw("%s", cmp.Or(outcome.Message, "The controller has said nothing of it yet; see that it runs."))
 		if sw.Status.Deadline != nil {
 			f.saw("Its deadline is %s.", page.Moment(sw.Status.Deadline.Time))
 		}
-		f.offer(option, "It goes on by itself. To go back to the original volumes:", undo)
+		if sw.Running() {
+			f.offer(option, "It goes on by itself. To cancel it, and stay on the original volumes:", s.kubectl("ordinal", "undo", "swap/"+sw.Name))
+		} else if s.canUndo(sw) {
+			s.offerUndo(f, option, sw)
+		}
 	case outcome.Status == metav1.ConditionTrue, sw.Status.Switched != nil && (s.ready() || !s.canUndo(sw)):
 		return nil
 	case sw.Status.Switched != nil:
-		f.Summary = fmt.Sprintf("swap/%s gave it new volumes, and it did not become Ready on them.", sw.Name)
-		f.saw("%s: %s", outcome.Reason, outcome.Message)
-		f.offer(repair, "Go back to the old volumes, as they were at "+page.Moment(sw.Status.Switched.Time)+", WITHOUT what it has written since.", undo)
+		f = found(swapFailed, "swap/%s switched the volumes, and the pod did not become Ready on them.", sw.Name)
+		f.saw("%s: %s", outcome.Reason, strings.TrimSuffix(outcome.Message, plan.GoBackClause(sw)))
+		s.offerUndo(f, repair, sw)
 	default:
-		f.Summary = fmt.Sprintf("swap/%s failed, and left it on its original volumes.", sw.Name)
+		f = found(swapFailed, "swap/%s failed, and left the original volumes in place.", sw.Name)
 		f.saw("%s: %s", outcome.Reason, outcome.Message)
 		if sw.Spec.From.Current {
 			f.saw("Any snapshot that the move took is kept until the member is Ready on its original volume.")
 		}
 		f.offer(repair, "Delete the swap, which changes no volume. Once the cause is mended, run its command again.", s.kubectl("delete", "volumeswap", sw.Name))
-		if sw.Spec.From.Current && (outcome.Reason == reasons.NoSnapshots || outcome.Reason == reasons.Driver) {
-			f.offer(option, "Move it WITHOUT its data. The old volumes are kept for at least a week.", s.kubectl("ordinal", "move", s.name, "--empty"))
-		}
 	}
 	return f
+}
+
+// offerUndo names the member, so that the swap's other members stay as they are.
+func (s subject) offerUndo(f *finding, kind fixKind, sw *v1alpha1.VolumeSwap) {
+	members := []member.Member{*s.slot}
+	s.offerSwap(f, kind, "Go back to the old volumes, as they were at "+page.Moment(sw.Status.Switched.Time)+", WITHOUT what has been written since.",
+		suggestion{members, plan.Reversal(sw, members), []string{"undo", s.name}})
+}
+
+// copyFailed tells whether the member's newest swap was a move whose data the driver could not copy.
+func (s subject) copyFailed() bool {
+	sw := s.lastSwap()
+	return sw != nil && sw.Spec.From.Current && (sw.Outcome().Reason == reasons.NoSnapshots || sw.Outcome().Reason == reasons.Driver)
 }
 
 // canUndo is false once the member has left the swap's new volumes, or the old ones have gone.

@@ -62,7 +62,7 @@ func TestExplainMendsClaimsInDifferentZones(t *testing.T) {
 	explained := s.await("explain db-0", "data-db-0 in a and logs-db-0 in b", "WaitForFirstConsumer")
 	rig.OK(t, rig.Is("cause", s.cause("pvc/logs-db-0"), "ClaimsApart"))
 	s.follow(explained, mends)
-	s.await("explain db-0", "healthy")
+	s.await("explain db-0", ": Healthy")
 	rig.OK(t, rig.Is("zone", s.Volume("logs-db-0").Zone, s.Volume("data-db-0").Zone))
 }
 
@@ -82,7 +82,7 @@ func TestExplainMendsADeadNodesHold(t *testing.T) {
 	s.follow(s.ordinal("explain", "db-0").says("Node "+dead+" is not Ready", "release-hold"), mends)
 	rig.OK(t, s.take(pv, node))
 	start()
-	s.await("explain db-0", "healthy")
+	s.await("explain db-0", ": Healthy")
 }
 
 func TestExplainStopsTheStrangerAndNotTheMember(t *testing.T) {
@@ -94,8 +94,10 @@ func TestExplainStopsTheStrangerAndNotTheMember(t *testing.T) {
 	s.Hold(fakenode.Starting)
 	s.borrower("debug", "data-db-0", s.elsewhere(home))
 	for _, target := range []string{"pod/debug", "pvc/data-db-0", "pv/" + pv.Name} {
-		s.ordinal("explain", target).says("debug: Node "+home+" holds claim data-db-0", "kubectl delete pod debug", "!delete pod db-0")
+		s.ordinal("explain", target).says("debug: Held Node "+home+" holds claim data-db-0", "kubectl delete pod debug", "!delete pod db-0")
 	}
+	s.follow(s.ordinal("explain", "debug").says(), mends)
+	s.await("explain pvc/data-db-0", ": Healthy", "!debug")
 }
 
 func TestExplainFreesAPodOnADeadNode(t *testing.T) {
@@ -128,7 +130,7 @@ func TestExplainMendsAVolumeThatIsStillAttached(t *testing.T) {
 	s.follow(s.ordinal("explain", "db-0").says("still attached", attachment.Name, "out-of-service"), mends)
 	s.await("explain db-0", "!still attached")
 	start()
-	s.await("explain db-0", "healthy")
+	rig.OK(t, rig.Is("the node", s.AwaitReady("db-0").Spec.NodeName, node))
 }
 
 func TestExplainMendsAHostPathOnTwoNodes(t *testing.T) {
@@ -136,13 +138,14 @@ func TestExplainMendsAHostPathOnTwoNodes(t *testing.T) {
 	pv := s.static("data-db-0", corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/data/" + s.Namespace}}, corev1.ReadWriteOnce)
 	s.Run(s.Set("db", 1, "data"))
 	home := s.AwaitReady("db-0").Spec.NodeName
-	s.await("history db-0", "Bound:", "another folder on each node", "!never changed")
+	s.await("history db-0 -o wide", "Bound:", "another folder on each node", "!never changed")
+	s.ordinal("explain", "db-0").says(": HostPath", "tied to no node", "!: Healthy")
 	start := s.Hold(fakenode.Starting)
 	s.borrower("second", "data-db-0", s.elsewhere(home))
 	rig.OK(t, rig.Is("cause", s.cause("pod/second"), "HostPath"))
 	s.follow(s.ordinal("explain", "pv/"+pv.Name).says("really two folders", "Pod second has it on node "+s.elsewhere(home)), mends)
 	start()
-	s.ordinal("explain", "db-0").says("healthy")
+	s.ordinal("explain", "db-0").says(": Healthy")
 	s.borrower("third", "data-db-0", "")
 	rig.OK(t, rig.Is("the next pod's node", s.placed("third").Spec.NodeName, home))
 	rig.OK(t, s.Get(pv.Name, pv))
@@ -171,7 +174,7 @@ func TestExplainMendsARefusedAnnotation(t *testing.T) {
 	rig.OK(t, s.Get("db", set))
 	rig.OK(t, rig.Is("annotations", len(set.Annotations), 0))
 	provision()
-	s.await("explain db-0", "healthy")
+	s.await("explain db-0", ": Healthy")
 
 	// What reuse leaves: the request of a claim that was given another volume.
 	rig.Must(s.ledger().EditRecord(t.Context(), s.Namespace+"-refused", func(r *v1alpha1.VolumeRecord) error {
@@ -184,9 +187,9 @@ func TestExplainMendsARefusedAnnotation(t *testing.T) {
 	s.ordinal("history", "db-0").says("!kept volume back")
 
 	// Removing a keep-for that cannot be read would end the protection.
-	s.kubectl("annotate", "sts", "db", v1alpha1.KeepForAnnotation+"=3d")
+	s.kubectl("annotate", "sts", "db", v1alpha1.KeepForAnnotation+"=3 days", v1alpha1.ZonesAnnotation+"=a b")
 	s.follow(s.ordinal("explain", "db-0").says("cannot be read"), mends)
-	s.ordinal("explain", "db-0").says("healthy")
+	s.ordinal("explain", "db-0").says(": Healthy")
 	rig.OK(t, s.Get("db", set))
 	rig.OK(t, rig.Is("keep-for", set.Annotations[v1alpha1.KeepForAnnotation], "168h"))
 }
@@ -197,8 +200,8 @@ func TestExplainNamesARunningSwapAndCancelsIt(t *testing.T) {
 	id := s.Volume("data-db-0").ID
 	defer s.Hold(fakenode.Snapshotting)()
 	s.ordinal("move", "db-0", "--yes", "--wait=false", "-o", "yaml").says()
-	s.follow(s.await("explain db-0", "is replacing its volumes, and is at the step Prepare", "ordinal undo swap/"), "Option")
-	s.await("explain db-0", "healthy", id)
+	s.follow(s.await("explain db-0", "is replacing the volumes, and is at the step Prepare", "ordinal undo swap/"), "Option")
+	s.await("explain db-0", ": Healthy", id)
 }
 
 func TestExplainNamesAFailedSwap(t *testing.T) {
@@ -206,8 +209,8 @@ func TestExplainNamesAFailedSwap(t *testing.T) {
 	s.Run(s.Set("db", 1, "data"))
 	id := s.Volume("data-db-0").ID
 	s.paste("kubectl ordinal move db-0").fails()
-	s.follow(s.ordinal("explain", "db-0").says("failed, and left it on its original volumes", "cannot be restored in zone", "--empty"), mends)
-	s.await("explain db-0", "healthy", id)
+	s.follow(s.ordinal("explain", "db-0").says("failed, and left the original volumes in place", "cannot be restored in zone", "!--empty"), mends)
+	s.await("explain db-0", ": Healthy", id)
 }
 
 // failAfterSwitch restores a snapshot on which the pod crash-loops, and gives up waiting for it.
@@ -226,14 +229,14 @@ func (s scene) failAfterSwitch() {
 func TestExplainMendsASwapThatFailedAfterTheSwitch(t *testing.T) {
 	s := newScene(t, fakenode.Driver{})
 	s.failAfterSwitch()
-	s.follow(s.await("explain db-0", "did not become Ready on them", "WITHOUT what it has written since", "CrashLoopBackOff"), mends)
-	s.await("explain db-0", "healthy", "Claim data-db-0 is on volume vol-pvc-")
+	s.follow(s.await("explain db-0", "did not become Ready on them", "WITHOUT what has been written since", "CrashLoopBackOff"), mends)
+	s.await("explain db-0", ": Healthy", "Claim data-db-0 is on volume vol-pvc-")
 }
 
 func TestExplainOffersNoUndoOnceTheOldVolumeHasGone(t *testing.T) {
 	s := newScene(t, fakenode.Driver{})
 	s.failAfterSwitch()
-	s.await("explain db-0", "ordinal undo")
+	s.await("explain db-0", ": SwapFailed", "ordinal undo")
 	s.ordinal("purge", "db-0", "--yes").says("Deleted")
 	s.await("explain db-0", "CrashLoopBackOff", "!ordinal undo")
 }

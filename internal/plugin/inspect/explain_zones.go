@@ -2,17 +2,20 @@ package inspect
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
@@ -55,8 +58,8 @@ func (s subject) claimsApart() *finding {
 	for i, a := range placed {
 		for _, b := range placed[:i] {
 			if !placement.Meet(volumes.Topology(a.PV), volumes.Topology(b.PV)) {
-				f := &finding{Cause: "ClaimsApart", Summary: fmt.Sprintf(
-					"Its claims are in different zones, %s in %s and %s in %s, so no node can reach both.", b.ClaimName, b.Zone, a.ClaimName, a.Zone)}
+				f := found(claimsApart, "The claims are in different places, %s in %s and %s in %s, so no node can reach both.",
+					b.ClaimName, cmp.Or(b.Node, b.Zone), a.ClaimName, cmp.Or(a.Node, a.Zone))
 				s.showPlaces(f)
 				s.offerClass(f)
 				s.offerMove(f)
@@ -80,18 +83,25 @@ func (s subject) wrongZone() *finding {
 	if !blamed && (len(able) == 0 || slices.ContainsFunc(reached, takes)) {
 		return nil
 	}
-	f := &finding{Cause: "WrongZone", Summary: "Its volume and its pod are in different zones: no node that can take the pod can reach the volume."}
+	f := found(wrongZone, "No node that can take the pod can reach its volume.")
 	s.showPlaces(f)
 	suited := sift.Only(reached, fit.AtLeast(placement.NotNow))
-	if s.Sees(cluster.Nodes) && s.Sees(cluster.PVs) {
-		f.saw("Nodes that can reach the volume: %s.", describeNodes(reached))
-		if why := fit.WhyNot(reached); why != "" {
-			f.saw("The pod cannot run %s.", why)
-		}
-		f.saw("Nodes that the pod's selector, affinity, tolerations and spread allow now: %s.", describeNodes(able))
-		if len(suited) == 0 {
-			s.offerClass(f)
-		}
+	switch {
+	case !s.Sees(cluster.Nodes, cluster.PVs):
+	case len(reached) == 0:
+		f.Summary = "No node of the cluster can reach the pod's volume."
+		f.saw("The nodes that could reach the volume of %s have gone, or have lost the labels that its PV asks for.", s.name)
+	case slices.ContainsFunc(reached, takes):
+		f.Summary = "The nodes that can reach the pod's volume suit the pod, but the scheduler turns them down. Its message says why."
+		f.saw("Nodes that suit %s and can reach its volume: %s.", s.name, describeNodes(suited))
+	case len(suited) > 0:
+		f.saw("Nodes that suit %s and can reach its volume: %s.", s.name, describeNodes(suited))
+		f.saw("Pod %s cannot run %s.", s.name, fit.WhyNot(suited))
+		f.saw("Nodes that can take %s now: %s.", s.name, describeNodes(able))
+	default:
+		f.saw("Pod %s cannot run %s.", s.name, fit.WhyNot(reached))
+		f.saw("Nodes that can take %s now: %s.", s.name, describeNodes(able))
+		s.offerClass(f)
 	}
 	s.offerMove(f)
 	if node := sift.First(suited, func(node *corev1.Node) bool { return node.Spec.Unschedulable }); node != nil {
@@ -100,10 +110,28 @@ func (s subject) wrongZone() *finding {
 	return f
 }
 
+// wrongNode finds a pod that was given a node before its claim got a volume elsewhere. Kubelet then waits for ever.
+func (s subject) wrongNode(v *volume) *finding {
+	if !s.starting() || v.PV == nil {
+		return nil
+	}
+	if node := sift.Named(s.Nodes, s.own.Spec.NodeName); node == nil || placement.Reaches(v.PV)(node) {
+		return nil
+	}
+	f := found(wrongNode, "Pod %s is on node %s, which cannot reach claim %s.", s.name, s.own.Spec.NodeName, v.ClaimName)
+	f.saw("%s.", whereIs(v))
+	if s.slot != nil && s.slot.Set.PodTemplate.Spec.NodeName != "" {
+		f.saw("The set's pod template has spec.nodeName, which passes the scheduler by.")
+	} else if s.replaceable() {
+		f.offer(repair, "Delete the pod, which has not started, so that its successor is scheduled anew.", s.kubectl("delete", "pod", s.name, "--wait=false"))
+	}
+	return f
+}
+
 func (s subject) showPlaces(f *finding) {
 	for _, v := range s.present {
-		if v.Zone != "" {
-			f.saw("Claim %s is on %s, in zone %s.", v.ClaimName, v.Title(), v.Zone)
+		if v.Zone+v.Node != "" {
+			f.saw("%s.", whereIs(v))
 		}
 	}
 	if message, _ := s.unscheduled(); message != "" {
@@ -125,45 +153,57 @@ func describeNodes(nodes []*corev1.Node) string {
 
 // offerClass comes before the move, since the member's start may make the set create its next claim.
 func (s subject) offerClass(f *finding) {
+	const late = storagev1.VolumeBindingWaitForFirstConsumer
 	for _, class := range s.Classes {
 		made := func(v *volume) bool {
 			return v.PV != nil && v.PV.Annotations[storagehelpers.AnnDynamicallyProvisioned] != "" && v.PV.Spec.StorageClassName == class.Name
 		}
-		if slices.ContainsFunc(s.present, made) && ptr.Deref(class.VolumeBindingMode, "") != storagev1.VolumeBindingWaitForFirstConsumer {
-			f.saw("StorageClass %s binds Immediate, so it picks a zone without regard to the pod.", class.Name)
+		if !slices.ContainsFunc(s.present, made) || ptr.Deref(class.VolumeBindingMode, "") == late {
+			continue
+		}
+		f.saw("StorageClass %s binds Immediate, so it picks a zone without regard to the pod.", class.Name)
+		if !managed(class) {
 			f.offer(lasting, "Make it a WaitForFirstConsumer class, so that new volumes follow their pods. This creates the class again under its name, "+
 				"for all who use it, and leaves its volumes alone. Change it at its source too.",
 				s.session.Kubectl("patch", "storageclass", class.Name, "--dry-run=client", "-o", "yaml", "-p", `{"volumeBindingMode":"WaitForFirstConsumer"}`).
 					Pipe(s.session.Kubectl("replace", "--force", "-f", "-")))
+			continue
+		}
+		next := class.DeepCopy()
+		next.TypeMeta, next.VolumeBindingMode = metav1.TypeMeta{APIVersion: storagev1.SchemeGroupVersion.String(), Kind: "StorageClass"}, new(late)
+		next.ObjectMeta = metav1.ObjectMeta{Name: class.Name + "-wait"}
+		if keepFor, has := class.Annotations[v1alpha1.KeepForAnnotation]; has {
+			next.Annotations = map[string]string{v1alpha1.KeepForAnnotation: keepFor}
+		}
+		f.saw("The provider or a tool manages that class, and would put it back. Name the class %s in new claims and templates; %s.", next.Name, member.TemplateAdvice)
+		if sift.Named(s.Classes, next.Name) == nil {
+			f.offer(lasting, "Create a copy of the class that binds WaitForFirstConsumer, so that its volumes follow their pods.", s.create(next))
 		}
 	}
 }
 
+// managed tells whether a class has the marks of a cloud provider's add-on manager, or of a tool that installs it.
+func managed(class *storagev1.StorageClass) bool {
+	marks := labels.Merge(class.Labels, class.Annotations)
+	return len(class.OwnerReferences) > 0 || slices.ContainsFunc([]string{
+		"addonmanager.kubernetes.io/mode", "kubernetes.io/cluster-service", "components.gke.io/component-name", "app.kubernetes.io/managed-by",
+		"argocd.argoproj.io/tracking-id", "kustomize.toolkit.fluxcd.io/name", "objectset.rio.cattle.io/id", "c3.doks.digitalocean.com/component",
+	}, marks.Has)
+}
+
 func (s subject) offerMove(f *finding) {
-	if s.slot == nil {
-		f.saw("It is no StatefulSet's member, so move cannot help; give the pod a node that can reach its volumes.")
+	if s.slot == nil || len(s.slot.Slots()) == 0 {
+		f.saw("Pod %s has no claim from a StatefulSet's template, so move cannot help; give the pod a node that can reach its volumes.", s.name)
 		return
 	}
-	fit := s.fit(placement.NextPod(*s.slot, s.own))
-	if len(s.Nodes) > 0 && !slices.ContainsFunc(s.Nodes, fit.AtLeast(placement.Unsure)) {
-		f.saw("A move would be refused until some node can take the pod. It cannot run %s.", fit.WhyNot(s.Nodes))
+	if fit := s.fit(placement.NextPod(*s.slot, s.own)); len(s.Nodes) > 0 && !slices.ContainsFunc(s.Nodes, fit.AtLeast(placement.Unsure)) {
+		f.saw("A move would be refused until some node can take pod %s. It cannot run %s.", s.name, fit.WhyNot(s.Nodes))
 		return
 	}
-	needs := ""
-	if s.Lacks(cluster.Swaps) {
-		needs = " This needs the controller, which kubectl ordinal manifests prints."
+	if !s.copyFailed() {
+		s.offerSwap(f, repair, "Move the member, with its data, to where its pod can run.",
+			suggestion{[]member.Member{*s.slot}, v1alpha1.SwapSource{Current: true}, []string{"move", s.name}})
 	}
-	obstacle := ""
-	if s.Lacks(cluster.Snapshots) {
-		obstacle = "this cluster has no VolumeSnapshots"
-	}
-	if v := sift.First(s.present, func(v *volume) bool { return v.PV != nil && v.PV.Spec.CSI == nil }); v != nil {
-		obstacle = cmp.Or(obstacle, "Kubernetes cannot snapshot the in-tree PV "+v.PVName)
-	}
-	if obstacle == "" {
-		f.offer(repair, "Move it, with its data, to where its pod can run."+needs, s.kubectl("ordinal", "move", s.name))
-	} else {
-		f.saw("Its data cannot be moved: %s.", obstacle)
-	}
-	f.offer(option, "Start it there on empty volumes, WITHOUT its data. The old ones are kept for a week."+needs, s.kubectl("ordinal", "move", s.name, "--empty"))
+	s.offerSwap(f, option, "Start the member elsewhere on empty volumes, WITHOUT its data. The old ones are kept for a week.",
+		suggestion{[]member.Member{*s.slot}, v1alpha1.SwapSource{Empty: true}, []string{"move", s.name, "--empty"}})
 }

@@ -21,8 +21,8 @@ func TestGuideWhichDisk(t *testing.T) {
 	next().says("before-upgrade", "true")
 	next().says()
 	after := s.Volume("data-db-1")
-	next().says("The disk changed", "Disk 1: volume "+before.ID+", Kept", "Disk 2: volume "+after.ID+", Bound", `from VolumeSnapshot "data-db-1-before-upgrade"`, "Swapped:", "Snapshot:",
-		"Released: as a step of swap", "!its claim was deleted")
+	next().says("The disk changed", "1 "+before.ID+" Kept", "2 "+after.ID+" Bound", `from VolumeSnapshot "data-db-1-before-upgrade"`, "Swapped:", "Snapshot:",
+		"Kept: as a step of swap", "!its claim was deleted")
 	type history struct {
 		DiskChanged string
 		Disks       []listed
@@ -42,10 +42,14 @@ func TestGuideTwoWriters(t *testing.T) {
 	start := s.Hold(fakenode.Starting)
 	s.borrower("debug", "data-db-0", s.elsewhere(home))
 	s.kubectl("patch", "pod", "debug", "--subresource=status", "-p", `{"status":{"phase":"Running"}}`)
+	s.follow(s.ordinal("explain", "db-0").says(": TwoWriters"), mends)
+	s.await("explain db-0", ": Healthy")
+	s.borrower("debug", "data-db-0", s.elsewhere(home))
+	s.kubectl("patch", "pod", "debug", "--subresource=status", "-p", `{"status":{"phase":"Running"}}`)
 	next().says("mounted on two nodes at once", "kubectl delete pod debug")
 	next().says()
 	start()
-	s.ordinal("explain", "db-0").says("healthy")
+	s.ordinal("explain", "db-0").says(": Healthy")
 
 	rig.OK(t, s.take(pv, home))
 	s.await("history db-0", "Held:")
@@ -60,9 +64,10 @@ func TestGuideDataGone(t *testing.T) {
 	s.paste("kubectl ordinal snapshot sts/db --name nightly").says()
 	s.Corrupt("data-db-0") // what an init script does: the contents go, and the disk stays
 	s.DeletePod("db-0")
-	s.await("explain db-0", "CrashLoopBackOff", "ordinal history db-0")
-	next().says("The disk never changed", "only volume "+id, "init script")
+	s.follow(s.await("explain db-0", "CrashLoopBackOff", "ordinal history db-0"), "Option")
+	next().says("The disk never changed", "only volume "+id, "!init script")
 	next().says("nightly")
+	s.await("explain db-0", ": Healthy")
 	s.ordinal("history", "db-0").says("The disk changed", id, s.Volume("data-db-0").ID, `from VolumeSnapshot "data-db-0-nightly"`)
 
 	good := s.Volume("data-db-0")
@@ -84,10 +89,10 @@ func (s scene) pinned() {
 func TestFollowingExplainBringsUpAPinnedSet(t *testing.T) {
 	s := newScene(t, fakenode.Driver{Immediate: true})
 	s.pinned()
-	explained := s.await("explain sts/db", "db-0: Its volume and its pod are in different zones", "in zone a", "binds Immediate",
-		"Lasting fix: Make it a WaitForFirstConsumer class", "Repair: Move it", "db-2: It has no pod, because its set waits for db-0")
+	explained := s.await("explain sts/db", "db-0: WrongZone", "in zone a", "binds Immediate",
+		"Lasting fix: Make it a WaitForFirstConsumer class", "Repair: Move the member", "db-1, db-2: NoPod There is no pod, because the set waits for db-0")
 	s.follow(explained, mends)
-	s.await("explain sts/db", "db-0: It is healthy", "db-1: It is healthy", "db-2: It is healthy")
+	s.await("explain sts/db", "db-0, db-1, db-2: Healthy")
 	class := &storagev1.StorageClass{}
 	rig.OK(t, s.Get(s.Namespace, class))
 	rig.OK(t, rig.Is("binding", *class.VolumeBindingMode, storagev1.VolumeBindingWaitForFirstConsumer))
@@ -98,7 +103,7 @@ func TestGuideWrongZone(t *testing.T) {
 	s.pinned()
 	next := s.guide("wrong-zone")
 	s.Bound("data-db-0")
-	next().says("different zones")
+	next().says(": WrongZone")
 	next("CLASS=" + s.Namespace).says()
 	next().says()
 	rig.OK(t, rig.Is("the last member's node", s.AwaitReady("db-2").Spec.NodeName, s.Node("b")))
@@ -110,12 +115,12 @@ func TestGuideDrain(t *testing.T) {
 	node, before, next := s.AwaitReady("db-0").Spec.NodeName, s.Volume("data-db-0"), s.guide("drain")
 	s.kubectl("drain", node, "--pod-selector=app=db")
 	s.await("explain db-0", "The scheduler says")
-	next().says("different zones", node+" ("+before.Zone+", cordoned)", "kubectl uncordon "+node, "!Lasting fix")
+	next().says(": WrongZone", node+" ("+before.Zone+", cordoned)", "kubectl uncordon "+node, "!Lasting fix")
 	next().says()
 	if after := s.Volume("data-db-0"); after.Zone == before.Zone || after.Writes[0] != before.Writes[0] {
 		t.Errorf("the member is in zone %s from write %v, want another zone from %v", after.Zone, after.Writes[0], before.Writes[0])
 	}
 	next().says(before.ID, "Kept", "Deleted volume "+before.ID)
 	next().says()
-	s.ordinal("explain", "db-0").says("healthy")
+	s.ordinal("explain", "db-0").says(": Healthy")
 }

@@ -2,19 +2,47 @@ package inspect
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
 // ListOptions are the flags of list. At most one of Kept, Snapshots and Holds is set.
-type ListOptions struct{ AllNamespaces, Kept, Snapshots, Holds bool }
+type ListOptions struct {
+	AllNamespaces, Kept, Snapshots, Holds bool
+	Node, Zone                            string
+	// Selector is nil if there is none.
+	Selector labels.Selector
+}
+
+func (o ListOptions) filters() bool { return o.Node != "" || o.Zone != "" || o.Selector != nil }
+
+// kinds are what list must read for these options, beyond what every verb does.
+func (o ListOptions) kinds() (more []cluster.Kind) {
+	if o.Snapshots {
+		more = append(more, cluster.Snapshots, cluster.Contents)
+	}
+	if o.Holds || o.Node != "" {
+		more = append(more, cluster.Nodes, cluster.CSINodes)
+	}
+	if o.Node != "" {
+		more = append(more, cluster.Attachments)
+	}
+	if o.Node != "" || o.Selector != nil {
+		more = append(more, cluster.Pods)
+	}
+	return more
+}
 
 // List shows the volumes of a target, or of the namespace if targets is empty.
 func (s Session) List(ctx context.Context, targets []string, o ListOptions) error {
@@ -22,10 +50,7 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 	if o.AllNamespaces {
 		namespace = ""
 	}
-	var more []cluster.Kind
-	if o.Snapshots {
-		more = append(more, cluster.Snapshots, cluster.Contents)
-	}
+	more := o.kinds()
 	var c *view
 	var t cluster.Target
 	var err error
@@ -34,15 +59,22 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 	} else if c, err = s.read(ctx, namespace, more...); err == nil {
 		t.Volumes = c.LocalVolumes()
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	related := c.filter(c.related(t), o)
+	if t.Volumes = c.filter(t.Volumes, o); len(t.Volumes) == 0 && o.Node != "" && c.Sees(cluster.Nodes) && sift.Named(c.Nodes, o.Node) == nil {
+		return fmt.Errorf("node %q was not found; %s", o.Node, text.Choices("nodes", sift.Map(c.Nodes, (*corev1.Node).GetName)))
+	}
+	switch {
+	case o.Snapshots && o.filters():
+		return s.listSnapshots(c, cluster.Target{Kind: cluster.ClaimTarget, Volumes: t.Volumes})
 	case o.Snapshots:
 		return s.listSnapshots(c, t)
 	case o.Holds:
-		return s.listHolds(c, t)
+		return s.listHolds(c, t, o)
 	}
-	items := sift.Only(slices.Concat(t.Volumes, c.related(t)), func(v *volume) bool {
+	items := sift.Only(slices.Concat(t.Volumes, related), func(v *volume) bool {
 		if o.Kept {
 			return lifecycle.Unclaimed(v.State) || v.KeptFrom != nil
 		}
@@ -53,11 +85,11 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 		header[6] = "UNTIL"
 	}
 	if s.Format == wideFormat {
-		header = append(header, "PV", "DRIVER", "POLICY", "KEEP-FOR")
+		header = append(header, "PV", "DRIVER", "POLICY", "KEEP-FOR", "ONLY ON")
 	}
 	var rows [][]string
 	for _, v := range items {
-		row := []string{v.Namespace, v.Member, v.ClaimName, v.ID, v.Zone, size(v.Bytes), v.Holder, string(v.State), v.PVName, v.Driver, v.ReclaimPolicy, string(v.KeepFor)}
+		row := []string{v.Namespace, v.Member, v.ClaimName, v.ID, v.Zone, size(v.Bytes), v.Holder, string(v.State), v.PVName, v.Driver, v.ReclaimPolicy, string(v.KeepFor), v.Node}
 		if o.Kept {
 			row[6] = until(v)
 		}
@@ -90,7 +122,7 @@ func (s Session) table(c *view, what string, header []string, rows [][]string) f
 			}
 		}
 		if len(rows) == 0 {
-			page.Printf(s.ErrOut, "Found no such %s in %s.", what, c.Scope())
+			page.Printf(s.ErrOut, "Found no %s in %s.", what, c.Scope())
 		} else {
 			p.Table(header, rows)
 		}

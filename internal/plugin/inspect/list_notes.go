@@ -31,7 +31,7 @@ func (c *view) related(t cluster.Target) []*volume {
 
 // writeNotes says what the table has no room for. It writes to standard error, which leaves the table fit for a pipe.
 func (s Session) writeNotes(c *view, listed []*volume) error {
-	if s.Format == jsonFormat || s.Format == yamlFormat {
+	if s.Format.isData() {
 		return nil
 	}
 	var notes page.Page
@@ -41,6 +41,7 @@ func (s Session) writeNotes(c *view, listed []*volume) error {
 		}
 	}
 	owner := func(v *volume) [2]string { return [2]string{v.Namespace, cmp.Or(v.Member, v.ClaimName)} }
+	var findings []finding
 	told := map[[2]string]bool{}
 	for _, v := range listed {
 		if v.State != lifecycle.Terminating || told[owner(v)] {
@@ -50,9 +51,10 @@ func (s Session) writeNotes(c *view, listed []*volume) error {
 		// The rescue restarts the pod, so it must cover all of the member's claims, listed or not.
 		for _, f := range s.deletions(c, sift.Only(c.Volumes, func(other *volume) bool { return owner(other) == owner(v) })) {
 			f.Name = cmp.Or(v.Member, v.ClaimName)
-			f.layOut(&notes)
+			findings = append(findings, *f)
 		}
 	}
+	layOutFindings(&notes, findings)
 	_, err := io.WriteString(s.ErrOut, notes.String())
 	return err
 }

@@ -4,15 +4,16 @@ package inspect_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
-	"github.com/csi-ordinal/csi-ordinal/sanity/internal/installed"
 )
 
 // listed is the documented form of a volume.
@@ -30,15 +31,15 @@ func TestReadingNeedsNothingInstalled(t *testing.T) {
 	s := sceneOn(t, cluster, fakenode.Driver{})
 	node := s.AwaitReady(s.Run(s.Set("db", 1, "data")).Name + "-0").Spec.NodeName
 	disk := s.Volume("data-db-0")
-	s.ordinal("list").says("db-0 data-db-0 "+disk.ID+" "+disk.Zone+" 1Gi <none> Bound", "this cluster has no volumeholds (holders), volumerecords")
+	s.ordinal("list").says("db-0 data-db-0 "+disk.ID+" "+disk.Zone+" 1Gi <none> Bound", "csi-ordinal is not installed here, so holders")
 	s.ordinal("history", disk.ID).says("db-0:", "an earlier disk that was deleted would not show", "!never changed", "Claimed")
-	s.ordinal("explain", "sts/db").says("db-0: It is healthy")
+	s.ordinal("explain", "sts/db").says("db-0: Healthy")
 	s.ordinal("purge", "db-0").fails("not installed")
 	s.ordinal("release-hold", "db-0", "--node", node, "--reason", "off").fails("not installed")
 
 	s.Cordon(node)
 	s.DeletePod("db-0")
-	s.await("explain db-0", "different zones", "This needs the controller")
+	s.await("explain db-0", ": WrongZone", "This needs the controller")
 }
 
 func TestListKnowsEachDiskThroughAScaleToZero(t *testing.T) {
@@ -86,7 +87,7 @@ func TestListFindsADiskWhosePVHasGone(t *testing.T) {
 	id := s.Volume("data-db-0").ID
 	_, pv := s.Bound("data-db-0")
 	s.Change(pv, func() { pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain })
-	s.await("history db-0", "never changed", "Bound:")
+	s.await("history db-0 -o wide", "never changed", "Bound:")
 	rig.OK(t, s.API.Delete(t.Context(), set))
 	s.kubectl("delete", "pvc", "data-db-0")
 	s.await("list --kept", "db-0", id, "LeftBehind")
@@ -94,12 +95,12 @@ func TestListFindsADiskWhosePVHasGone(t *testing.T) {
 	s.await("list "+id, "db-0 data-db-0", "LeftBehind")
 	s.ordinal("history", "db-0").says("has lost its disk", id)
 	s.ordinal("explain", id).says("No claim has volume "+id, "only the backend")
-	s.ordinal("purge", "pv/"+pv.Name, "--yes").fails("volume "+id+" has no PV", s.Driver)
+	s.ordinal("purge", "pv/"+pv.Name, "--yes").fails("volume "+id+" was not purged: it has no PV", s.Driver)
 
 	record := &v1alpha1.VolumeRecord{Spec: v1alpha1.RecordSpec{Cluster: "another", Driver: s.Driver}, Status: v1alpha1.RecordStatus{VolumeID: "foreign", State: v1alpha1.LeftBehind}}
 	record.Name = s.Namespace + "-foreign"
 	s.Create(record)
-	s.ordinal("list", "foreign").fails("no pv/ or volume ID")
+	s.ordinal("list", "foreign").fails(`volume ID "foreign" was found`)
 }
 
 func TestDeletedNamespacesVolumesAreListed(t *testing.T) {
@@ -108,7 +109,7 @@ func TestDeletedNamespacesVolumesAreListed(t *testing.T) {
 	s.Run(s.Set("db", 1, "data"))
 	id := s.Volume("data-db-0").ID
 	s.await("list", id, "Protected")
-	s.await("history db-0", "Bound:")
+	s.await("history db-0 -o wide", "Bound:")
 	s.kubectl("delete", "namespace", s.Namespace)
 	s.await("list --kept", "db-0 data-db-0", id, "Kept")
 	s.ordinal("list", "--kept", "-A", "-n", "default").says(s.Namespace+" db-0", id)
@@ -124,6 +125,8 @@ func TestShippedRolesDoWhatTheyAreFor(t *testing.T) {
 	viewer.paste("kubectl ordinal move db-0 --empty").fails("cannot create")
 	operator.paste("kubectl ordinal snapshot db-0 --name safe; kubectl ordinal restore db-0 --from safe").says("Downtime")
 	operator.await("list --kept", "Kept")
+	operator.ordinal("purge", "db-0").fails("the driver may delete VolumeSnapshot", "!cannot be undone")
+	s.kubectl("annotate", "--overwrite", "csidriver", s.Driver, v1alpha1.ProfileAnnotation+"=snapshots-outlive-volume=true")
 	operator.ordinal("purge", "db-0", "--yes").fails("cannot patch")
 }
 
@@ -135,13 +138,13 @@ func TestUserOfOneNamespaceIsToldWhatIsUnseen(t *testing.T) {
 	s.await("list", "db-0 data-db-0 <none> <none> 1Gi <none> Bound", "you may not list persistentvolumes (volume IDs and zones)")
 	s.ordinal("list", "-o", "json").says(`"resource": "volumerecords", "reason": "Forbidden"`, pv.Name)
 	s.ordinal("list", "-A").fails("name a namespace that you can read")
-	s.ordinal("list", pv.Spec.CSI.VolumeHandle).fails("that you can see")
+	s.ordinal("list", pv.Spec.CSI.VolumeHandle).fails("you may not list")
 	s.ordinal("history", "db-0").says("PV "+pv.Name, "!never changed", "Not seen")
-	s.ordinal("explain", "db-0").says("healthy", "Not seen")
+	s.ordinal("explain", "db-0").says(": Unknown", "nothing is wrong in what you may see", "Not seen", "!: Healthy")
 
 	admin.Cordon(admin.AwaitReady("db-0").Spec.NodeName)
 	admin.DeletePod("db-0")
-	s.await("explain db-0", "different zones", "The scheduler says", "kubectl ordinal move db-0", "nodes (where a pod can run)")
+	s.await("explain db-0", ": WrongZone", "The scheduler says", "kubectl ordinal move db-0", "nodes (where a pod can run)")
 }
 
 func TestTextFromTheClusterStaysText(t *testing.T) {
@@ -156,4 +159,26 @@ func TestTextFromTheClusterStaysText(t *testing.T) {
 	}
 	rig.OK(t, rig.Is("ID in JSON", items[listed](s, "list")[0].VolumeID, id))
 	s.ordinal("list", "no\x1bsuch").fails(`no\x1bsuch`)
+}
+
+func TestListTakesANodeAZoneLabelsAndKubectlsSpellings(t *testing.T) {
+	s := newScene(t, fakenode.Driver{Immediate: true})
+	s.Run(s.Set("db", 2, "data"))
+	s.Run(s.Set("web", 1, "data"))
+	_, pv := s.Bound("data-db-1")
+	rig.OK(t, s.take(pv, s.Node("b")))
+	for line, want := range map[string]string{
+		"--zone a": "db-0 web-0", "--zone nowhere": "", "--node " + s.Node("b"): "db-1", "-l app=db": "db-0 db-1", "-l app!=db --zone a": "web-0",
+		"-l apps.kubernetes.io/pod-index=1": "db-1", "--holds --node " + s.Node("b"): "db-1", "--holds --zone a": "",
+		"sts db": "db-0 db-1", "StatefulSet/db": "db-0 db-1", "statefulsets.v1.apps web": "web-0", "sts.apps/web": "web-0", "pvc data-db-1": "db-1",
+	} {
+		got := sift.Map(items[listed](s, append([]string{"list"}, strings.Fields(line)...)...), func(v listed) string { return v.Member })
+		rig.OK(t, rig.Is("list "+line, strings.Join(got, " "), want))
+	}
+	s.ordinal("list", "--node", "nowhere").fails(`node "nowhere" was not found`)
+	s.ordinal("list", "-l", "a b").fails("no label selector")
+	s.ordinal("list", "sts.example.com/db").fails("is not a target here")
+	s.ordinal("list", "--holds").says("Mount " + s.Node("b") + " Ready")
+	s.silence(s.Node("b"))
+	s.ordinal("list", "--holds").says("Mount " + s.Node("b") + " NotReady")
 }

@@ -4,6 +4,7 @@ package inspect_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cli"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode/product"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/remedies"
 )
 
 // shared starts with nothing installed. The first parallel test installs the product, after the others have ended.
@@ -30,14 +32,22 @@ func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "kubectl-ordinal" {
 		os.Exit(cli.Run(context.Background(), os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
 	}
-	var err error
-	if shared, err = fakenode.Start(fakenode.Options{}); err != nil {
+	if err := runTests(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+func runTests(m *testing.M) (err error) {
+	if shared, err = fakenode.Start(fakenode.Options{}); err != nil {
+		return err
+	}
 	defer shared.Stop()
 	defer func() { stopController() }()
-	m.Run()
+	if m.Run(); !remedies.WholeSuite() {
+		return nil
+	}
+	return errors.Join(remedies.Unproven("."), unprovenCauses())
 }
 
 // install returns once the controller holds its Lease.

@@ -72,6 +72,7 @@ func TestExplainFreesAPodWhoseSwapWasRemoved(t *testing.T) {
 	s.kubectl("delete", "pod", "db-0", "--wait=false")
 	s.follow(s.await("explain db-0", "has a swap's finalizer, and no swap is running"), mends)
 	pod = s.AwaitReady("db-0")
+	s.await("explain db-0", ": Healthy")
 
 	s.Change(pod, func() { pod.Finalizers = append(pod.Finalizers, v1alpha1.SwapFinalizer) })
 	s.kubectl("delete", "pvc/data-db-0", "pod/db-0", "--wait=false")
@@ -86,4 +87,14 @@ func TestListDoesNotCallASnapshotOfALaterClaimReady(t *testing.T) {
 	part := &snapshotv1.VolumeSnapshot{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: "data-db-0-rescue"}}
 	s.Change(part, func() { part.Annotations[v1alpha1.SourceVolumeAnnotation] = "an-earlier-volume" })
 	s.ordinal("list", "--snapshots").says("false", "has captured a later claim named data-db-0")
+}
+
+func TestExplainTellsThePodsStateWhereNoVolumeIsInTheWay(t *testing.T) {
+	s := newScene(t, fakenode.Driver{})
+	set := s.Run(s.Set("db", 1, "data"))
+	stop := s.Hold(fakenode.Stopping)
+	s.Change(set, func() { set.Spec.Template.Spec.NodeSelector["example.com/pool"] = "absent" })
+	s.await("explain db-0", ": Stopping")
+	stop()
+	s.await("explain db-0", ": Unscheduled", "The scheduler says", "!kubectl")
 }

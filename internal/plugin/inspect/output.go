@@ -18,10 +18,12 @@ import (
 type Format string
 
 const (
-	wideFormat Format = "wide" // for list alone
+	wideFormat Format = "wide"
 	jsonFormat Format = "json"
 	yamlFormat Format = "yaml"
 )
+
+func (f Format) isData() bool { return f == jsonFormat || f == yamlFormat }
 
 // A document is what a reading verb prints as JSON or YAML.
 type document[T any] struct {
@@ -32,7 +34,7 @@ type document[T any] struct {
 
 // show prints items in the session's format, and says what c could not see.
 func show[T any](s Session, c *view, items []T, layOut func(*page.Page)) error {
-	if s.Format == jsonFormat || s.Format == yamlFormat {
+	if s.Format.isData() {
 		return encode(s.Out, s.Format, document[T]{Format: 1, Items: append([]T{}, items...), Unseen: append([]cluster.Unseen{}, c.Unseen...)})
 	}
 	var out, notes page.Page

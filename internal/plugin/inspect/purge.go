@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,8 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
@@ -27,50 +30,76 @@ type PurgeOptions struct {
 	Timeout time.Duration
 }
 
-// Purge asks the controller to delete typed's volumes that have lost their claim, and waits until they have gone.
-func (s Session) Purge(ctx context.Context, typed string, o PurgeOptions) error {
-	c, t, err := s.find(ctx, s.Namespace, typed)
-	switch {
-	case err != nil:
+// Purge deletes the targets' volumes that have lost their claim, and the snapshots that a swap keeps. It waits until the volumes have gone.
+func (s Session) Purge(ctx context.Context, targets []string, o PurgeOptions) error {
+	c, err := s.read(ctx, s.Namespace, cluster.Pods, cluster.Swaps, cluster.Snapshots)
+	if err != nil {
 		return err
-	case t.Kind == cluster.SetTarget:
-		return errors.New("purge takes one member or one pv/NAME, not a whole set")
-	case t.Kind == cluster.IDTarget: // the end of an ID can be any namespace's, and look like a member's name
-		return fmt.Errorf("%q is no member in %s; if you mean %s, name it as pv/%s", typed, c.Scope(), t.Volumes[0].Title(), cmp.Or(t.Volumes[0].PVName, "NAME"))
-	case !c.Sees(cluster.PVs) || !c.Sees(cluster.Records):
+	}
+	if !c.Sees(cluster.PVs, cluster.Records) {
 		return errors.New("PVs and records cannot be listed: csi-ordinal is not installed, or you lack its admin role")
 	}
-	var doomed []*volume
+	var d doomed
 	var problems error
-	for _, v := range t.Volumes {
-		switch {
-		case !lifecycle.Unclaimed(v.State) && t.IsVolume():
-			problems = also(problems, fmt.Errorf("%s is %s; only one that has lost its claim can be purged", v.Title(), v.State))
-		case !lifecycle.Unclaimed(v.State):
-		case v.PV == nil:
-			problems = also(problems, fmt.Errorf("%s has no PV, so Kubernetes cannot delete it; delete it at the backend of driver %s, and then its VolumeRecord %s",
-				v.Title(), v.Driver, v.Record.Name))
-		case v.Record == nil:
-			problems = also(problems, fmt.Errorf("PV %s has no record yet; see that the controller runs", v.PVName))
-		default:
-			doomed = append(doomed, v)
-			page.Printf(s.ErrOut, "PV %s is %s: %s, %s, last of claim %s/%s.", v.PVName, v.State, v.Title(), size(v.Bytes), v.Namespace, v.ClaimName)
+	for _, typed := range targets {
+		problems = also(problems, s.choose(ctx, c, &d, typed))
+	}
+	if len(d.volumes)+len(d.snapshots) > 0 {
+		if err := s.Confirm(d.question(problems), o.Yes); err != nil {
+			return also(err, problems)
 		}
 	}
-	if len(doomed) == 0 && problems == nil {
-		return fmt.Errorf("%s has no volume that is kept or left behind", typed)
-	} else if len(doomed) == 0 {
-		return problems
+	for _, request := range d.snapshots {
+		problems = also(problems, s.purgeSnapshot(ctx, request.Snapshot))
 	}
-	const question = "This deletes the above at the backend, with all data. It cannot be undone. " +
-		"The controller refuses a volume that one of your snapshots may depend on."
-	if err := s.Confirm(page.Line("", question), o.Yes); err != nil {
-		return err
-	}
-	for _, v := range doomed {
+	for _, v := range d.volumes {
 		problems = also(problems, s.purge(ctx, v, o.Timeout))
 	}
+	if len(d.spared) > 0 && len(d.snapshots) == 0 {
+		s.Suggest(s.KubectlIn(c.Namespace, append([]string{"ordinal", "purge"}, sift.Unique(d.spared)...)...),
+			"The snapshots that a move took stay until their time is up. To delete them now:")
+	}
 	return problems
+}
+
+func (d doomed) question(problems error) string {
+	var p page.Page
+	for _, v := range d.volumes {
+		p.Prose("", fmt.Sprintf("PV %s is %s: %s, %s, last of claim %s/%s.", v.PVName, v.State, v.Title(), size(v.Bytes), v.Namespace, v.ClaimName))
+		if v.Note != nil && v.Note.AwaitsReady != "" {
+			p.Prose("Warning: ", v.Note.AwaitsReady+" has not been Ready since the swap, so this may be its last good volume.")
+		}
+	}
+	for _, request := range d.snapshots {
+		item := describeSnapshot(request.Snapshot)
+		p.Prose("", fmt.Sprintf("VolumeSnapshot %s is a move's snapshot of claim %s, taken %s.", item.VolumeSnapshot, item.Claim, page.Moment(item.Taken.Time)))
+		if waits := request.Snapshot.Annotations[v1alpha1.AwaitsReadyAnnotation]; waits != "" {
+			p.Prose("Warning: ", waits+" has not been Ready since the swap, so this may be the last copy of its data.")
+		}
+	}
+	if problems != nil {
+		p.Prose("Left out: ", problems.Error()+".")
+	}
+	p.Prose("", "This deletes the above at the backend, with all data. It cannot be undone.")
+	return p.String()
+}
+
+// purgeSnapshot reads again, since a restore may have begun, or a user may have taken the snapshot over, while the question was open.
+func (s Session) purgeSnapshot(ctx context.Context, shown *snapshotv1.VolumeSnapshot) error {
+	now := &view{Cluster: cluster.Cluster{Namespace: shown.Namespace}}
+	now.Read(ctx, s.API, cluster.Snapshots, cluster.Swaps, cluster.Claims)
+	snapshot := sift.Named(now.Snapshots, shown.Name)
+	if snapshot == nil || snapshot.UID != shown.UID {
+		return fmt.Errorf("VolumeSnapshot %s has changed since it was shown, so it was left alone", shown.Name)
+	}
+	switch refusal, err := destroy.Snapshot(ctx, s.API, gate.PurgeSnapshot{Snapshot: snapshot, WantedBy: now.reader(snapshot)}); {
+	case err != nil:
+		return fmt.Errorf("delete VolumeSnapshot %s: %w", shown.Name, err)
+	case refusal != nil:
+		return fmt.Errorf("VolumeSnapshot %s was not purged: %s", shown.Name, refusal.Message)
+	}
+	page.Printf(s.Out, "Deleted VolumeSnapshot %s.", shown.Name)
+	return nil
 }
 
 // also is errors.Join on one line.

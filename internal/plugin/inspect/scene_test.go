@@ -25,8 +25,10 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cli"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/remedies"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
@@ -125,10 +127,14 @@ func (s scene) ordinalOn(in io.Reader, watcher io.Writer, args ...string) outcom
 			s.t.Errorf("unfit for a terminal: %q", line)
 		}
 	}
+	if args[0] == "explain" && status == 0 && causeIn(stdout.String()) != "" {
+		remedies.Saw(s.t, stdout.String())
+		noteCauses(stdout.String())
+	}
 	return outcome{s.t, stdout.String(), stderr.String(), status}
 }
 
-// lacks is nil if the output has each phrase, wherever its lines break. One that starts with ! must not be there.
+// lacks is nil if the output has each phrase, however it is spaced. One that starts with ! must not be there.
 func (o outcome) lacks(status int, phrases ...string) error {
 	if o.status != status {
 		return fmt.Errorf("status %d, want %d:\n%s%s", o.status, status, o.stdout, o.stderr)
@@ -200,15 +206,21 @@ func (s scene) paste(script string, env ...string) outcome {
 	return outcome{s.t, stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
-// follow pastes the commands that explain printed under labels, a regular expression.
-func (s scene) follow(explained outcome, labels string) {
+// follow pastes each command whose sentence matches pattern, a regular expression.
+func (s scene) follow(printed outcome, pattern string) {
 	s.t.Helper()
-	steps := regexp.MustCompile(`(?m)^  (?:`+labels+`): .*\n(?: {15}.*\n)*(    kubectl (?:.*\\\n)*.*)$`).FindAllStringSubmatch(explained.stdout, -1)
-	if steps == nil {
-		s.t.Fatalf("no command under %s in:\n%s", labels, explained.stdout)
+	steps := sift.Only(remedies.Steps(printed.stdout), func(step remedies.Step) bool { return regexp.MustCompile(pattern).MatchString(step.LeadIn) })
+	if len(steps) == 0 {
+		s.t.Fatalf("no command under %s in:\n%s", pattern, printed.stdout)
 	}
 	for _, step := range steps {
-		s.paste(step[1]).says()
+		s.paste(step.Command).says()
+		symptom := ""
+		if cause := causeIn(step.Heading); cause != "" {
+			remedies.Ran(s.t, step, ": "+cause+"\n")
+			symptom = step.LeadIn
+		}
+		remedies.Ran(s.t, step, symptom)
 	}
 }
 
@@ -243,7 +255,7 @@ func (s scene) borrower(name, claim, node string) *corev1.Pod {
 	s.t.Helper()
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name}, Spec: rig.Set("", "", nil).Spec.Template.Spec}
 	pod.Spec.NodeName = node
-	pod.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}}}
+	mountByName(&pod.Spec, claim)
 	s.Create(pod)
 	return pod
 }

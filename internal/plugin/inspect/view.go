@@ -31,13 +31,15 @@ type view struct {
 	cluster.Cluster
 	// home is the namespace that was read. Only explain asks for it, and it may be nil.
 	home *corev1.Namespace
+	// homeGone is true if that namespace is known not to exist.
+	homeGone bool
 }
 
 // read lists what every verb needs, and more. A kind that is forbidden or not installed is noted and left empty.
 func (s Session) read(ctx context.Context, namespace string, more ...cluster.Kind) (*view, error) {
 	c := &view{Cluster: cluster.Cluster{Namespace: namespace, EventFilters: []client.MatchingFields{{"type": corev1.EventTypeWarning}}}}
 	kinds := append([]cluster.Kind{cluster.Sets, cluster.Claims, cluster.PVs, cluster.Records, cluster.Holds}, more...)
-	c.Read(ctx, s.API, slices.Sorted(slices.Values(kinds))...)
+	c.Read(ctx, s.API, slices.Compact(slices.Sorted(slices.Values(kinds)))...)
 	for _, unseen := range c.Unseen {
 		if unseen.Reason == cluster.Failed {
 			return nil, fmt.Errorf("list %s: %w", unseen.Kind, unseen.Err)
@@ -54,12 +56,19 @@ func (s Session) read(ctx context.Context, namespace string, more ...cluster.Kin
 		}
 	}
 	c.JoinVolumes(time.Now())
+	if !slices.Contains(kinds, cluster.Nodes) && slices.ContainsFunc(c.Volumes, func(v *volume) bool { return v.Node != "" }) {
+		c.Read(ctx, s.API, cluster.Nodes)
+	}
+	c.LocateOnNodes()
 	return c, nil
 }
 
 // find reads the namespace in which typed is. A PV or a volume ID leads to its own, whatever -n says.
 func (s Session) find(ctx context.Context, namespace, typed string, more ...cluster.Kind) (*view, cluster.Target, error) {
-	more = append(more, cluster.Pods)
+	more = append(slices.Clone(more), cluster.Pods)
+	if cluster.ParseTarget(typed).Kind == cluster.DeploymentTarget {
+		more = append(more, cluster.Deployments)
+	}
 	c, err := s.read(ctx, namespace, more...)
 	if err != nil {
 		return nil, cluster.Target{}, err
@@ -85,7 +94,10 @@ func (c *view) layOutUnseen(p *page.Page) {
 	if kinds := c.DescribeUnseen(cluster.Forbidden); kinds != "" {
 		p.Prose("Not seen: ", "you may not list "+kinds+".")
 	}
-	if kinds := c.DescribeUnseen(cluster.NotInstalled); kinds != "" {
-		p.Prose("Not seen: ", "this cluster has no "+kinds+".")
+	if c.Lacks(cluster.Records) {
+		p.Prose("Not seen: ", "csi-ordinal is not installed here, so holders, swaps and past disks are not shown.")
+	}
+	if c.Lacks(cluster.Snapshots) {
+		p.Prose("Not seen: ", "this cluster has no VolumeSnapshots.")
 	}
 }

@@ -21,11 +21,10 @@ func (s Session) cancel(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOpti
 	view := preview{
 		title: fmt.Sprintf("Cancel swap/%s, which is at step %s, in namespace %s.", sw.Name, cmp.Or(sw.Status.Step, v1alpha1.StepCheck), s.Namespace),
 		stops: []string{"nothing more, and a member that has stopped starts again"},
-		lost:  []string{"no data, only the volumes that the swap has made so far"},
-		kept:  []string{"the original volumes of " + who + ", which stay in use"},
+		keeps: []string{"the original volumes of " + who + ", which stay in use; only the volumes that the swap has made are deleted"},
 	}
 	if sw.Spec.From.Current {
-		view.kept = append(view.kept, "any snapshot that the move has taken, until its member is Ready on its original volume")
+		view.keeps = append(view.keeps, "any snapshot that the move has taken, until its member is Ready on its original volume")
 	}
 	if err := s.agree(view, o); err != nil {
 		return err

@@ -22,7 +22,6 @@ import (
 // conclude says how a swap that was followed has ended: the downtime and the way back, or the cause.
 func (s Session) conclude(ctx context.Context, sw *v1alpha1.VolumeSwap, gone bool, members []member.Member) error {
 	outcome, status := sw.Outcome(), sw.Status
-	back := s.ordinal("undo", "swap/"+sw.Name)
 	switch {
 	case gone && status.Switched != nil:
 		return s.switchedAndGone(sw)
@@ -30,14 +29,24 @@ func (s Session) conclude(ctx context.Context, sw *v1alpha1.VolumeSwap, gone boo
 		return fmt.Errorf("swap/%s was deleted, which cancels it", sw.Name)
 	case outcome.Status != metav1.ConditionTrue && status.Switched != nil:
 		cause := strings.TrimSuffix(outcome.Message, plan.GoBackClause(sw)) // the controller does not know how this user reaches the cluster
+		back, why := s.wayBack(ctx, sw, members)
+		if back == nil {
+			return fmt.Errorf("swap/%s failed (%s): %s. Nothing was rolled back. %s", sw.Name, outcome.Reason, cause, why)
+		}
 		return advice.Errorf(back, "swap/%s failed (%s): %s. Nothing was rolled back. The way back:", sw.Name, outcome.Reason, cause)
 	case outcome.Status != metav1.ConditionTrue:
-		return s.withWayOut(failureOf(sw))
+		return s.withWayOut(ctx, sw, failureOf(sw))
 	}
 	present, absent := s.splitByPresence(ctx, members)
 	s.Sayf("%s", doneText(status, present, absent))
-	if status.Switched != nil {
-		s.Suggest(back, "The old volumes are kept until %s at least. The way back:", page.Moment(status.Switched.Add(sw.Spec.KeepFor.Value())))
+	if status.Switched == nil {
+		return nil
+	}
+	until := page.Moment(status.Switched.Add(sw.Spec.KeepFor.Value()))
+	if back, why := s.wayBack(ctx, sw, members); back == nil {
+		s.Sayf("The old volumes are kept until %s at least. %s", until, why)
+	} else {
+		s.Suggest(back, "The old volumes are kept until %s at least. The way back:", until)
 	}
 	return nil
 }
@@ -86,12 +95,12 @@ func doneText(status v1alpha1.SwapStatus, present, absent []string) string {
 	case status.Ready == nil || len(present) == 0:
 		return fmt.Sprintf("Done: the volumes of %s are switched. No pod has started on them, since the set is scaled down or gone.", all)
 	}
-	downtime := page.Brief(status.Ready.Sub(status.Stopped.Time).Round(100 * time.Millisecond))
-	text := fmt.Sprintf("Done: %s Ready again. Downtime: %s.", strings.Join(present, ", "), downtime)
+	downtime := text.Duration(status.Ready.Sub(status.Stopped.Time).Round(100 * time.Millisecond))
+	done := fmt.Sprintf("Done: %s Ready again. Downtime: %s.", strings.Join(present, ", "), downtime)
 	if len(absent) > 0 {
-		text += fmt.Sprintf(" The volumes of %s are switched too, but no pod has started on them, since the set is scaled down.", strings.Join(absent, ", "))
+		done += fmt.Sprintf(" The volumes of %s are switched too, but no pod has started on them, since the set is scaled down.", strings.Join(absent, ", "))
 	}
-	return text
+	return done
 }
 
 const snapshotsKept = "A snapshot that the move has taken is kept until its member is Ready on its original volume"

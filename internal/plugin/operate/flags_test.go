@@ -44,7 +44,7 @@ func TestMemberThatIsScaledAwayMeanwhileIsNotCalledReady(t *testing.T) {
 		{"0", "No pod has started on them", "!Ready again"},
 	} {
 		release := s.Hold(fakenode.Starting)
-		c := s.ordinal("restore", "sts/db", "--from", "safe", "--yes").shows("Start: waiting for pod")
+		c := s.ordinal("restore", "sts/db", "--from", "safe", "--yes").shows("\nStarting db-0, db-1")
 		s.kubectl("scale", "sts/db", "--replicas="+step.replicas)
 		release()
 		c.succeeds(step.want, step.not)
@@ -98,14 +98,14 @@ func TestDoubtGetsTheCommandWithForceAndThePlanWarns(t *testing.T) {
 	s.DeletePod("db-0")
 	rig.Eventually(t, func() error { return s.Get("db-0", &corev1.Pod{}) })
 	c := s.ordinal("move", "db-0", "--zone", zone, "--empty", "--dry-run").fails("cannot tell whether db-0 can run", "--force -n ")
-	s.paste(c, "").succeeds("Warning: The checks cannot tell", "Class:   data-db-0 on StorageClass "+s.Namespace)
+	s.paste(c, "").succeeds("Warning: The checks cannot tell", "data-db-0: an EMPTY volume; 1Gi of StorageClass "+s.Namespace)
 }
 
 func TestCancelledMoveSaysThatItsSnapshotsAreKept(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 1, "data")
 	release := s.Hold(fakenode.Snapshotting)
-	s.ordinal("move", "db-0", "--zone", s.otherZone("data-db-0"), "--yes", "--wait=false").succeeds("for 168h at least")
+	s.ordinal("move", "db-0", "--zone", s.otherZone("data-db-0"), "--yes", "--wait=false").succeeds("for 7d at least")
 	rig.Eventually(t, func() error { return rig.Is("snapshots", len(s.parts()), 1) })
 	c := s.ordinal("undo", "db-0", "--yes").shows("any snapshot that the move has taken, until its member is Ready on its original volume")
 	release()

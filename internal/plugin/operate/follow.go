@@ -35,10 +35,13 @@ type follower struct {
 	progress *page.Progress
 	swap     *v1alpha1.VolumeSwap
 	gone     bool
+	// podState is what a member that is not Ready was last seen to do, and podRead when.
+	podState string
+	podRead  time.Time
 }
 
 // follow returns once sw is done or gone; one that is being deleted is followed until it is gone.
-// It reads nothing but the swap, so neither the controller nor the API server has to stay up.
+// It needs nothing but the swap, so neither the controller nor the API server has to stay up.
 func (s Session) follow(ctx context.Context, sw *v1alpha1.VolumeSwap) (gone bool, err error) {
 	f := &follower{Session: s, progress: &page.Progress{Out: s.Prose}, swap: sw}
 	defer f.progress.End()
@@ -69,14 +72,30 @@ func (f *follower) see(now *v1alpha1.VolumeSwap) {
 		return
 	}
 	*f.swap = *now
-	switch now.Status.Step {
-	case "":
-		f.progress.Show(string(v1alpha1.StepCheck), "waiting for the controller")
+	f.show()
+}
+
+func (f *follower) show() {
+	step := f.swap.Status.Step
+	wait := strings.TrimPrefix(f.swap.Outcome().Message, "at step "+string(step))
+	switch step {
 	case v1alpha1.StepDone: // the verb says how it ended
-	default:
-		step := string(now.Status.Step)
-		f.progress.Show(step, strings.TrimPrefix(now.Outcome().Message, "at step "+step))
+		return
+	case "":
+		wait = "waiting for the controller"
+	case v1alpha1.StepStart:
+		wait = cmp.Or(f.podState, wait)
 	}
+	f.progress.Show(stepTitle(f.swap), wait)
+}
+
+// tick redraws the time, and now and then looks at the pods that are to start.
+func (f *follower) tick(ctx context.Context) {
+	if f.swap.Status.Step == v1alpha1.StepStart && time.Since(f.podRead) > 3*time.Second {
+		f.podState, f.podRead = f.describeUnready(ctx, membersOf(f.swap)), time.Now()
+		f.show()
+	}
+	f.progress.Draw()
 }
 
 // watch goes on from the version last seen, so that no step is missed. Whatever ends it early, read finds out why.
@@ -93,7 +112,7 @@ func (f *follower) watch(ctx context.Context) {
 	for tick := time.Tick(time.Second); !f.over(); {
 		select {
 		case <-tick:
-			f.progress.Draw()
+			f.tick(ctx)
 		case change := <-changes.ResultChan():
 			now, is := change.Object.(*v1alpha1.VolumeSwap)
 			if !is {
@@ -112,12 +131,13 @@ func (f *follower) read(ctx context.Context) error {
 		return context.Cause(ctx)
 	case err == nil:
 		f.see(&now)
+		f.tick(ctx)
 	case apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err):
 		f.gone = true
 	case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err): // waiting will not mend these
 		return err
 	default:
-		f.progress.Show(string(cmp.Or(f.swap.Status.Step, v1alpha1.StepCheck)), "waiting for the API server: "+err.Error())
+		f.progress.Show(stepTitle(f.swap), "waiting for the API server: "+err.Error())
 	}
 	return nil
 }

@@ -66,13 +66,13 @@ func TestTerminalIsAskedAndShownOneLineAStep(t *testing.T) {
 	release := s.Hold(fakenode.Provisioning)
 	c, keyboard := s.onTerminal("restore", "db-0", "--from", "safe")
 	rig.Must(io.WriteString(keyboard, "y\n"))(t)
-	c.shows("...\rPrepare") // it is redrawn, and cut to fit
+	c.shows("...\rPreparing") // it is redrawn, and cut to fit
 	release()
 	<-c.shows("Downtime").done
 	same(t, "status", c.status, 0)
-	same(t, "lines for Prepare", strings.Count(c.output(), "\n\rPrepare"), 1)
+	same(t, "lines for Prepare", strings.Count(c.output(), "\n\rPreparing"), 1)
 	for drawn := range strings.SplitSeq(c.output(), "\r") {
-		if !strings.Contains(drawn, "\n") && strings.HasPrefix(drawn, "Prepare") && len(drawn) >= columns {
+		if !strings.Contains(drawn, "\n") && strings.HasPrefix(drawn, "Preparing") && len(drawn) >= columns {
 			t.Errorf("this would wrap: %q", drawn)
 		}
 	}
@@ -81,7 +81,7 @@ func TestTerminalIsAskedAndShownOneLineAStep(t *testing.T) {
 func TestDryRunChangesNothingAndItsYAMLCanBeApplied(t *testing.T) {
 	t.Parallel()
 	s := restorable(t)
-	c := s.restore("--dry-run", "-o", "yaml").succeeds("Stops:", "Lost:", "Kept:", "dry run")
+	c := s.restore("--dry-run", "-o", "yaml").succeeds("Stops:", "Gets:", "Keeps:", "!Lost", "dry run")
 	same(t, "swaps", len(s.swaps()), 0)
 	rig.OK(t, shared.Apply(c.stdout.String()))
 	same(t, "outcome", new(s.awaitDone()).Outcome().Status, metav1.ConditionTrue)
@@ -108,7 +108,7 @@ func TestDetachingLetsTheSwapGoOn(t *testing.T) {
 		"--timeout": func(s scene) { s.restore("--yes", "--timeout", "1s").fails("--timeout has passed", "goes on") },
 		"Ctrl-C": func(s scene) {
 			c, process := s.shell("kubectl-ordinal restore db-0 --from safe --yes -n " + s.Namespace)
-			c.shows("\nPrepare")
+			c.shows("\nPreparing")
 			rig.OK(s.t, process.Signal(os.Interrupt))
 			c.fails("interrupt", "goes on")
 		},
@@ -129,7 +129,9 @@ func TestDeadlinePutsEverythingBack(t *testing.T) {
 	s := restorable(t)
 	old, release := s.pv("data-db-0"), s.Hold(fakenode.Provisioning)
 	c := s.restore("--yes", "--deadline", "1s")
-	rig.Eventually(t, func() error { return rig.Is("given up", c.ended() || strings.Contains(c.output(), "\nPutBack"), true) })
+	rig.Eventually(t, func() error {
+		return rig.Is("given up", c.ended() || strings.Contains(c.output(), "\nPutting everything back"), true)
+	})
 	release()
 	c.fails("failed (Deadline): the deadline of 1s", "!Downtime")
 	same(t, "PV", s.pv("data-db-0"), old)
@@ -141,7 +143,7 @@ func TestMemberThatDoesNotStartFailsWithTheWayBack(t *testing.T) {
 	old := s.pv("data-db-0")
 	s.Corrupt("data-db-1")
 	s.TakeSnapshot("bad", "data-db-1", nil)
-	c := s.ordinal("restore", "db-0", "--from-snapshot", "bad", "--yes").shows("Start: waiting for pod db-0")
+	c := s.ordinal("restore", "db-0", "--from-snapshot", "bad", "--yes").shows("container app is in CrashLoopBackOff")
 	s.kubectl("patch", "volumeswap", s.onlySwap().Name, "--subresource=status", "--type=merge", `--patch={"status":{"deadline":"2020-01-01T00:00:00Z"}}`)
 	c.fails("NotReady", "Nothing was rolled back")
 	s.paste(c, "--yes").succeeds("Ready again")
@@ -151,7 +153,7 @@ func TestMemberThatDoesNotStartFailsWithTheWayBack(t *testing.T) {
 func TestWaitingOutlastsAControllerRestart(t *testing.T) {
 	s := restorable(t)
 	release := s.Hold(fakenode.Stopping)
-	c := s.restore("--yes").shows("\nStop")
+	c := s.restore("--yes").shows("\nStopping")
 	stopController()
 	release()
 	stopController = rig.Must(product.StartController(shared))(t)

@@ -37,7 +37,7 @@ func TestRetainNeverDeletesTheLastGoodSnapshotToMakeRoom(t *testing.T) {
 	s.ordinal("snapshot", "db-0", "--name=n1", "--retain=2").succeeds()
 	s.ordinal("snapshot", "db-0", "--name=n2", "--retain=2").succeeds()
 	s.kubectl("annotate", "--overwrite", "volumesnapshot", "data-db-0-n2", v1alpha1.SeriesAnnotation+"-")
-	s.ordinal("snapshot", "db-0", "--name=n3", "--retain=1").fails("nothing was changed", "never deletes the last good snapshot")
+	s.ordinal("snapshot", "db-0", "--name=n3", "--retain=1").fails("nothing was changed", "keeps the newest good snapshot until the next is ready")
 	same(t, "snapshots", s.snapshotNames(), []string{"n1", "n2"})
 }
 
@@ -58,7 +58,7 @@ func TestSnapshotOutlastsAPassingRefusalButNotALastingOne(t *testing.T) {
 	s.ordinal("snapshot", "db-0").succeeds("is ready")
 
 	s = sceneOn(t, shared, fakenode.Driver{PassingErrors: 1 << 20}, 1, "data")
-	s.ordinal("snapshot", "db-0", "--driver-error-wait=1s").fails("being tried again", "PermissionDenied", "its parts are deleted")
+	s.ordinal("snapshot", "db-0", "--driver-error-wait=4s").fails("being tried again", "PermissionDenied", "its parts are deleted")
 
 	s = sceneOn(t, shared, fakenode.Driver{NoSnapshots: true}, 1, "data")
 	s.ordinal("snapshot", "db-0", "--driver-error-wait=100h").fails("Unimplemented")

@@ -14,6 +14,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cli"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode/product"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/remedies"
 )
 
 // shared has the product installed and its controller running. A test that stops the controller is not parallel.
@@ -45,6 +46,8 @@ func runTests(m *testing.M) (err error) {
 		return err
 	}
 	defer func() { stopController() }()
-	m.Run()
-	return nil
+	if m.Run(); !remedies.WholeSuite() {
+		return nil
+	}
+	return remedies.Unproven("../..", "inspect", "check", "testkit") // those two have suites of their own
 }

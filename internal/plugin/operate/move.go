@@ -33,13 +33,14 @@ func (s Session) Move(ctx context.Context, target string, o MoveOptions) error {
 	default:
 		p.title = "Move " + m.Name() + " to where its pod can run"
 	}
+	with, contents := ", with its data", "a copy of all its data, made once "+m.Name()+" has stopped"
 	if o.Empty {
-		p.title += ", without its data"
-		p.lost = []string{"all data of " + m.Name() + ", which starts on empty volumes"}
+		with, contents = ", WITHOUT its data", "an EMPTY volume"
 		p.warnOfOthers()
-	} else {
-		p.title += ", with its data"
-		p.lost = []string{"nothing, since the data is copied once " + m.Name() + " has stopped"}
+	}
+	p.title, p.contents = p.title+with, map[string]string{}
+	for _, slot := range m.Slots() {
+		p.contents[slot.Claim()] = contents
 	}
 	return s.run(ctx, c, p, o.SwapOptions)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
@@ -14,18 +15,16 @@ import (
 
 // A preview is what the user agrees to.
 type preview struct {
-	title                   string
-	stops, lost, kept, made []string
-	classes, warnings       []string
+	title                        string
+	stops, gets, keeps, warnings []string
 }
 
 // preview has less to say of a plan that is nil.
 func (p proposal) preview(c *cluster.Cluster, plan *plan.Plan, o SwapOptions) preview {
-	view := preview{title: fmt.Sprintf("%s, in namespace %s.", p.title, c.Namespace), lost: p.lost, warnings: p.warnings}
-	running := member.Names(p.members)
+	view := preview{title: fmt.Sprintf("%s, in namespace %s.", p.title, c.Namespace), warnings: p.warnings}
+	running, keepFor := member.Names(p.members), text.Duration(o.KeepFor)
 	if plan != nil {
-		running = plan.Running
-		view.classes, view.warnings = classesOf(plan), slices.Concat(plan.Warnings, view.warnings)
+		running, view.warnings = plan.Running, slices.Concat(plan.Warnings, view.warnings)
 	}
 	switch {
 	case len(running) == 0:
@@ -36,48 +35,44 @@ func (p proposal) preview(c *cluster.Cluster, plan *plan.Plan, o SwapOptions) pr
 		view.stops = []string{strings.Join(running, ", ") + " (evicted), and no other pod"}
 	}
 	for _, slot := range member.SlotsOf(p.members) {
-		view.kept = append(view.kept, fmt.Sprintf("the present volume of %s, %s, for %s at least",
-			slot.Claim(), sift.Named(c.Claims, slot.Claim()).Spec.VolumeName, page.Brief(o.KeepFor)))
+		view.gets = append(view.gets, fmt.Sprintf("%s: %s%s", slot.Claim(), p.contents[slot.Claim()], describeVolume(plan, slot)))
+		view.keeps = append(view.keeps, fmt.Sprintf("%s: its present volume, PV %s, with all its data, for %s at least",
+			slot.Claim(), sift.Named(c.Claims, slot.Claim()).Spec.VolumeName, keepFor))
 	}
 	if p.from.Current {
-		view.kept = append(view.kept, "the snapshots that the move takes, for "+page.Brief(o.KeepFor)+" at least")
+		view.keeps = append(view.keeps, "the snapshots that the move takes, for "+keepFor+" at least")
 		if plan != nil && len(plan.InPlace) > 0 {
 			view.warnings = append(view.warnings, "the present volumes of "+strings.Join(plan.InPlace, ", ")+
 				" can be reached from there already, so this only copies them")
 		}
 	}
-	for _, m := range p.members {
-		if plan != nil && plan.Zones[m.Name()] != "" {
-			view.made = append(view.made, m.Name()+" in "+plan.Zones[m.Name()])
-		}
-	}
 	return view
 }
 
-func classesOf(plan *plan.Plan) []string {
-	var lines []string
+// describeVolume gives the size, class and zone of the slot's new volume, as the end of a sentence.
+func describeVolume(plan *plan.Plan, slot member.Slot) string {
+	if plan == nil {
+		return ""
+	}
+	class, size := "no StorageClass", plan.Sizes[slot.Claim()]
 	for _, claim := range plan.Claims {
-		if claim.StorageClass != "" {
-			lines = append(lines, claim.Name+" on StorageClass "+claim.StorageClass)
+		if claim.Name == slot.Claim() && claim.StorageClass != "" {
+			class = "StorageClass " + claim.StorageClass
 		}
 	}
-	return lines
+	described := fmt.Sprintf("; %s of %s", size.String(), class)
+	if zone := plan.Zones[slot.Name()]; zone != "" {
+		described += ", in zone " + zone
+	}
+	return described
 }
 
 func (v preview) String() string {
 	var p page.Page
 	p.Prose("", v.title)
-	section := func(label string, entries []string) {
-		for _, entry := range entries {
-			p.Prose(fmt.Sprintf("  %-8s ", label), entry)
-			label = ""
-		}
-	}
-	section("Stops:", v.stops)
-	section("Lost:", v.lost)
-	section("Kept:", v.kept)
-	section("Zone:", v.made)
-	section("Class:", v.classes)
+	p.Section("  Stops: ", v.stops)
+	p.Section("  Gets:  ", v.gets)
+	p.Section("  Keeps: ", v.keeps)
 	for _, warning := range v.warnings {
 		p.Prose("Warning: ", warning)
 	}

@@ -79,7 +79,7 @@ func TestWhoCannotCheckLeavesItToTheController(t *testing.T) {
 	s := newScene(t, 1, "data")
 	old := s.pv("data-db-0")
 	viewer := s.as("viewer", "get,list", "statefulsets,persistentvolumeclaims,volumeswaps")
-	viewer.ordinal("move", "db-0", "--empty", "--dry-run").succeeds("Warning: could not check", "Stops:   db-0")
+	viewer.ordinal("move", "db-0", "--empty", "--dry-run").succeeds("Warning: could not check", "Stops: db-0")
 	viewer.ordinal("move", "db-0", "--empty", "--yes").fails("cannot create", "!Stops:")
 
 	// This user may not watch, nor read the Lease or a PV.
@@ -97,26 +97,27 @@ func TestOnAClusterThatLacksThings(t *testing.T) {
 	t.Cleanup(cluster.Stop)
 	s := sceneOn(t, cluster, fakenode.Driver{}, 1, "data")
 	zone := s.otherZone("data-db-0")
-	refusesAll := func(why string) {
+	refusesAll := func(why string) (c *call) {
 		t.Helper()
-		for _, c := range []*call{s.ordinal("restore", "db-0", "--from", "x", "-y"), s.ordinal("move", "db-0", "--empty", "-y"), s.ordinal("undo", "db-0", "-y")} {
+		for _, c = range []*call{s.ordinal("restore", "db-0", "--from", "x", "-y"), s.ordinal("move", "db-0", "--empty", "-y"), s.ordinal("undo", "db-0", "-y")} {
 			c.fails("no controller installed", why, "\n  kubectl ordinal manifests --image IMAGE | kubectl apply -f -\n")
 		}
+		return c
 	}
-	refusesAll("no VolumeSwap kind")
-	rig.OK(t, cluster.ApplyKustomize("../../../deploy"))
-	refusesAll("no Lease")
+	s.paste(refusesAll("no VolumeSwap kind"), "").succeeds()
+	s.kubectl("wait", "--for=condition=Established", "crd", "--all")
+	s.paste(refusesAll("no Lease"), "").succeeds()
 	rig.Must(product.StartController(cluster))(t)()
-	refusesAll("nothing renews Lease")
+	s.paste(refusesAll("nothing renews Lease"), "").succeeds()
 
 	t.Cleanup(rig.Must(product.StartController(cluster))(t))
-	s.ordinal("snapshot", "db-0").fails("CRDs", "--empty")
-	s.ordinal("restore", "db-0", "--from", "x", "-y").fails("no snapshot CRDs", "--from-volume")
+	s.ordinal("snapshot", "db-0").fails("CRDs", "!--empty")
+	s.ordinal("restore", "db-0", "--from", "x", "-y").fails("no snapshot CRDs")
 	s.ordinal("move", "db-0", "--zone", zone, "-y").fails("CRDs", "--empty")
 	same(t, "swaps", len(s.swaps()), 0)
 
 	release := s.Hold(fakenode.Provisioning)
-	c := s.ordinal("move", "db-0", "--zone", zone, "--empty", "-y").shows("\nPrepare")
+	c := s.ordinal("move", "db-0", "--zone", zone, "--empty", "-y").shows("\nPreparing")
 	cluster.StopAPIServer()
 	c.shows("waiting for the API server")
 	rig.OK(t, cluster.StartAPIServer())

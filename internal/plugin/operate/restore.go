@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
@@ -38,7 +40,7 @@ func (s Session) Restore(ctx context.Context, targets []string, o RestoreOptions
 	if err != nil {
 		return err
 	}
-	p := proposal{verb: "restore", members: members, title: "Restore " + strings.Join(member.Names(members), ", ")}
+	p := proposal{verb: "restore", members: members, contents: map[string]string{}, title: "Restore " + strings.Join(member.Names(members), ", ")}
 	if o.Zone != "" {
 		p.to = &v1alpha1.Destination{Zone: o.Zone}
 	}
@@ -65,7 +67,7 @@ func (p *proposal) fromVolumes(values []string) error {
 	p.from.Volumes = map[string]string{}
 	for _, slot := range member.SlotsOf(p.members) {
 		p.from.Volumes[slot.Claim()] = chosen[slot.Template]
-		p.lost = append(p.lost, fmt.Sprintf("whatever is on %s and not on PV %s", slot.Claim(), chosen[slot.Template]))
+		p.contents[slot.Claim()] = "PV " + chosen[slot.Template] + ", as it is"
 	}
 	return nil
 }
@@ -80,6 +82,8 @@ func (s Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOption
 		part, err := shelf.Part(o.From, slot)
 		if namesake, _ := shelf.Find(o.From); err != nil && namesake != nil {
 			err = fmt.Errorf("%w; for the VolumeSnapshot of that name, use --from-snapshot", err)
+		} else if ofMove := takenByMoves(all, slot.Claim()); err != nil && len(ofMove) > 0 {
+			err = fmt.Errorf("%w; --from-snapshot takes those that a move has kept: %s", err, text.List(ofMove))
 		}
 		return part, err
 	}
@@ -99,8 +103,8 @@ func (s Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOption
 			return err
 		}
 		parts[slot.Claim()] = v.Name
-		p.lost = append(p.lost, fmt.Sprintf("whatever is on %s and not in VolumeSnapshot %s, taken %s (%s ago)",
-			slot.Claim(), v.Name, page.Moment(snapshots.Taken(v).Time), page.Age(snapshots.Taken(v).Time)))
+		taken := snapshots.Taken(v).Time
+		p.contents[slot.Claim()] = fmt.Sprintf("the data of %s (%s ago), from VolumeSnapshot %s", page.Moment(taken), page.Age(taken), v.Name)
 		skew := fmt.Sprintf("the claims of %s were not captured at one instant (--allow-skew), so they may not agree with each other.", slot.Name())
 		if _, skewed := v.Annotations[v1alpha1.SkewAnnotation]; skewed && !slices.Contains(p.warnings, skew) {
 			p.warnings = append(p.warnings, skew)
@@ -112,6 +116,15 @@ func (s Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOption
 		p.from = v1alpha1.SwapSource{VolumeSnapshots: parts}
 	}
 	return nil
+}
+
+func takenByMoves(all []*snapshotv1.VolumeSnapshot, claim string) (names []string) {
+	for _, v := range all {
+		if _, kept := gate.KeptUntil(v); kept && snapshots.Ready(v) && ptr.Deref(v.Spec.Source.PersistentVolumeClaimName, "") == claim {
+			names = append(names, v.Name)
+		}
+	}
+	return names
 }
 
 // byTemplate reads a flag's [TEMPLATE=]NAME values. All claims of a member go together, so each template needs one.
@@ -146,6 +159,6 @@ func byTemplate(flag string, values []string, m member.Member) (map[string]strin
 // warnOfOthers is for a swap that takes data from some members while the rest go on.
 func (p *proposal) warnOfOthers() {
 	if slices.ContainsFunc(p.members[0].Set.Present(), func(m member.Member) bool { return !slices.ContainsFunc(p.members, m.Is) }) {
-		p.warnings = append(p.warnings, "the other members keep their data. In a quorum system, a member that forgets what it acknowledged can lose committed writes.")
+		p.warnings = append(p.warnings, "in a quorum system, setting back only some members can lose committed writes.")
 	}
 }

@@ -3,11 +3,12 @@
 package operate_test
 
 import (
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
@@ -29,16 +30,10 @@ func TestRestoreSaysWhatItDoesAndTheWayBackWorks(t *testing.T) {
 	s.ordinal("snapshot", "sts/db", "--name", "safe").succeeds()
 	s.Corrupt("data-db-1")
 	c := s.ordinal("restore", "db-1", "--from", "safe", "--yes").succeeds(
-		"Stops:   db-1 (evicted), and no other pod", "Lost:    whatever is on data-db-1 and not in VolumeSnapshot data-db-1-safe",
-		"Kept:    the present volume of data-db-1, "+old+", for 168h", "quorum", "db-1 Ready again. Downtime: ", "!could not check")
-	var steps []string
-	_, followed, _ := strings.Cut(c.stdout.String(), "Created ")
-	for line := range strings.Lines(followed) {
-		if step, _, _ := strings.Cut(strings.TrimSpace(line), ":"); !strings.Contains(step, " ") && line[0] != ' ' {
-			steps = append(steps, step)
-		}
-	}
-	same(t, "steps", slices.Compact(steps), []string{"Check", "Prepare", "Stop", "Switch", "Start", "Done"})
+		"Stops: db-1 (evicted), and no other pod", "Gets:  data-db-1: the data of ", "from VolumeSnapshot data-db-1-safe; 1Gi of StorageClass "+s.Namespace,
+		"Keeps: data-db-1: its present volume, PV "+old+", with all its data, for 7d", "quorum", "db-1 Ready again. Downtime: ", "!could not check")
+	steps := sift.Map(regexp.MustCompile(`(?m)^(\w.*)\.\.\.(?: \d.*s|\n(?:  .*\n)*  took .*)$`).FindAllStringSubmatch(c.stdout.String(), -1), func(match []string) string { return match[1] })
+	same(t, "steps, each with its time", steps, []string{"Checking", "Preparing the volumes", "Stopping db-1", "Switching the volumes", "Starting db-1"})
 	same(t, "damage after the restore", s.Volume("data-db-1").Corrupt, false)
 	same(t, "the other pod", s.AwaitReady("db-0").UID, other)
 
@@ -52,7 +47,7 @@ func TestLatestIsSettledBeforeTheSwapAndGoesToTheZoneGiven(t *testing.T) {
 	s.ordinal("restore", "db-0", "--from", "latest", "--yes").fails("db-0 has no snapshot")
 	s.TakeSnapshot("first", "data-db-0", nil)
 	newest, zone := s.TakeSnapshot("second", "data-db-0", nil), s.otherZone("data-db-0")
-	s.ordinal("restore", "db-0", "--from", "latest", "--zone", zone, "--yes").succeeds("Zone:    db-0 in "+zone, "!quorum")
+	s.ordinal("restore", "db-0", "--from", "latest", "--zone", zone, "--yes").succeeds(", in zone "+zone, "!quorum")
 	same(t, "source", s.onlySwap().Spec.From, v1alpha1.SwapSource{VolumeSnapshots: map[string]string{"data-db-0": "second"}})
 	same(t, "zone", s.Volume("data-db-0").Zone, zone)
 	s.startedFrom("db-0", "data-db-0", newest)
@@ -84,13 +79,13 @@ func TestMoveKeepsEveryWriteUnlessEmpty(t *testing.T) {
 	s := newScene(t, 1, "data")
 	zone := s.otherZone("data-db-0")
 	s.ordinal("move", "db-0", "--zone", s.Volume("data-db-0").Zone, "--dry-run").succeeds("Warning: the present volumes of db-0 can be reached from there already")
-	s.ordinal("move", "db-0", "--zone", zone, "--yes").succeeds("Lost:    nothing", "\nCopy", "!Warning")
+	s.ordinal("move", "db-0", "--zone", zone, "--yes").succeeds("a copy of all its data", "\nCopying", "!Warning")
 	acknowledged, moved := s.Acknowledged("data-db-0"), s.Volume("data-db-0")
 	same(t, "zone", moved.Zone, zone)
 	same(t, "writes", moved.Writes[:min(len(acknowledged), len(moved.Writes))], acknowledged)
 
 	zone = s.otherZone("data-db-0")
-	s.ordinal("move", "db-0", "--node", s.Node(zone), "--empty", "-y").succeeds("Lost:    all data of db-0")
+	s.ordinal("move", "db-0", "--node", s.Node(zone), "--empty", "-y").succeeds("data-db-0: an EMPTY volume")
 	same(t, "zone", s.Volume("data-db-0").Zone, zone)
 	s.startedFrom("db-0", "data-db-0", fakenode.Disk{})
 }
@@ -101,7 +96,7 @@ func TestMoveGoesWhereAPendingPodCanRun(t *testing.T) {
 	drained := s.AwaitReady("db-0")
 	s.Cordon(drained.Spec.NodeName)
 	s.DeletePod("db-0")
-	s.ordinal("move", "db-0", "--yes").succeeds("to where its pod can run", "Zone:    db-0 in ")
+	s.ordinal("move", "db-0", "--yes").succeeds("to where its pod can run", ", in zone ")
 	same(t, "first writer", s.Volume("data-db-0").Writes[0].Pod, drained.UID)
 	same(t, "on the drained node", s.AwaitReady("db-0").Spec.NodeName == drained.Spec.NodeName, false)
 }

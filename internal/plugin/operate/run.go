@@ -4,25 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
-	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
 // SwapOptions are the flags that restore, move and undo share.
@@ -45,8 +41,9 @@ type proposal struct {
 	from    v1alpha1.SwapSource
 	to      *v1alpha1.Destination
 
-	title    string
-	lost     []string
+	title string
+	// contents says, by claim, what its new volume holds.
+	contents map[string]string
 	warnings []string
 }
 
@@ -95,34 +92,23 @@ func (s Session) run(ctx context.Context, c *cluster.Cluster, p proposal, o Swap
 }
 
 func (p proposal) draft(c *cluster.Cluster, o SwapOptions) (*v1alpha1.VolumeSwap, error) {
-	set := p.members[0].Set.Name
-	subject := set
+	sw, err := plan.Draft(p.members, c.Claims, p.from)
+	if err != nil {
+		return nil, err
+	}
+	subject := sw.Spec.StatefulSet
 	if len(p.members) == 1 {
 		subject = p.members[0].Name()
 	}
-	sw := &v1alpha1.VolumeSwap{
-		// Not generateName, which kubectl apply would refuse in the output of a dry run.
-		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: strings.Join([]string{subject, p.verb, rand.String(5)}, "-")},
-		Spec: v1alpha1.SwapSpec{
-			StatefulSet: set, From: p.from, To: p.to, Replaces: map[string]types.UID{}, Stop: v1alpha1.Evict,
-			KeepFor: v1alpha1.Duration(page.Brief(o.KeepFor)), Deadline: v1alpha1.Duration(page.Brief(o.Deadline)), Force: o.Force,
-		},
-	}
+	// Not generateName, which kubectl apply would refuse in the output of a dry run.
+	sw.Name = strings.Join([]string{subject, p.verb, rand.String(5)}, "-")
+	stored := func(d time.Duration) v1alpha1.Duration { return v1alpha1.Duration(text.GoDuration(d)) }
+	sw.Spec.To, sw.Spec.Force, sw.Spec.KeepFor, sw.Spec.Deadline = p.to, o.Force, stored(o.KeepFor), stored(o.Deadline)
 	if o.PrepareDeadline > 0 {
-		sw.Spec.PrepareDeadline = v1alpha1.Duration(page.Brief(o.PrepareDeadline))
+		sw.Spec.PrepareDeadline = stored(o.PrepareDeadline)
 	}
 	if o.DisableEviction {
 		sw.Spec.Stop = v1alpha1.Delete
-	}
-	for _, m := range p.members {
-		sw.Spec.Ordinals = append(sw.Spec.Ordinals, m.Ordinal)
-	}
-	for _, slot := range member.SlotsOf(p.members) {
-		claim, err := slot.FindClaim(c.Claims)
-		if err != nil {
-			return nil, err
-		}
-		sw.Spec.Replaces[claim.Name] = claim.UID
 	}
 	return sw, nil
 }
@@ -132,7 +118,7 @@ func (s Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptio
 	planned, err := plan.Check(ctx, s.API, sw.DeepCopy())
 	if refused, is := errors.AsType[*step.RefusedError](err); is {
 		refused.Message = "nothing was changed: " + refused.Message
-		return nil, s.withWayOut(*refused)
+		return nil, s.withWayOut(ctx, sw, *refused)
 	} else if err != nil {
 		planned = nil
 		s.Warn("could not check the swap from here, so the controller will, before it stops anything: " + err.Error())
@@ -164,18 +150,6 @@ func (s Session) fitToCRD(sw, stored *v1alpha1.VolumeSwap, o SwapOptions) error 
 	sw.Spec.PrepareDeadline = ""
 	s.Warn(fmt.Sprintf("%s, so the deadline of %s also bounds Prepare. Raise --deadline if a first snapshot may take longer.", older, sw.Spec.Deadline))
 	return nil
-}
-
-// withWayOut adds the flag that gets past a refusal or a failure, if there is one.
-func (s Session) withWayOut(cause advice.Error) error {
-	again := func(flag string) advice.Command { return s.ordinal(append(slices.Clone(s.Words), flag)...) }
-	switch cause.Reason {
-	case reasons.Budget:
-		return advice.Errorf(again("--disable-eviction"), "%s. To ignore disruption budgets:", cause.Message)
-	case reasons.Unsure:
-		return advice.Errorf(again("--force"), "%s. To go on all the same:", cause.Message)
-	}
-	return &cause
 }
 
 func (s Session) print(sw *v1alpha1.VolumeSwap, o SwapOptions) error {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -20,8 +19,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cli"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/remedies"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
@@ -69,6 +70,8 @@ type call struct {
 	stdout, stderr screen
 	status         int
 	done           chan struct{}
+	// step is set if an earlier call printed this one.
+	step *remedies.Step
 }
 
 func (s scene) newCall() *call { return &call{t: s.t, done: make(chan struct{})} }
@@ -106,16 +109,18 @@ func (s scene) shell(line string) (*call, *os.Process) {
 	return c, cmd.Process
 }
 
-var suggestion = regexp.MustCompile(`(?m)^  (kubectl .*)$`)
-
 // paste runs the last command that c suggested.
-func (s scene) paste(c *call, more string) *call {
+func (s scene) paste(c *call, more string) *call { s.t.Helper(); return s.pasteAfter(c, "", more) }
+
+// pasteAfter runs the last command whose sentence has phrase.
+func (s scene) pasteAfter(c *call, phrase, more string) *call {
 	s.t.Helper()
-	all := suggestion.FindAllStringSubmatch(c.output(), -1)
-	if all == nil {
+	all := sift.Only(remedies.Steps(c.output()), func(step remedies.Step) bool { return strings.Contains(step.LeadIn, phrase) })
+	if len(all) == 0 {
 		s.t.Fatalf("no command in:\n%s", c.output())
 	}
-	pasted, _ := s.shell(all[len(all)-1][1] + " " + more)
+	pasted, _ := s.shell(all[len(all)-1].Command + " " + more)
+	pasted.step = &all[len(all)-1]
 	return pasted
 }
 
@@ -151,6 +156,9 @@ func (c *call) ends(status int, phrases ...string) *call {
 	rig.Eventually(c.t, func() error { return rig.Is("ended after "+c.output(), c.ended(), true) })
 	if c.status != status {
 		c.t.Fatalf("status %d, want %d:\n%s", c.status, status, c.output())
+	}
+	if c.step != nil && status == 0 {
+		remedies.Ran(c.t, *c.step, "")
 	}
 	if strings.ContainsFunc(c.output(), func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {
 		c.t.Errorf("not plain lines: %q", c.output())

@@ -3,14 +3,16 @@ package operate
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/capture"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/session"
@@ -22,8 +24,15 @@ type reporter struct {
 	*page.Progress
 }
 
+// SnapshotOptions are the flags of snapshot.
+type SnapshotOptions struct {
+	capture.Options
+	// Timeout is zero for no limit.
+	Timeout time.Duration
+}
+
 // Snapshot takes one VolumeSnapshot of each of target's claims, and returns when all are ready.
-func (s Session) Snapshot(ctx context.Context, target string, o capture.Options) error {
+func (s Session) Snapshot(ctx context.Context, target string, o SnapshotOptions) error {
 	if err := validName(o.Name); err != nil {
 		return err
 	}
@@ -35,19 +44,35 @@ func (s Session) Snapshot(ctx context.Context, target string, o capture.Options)
 	if err != nil {
 		return err
 	}
-	request := capture.Request{Options: o, Series: cluster.ParseTarget(target).String(), Members: members, Claims: c.Claims}
-	job, err := capture.Prepare(ctx, s.API, reporter{s.Session, &page.Progress{Out: s.Prose}}, request)
+	request := capture.Request{Options: o.Options, Series: cluster.ParseTarget(target).String(), Members: members, Claims: c.Claims}
+	job, err := s.take(ctx, request, o.Timeout)
 	if err != nil {
 		return err
 	}
-	waiting, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	err = job.Take(ctx, waiting)
-	stop()
-	if err != nil {
-		return err
+	var trial session.Trial
+	if restore, err := plan.Draft(members, c.Claims, v1alpha1.SwapSource{Snapshot: job.Name}); err == nil {
+		trial = s.Try(ctx, restore)
 	}
-	s.Suggest(s.ordinal("restore", job.Series, "--from", job.Name), "Snapshot %s of %s is ready. To restore it:", job.Name, job.Series)
+	if trial.Refusal != nil {
+		s.Sayf("Snapshot %s of %s is ready. A restore would be refused now: %s.", job.Name, job.Series, trial.Why())
+	} else {
+		restore := s.ordinal(append([]string{"restore", job.Series, "--from", job.Name}, trial.Flags...)...)
+		s.Suggest(restore, "Snapshot %s of %s is ready. %sTo restore it:", job.Name, job.Series, trial.Caveat())
+	}
 	return job.Prune(ctx)
+}
+
+// take ends its waits on a signal or after timeout. Neither keeps a begun snapshot from getting all of its parts.
+func (s Session) take(ctx context.Context, request capture.Request, timeout time.Duration) (*capture.Job, error) {
+	waiting, stopWaiting := detachable(ctx, timeout)
+	defer stopWaiting()
+	waiting, stop := signal.NotifyContext(waiting, syscall.SIGTERM)
+	defer stop()
+	job, err := capture.Prepare(ctx, waiting, s.API, reporter{s.Session, &page.Progress{Out: s.Prose}}, request)
+	if err != nil {
+		return nil, err
+	}
+	return job, job.Take(ctx, waiting)
 }
 
 func validName(name string) error {

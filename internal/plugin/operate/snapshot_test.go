@@ -65,7 +65,7 @@ func TestSkewIsAskedForAndRestoreRepeatsTheWarning(t *testing.T) {
 	s.kubectl("scale", "sts/db", "--replicas=0")
 	rig.Eventually(t, func() error { return rig.Is("pods", s.kubectl("get", "pods", "-o", "name"), "") })
 	s.ordinal("snapshot", "sts/db", "--name", "cold").succeeds()
-	s.ordinal("restore", "sts/db", "--from", "cold", "--yes").succeeds("Stops:   nothing", "Downtime: none", "!Warning")
+	s.ordinal("restore", "sts/db", "--from", "cold", "--yes").succeeds("Stops: nothing", "Downtime: none", "!Warning")
 }
 
 func TestSnapshotThatFailsLeavesNoParts(t *testing.T) {
@@ -147,7 +147,7 @@ func TestInTreeVolumeIsRefusedAtOnceButMovesEmpty(t *testing.T) {
 	}})
 	s.kubectl("scale", "sts/db", "--replicas=1")
 	s.AwaitReady("db-0")
-	s.ordinal("snapshot", "db-0").fails("in-tree", "--empty")
+	s.ordinal("snapshot", "db-0").fails("in-tree", "!--empty")
 	s.ordinal("move", "db-0", "--zone", "b", "--yes").fails("in-tree", "--empty")
 	same(t, "objects made", len(s.parts())+len(s.swaps()), 0)
 	s.ordinal("move", "db-0", "--zone", "b", "--empty", "--yes").succeeds()

@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
@@ -107,7 +108,7 @@ func (s Session) reverse(ctx context.Context, c *cluster.Cluster, sw *v1alpha1.V
 		return err
 	}
 	p := proposal{
-		verb: "undo", members: members, from: v1alpha1.SwapSource{Volumes: map[string]string{}},
+		verb: "undo", members: members, from: plan.Reversal(sw, members), contents: map[string]string{},
 		title: fmt.Sprintf("Undo swap/%s for %s", sw.Name, strings.Join(targets, ", ")),
 	}
 	for _, was := range sw.Status.Claims {
@@ -121,8 +122,7 @@ func (s Session) reverse(ctx context.Context, c *cluster.Cluster, sw *v1alpha1.V
 			return fmt.Errorf("claim %s is no longer on the volume that swap/%s gave it; undo the later swap, or use restore --from-volume with its old PV %s",
 				was.Name, sw.Name, was.OldVolume.Name)
 		}
-		p.from.Volumes[was.Name] = was.OldVolume.Name
-		p.lost = append(p.lost, fmt.Sprintf("whatever was written to %s since %s, as it goes back to PV %s", was.Name, page.Moment(sw.Status.Switched.Time), was.OldVolume.Name))
+		p.contents[was.Name] = fmt.Sprintf("the data of %s, as it goes back to PV %s", page.Moment(sw.Status.Switched.Time), was.OldVolume.Name)
 	}
 	if len(targets) < len(sw.Spec.Ordinals) {
 		p.warnings = append(p.warnings, fmt.Sprintf("the swap was of %s. To reverse it for all of them, undo swap/%s.", strings.Join(membersOf(sw), ", "), sw.Name))

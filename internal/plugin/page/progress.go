@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -12,13 +14,22 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 )
 
-// A Progress shows what is being waited for. On a terminal each step has one line, which is redrawn
-// with the step's time. Anywhere else each change is a new line.
+// patience is how long a wait lasts before a log is told what is being waited for.
+const patience = 2 * time.Second
+
+// A Progress names each step once, with the time that it took. On a terminal the step's line is redrawn with its time
+// and with what it waits for. Anywhere else, a wait that lasts gets a line of its own.
 type Progress struct {
-	Out           io.Writer
-	step, message string
-	since         time.Time
-	drawn         int // the length of the line that is still open
+	Out io.Writer
+	// Now is the clock. It is the real one if nil.
+	Now func() time.Time
+
+	step, wait       string
+	began, waitBegan time.Time
+	// told are the waits of this step that have a line.
+	told []string
+	// drawn is the length of the line that is open on a terminal.
+	drawn int
 }
 
 // Terminal returns the descriptor of a stream that is one.
@@ -30,34 +41,47 @@ func Terminal(stream any) (fd int, is bool) {
 	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
 }
 
-// Show says what step waits for.
-func (p *Progress) Show(step, message string) {
-	step, message = text.Safe(step), text.Safe(message)
-	if step == p.step && message == p.message {
-		return
+func (p *Progress) now() time.Time {
+	if p.Now != nil {
+		return p.Now()
 	}
+	return time.Now()
+}
+
+// Show says what step waits for. wait may be empty.
+func (p *Progress) Show(step, wait string) {
+	step, wait = text.Safe(step), text.Safe(wait)
 	if step != p.step {
 		p.End()
-		p.since = time.Now()
+		p.step, p.began = step, p.now()
+		if _, live := Terminal(p.Out); !live {
+			fmt.Fprint(p.Out, step, "...")
+		}
 	}
-	p.step, p.message = step, message
-	switch _, live := Terminal(p.Out); {
+	if wait != p.wait {
+		p.wait, p.waitBegan = wait, p.now()
+	}
+	p.Draw()
+}
+
+// Draw brings the output up to date with the time that has passed.
+func (p *Progress) Draw() {
+	switch fd, live := Terminal(p.Out); {
+	case p.step == "":
 	case live:
-		p.Draw()
-	case message == "":
-		fmt.Fprintln(p.Out, step)
-	default:
-		fmt.Fprint(p.Out, Line(step+": ", message))
+		p.redraw(fd, p.now().Sub(p.began).Truncate(time.Second))
+	case p.wait != "" && p.now().Sub(p.waitBegan) >= patience && !slices.Contains(p.told, p.wait):
+		if len(p.told) == 0 {
+			fmt.Fprintln(p.Out)
+		}
+		p.told = append(p.told, p.wait)
+		fmt.Fprintln(p.Out, " ", p.wait)
 	}
 }
 
-// Draw needs only a carriage return, which every terminal has. That cannot undo a line that has wrapped, so it cuts the line.
-func (p *Progress) Draw() {
-	fd, live := Terminal(p.Out)
-	if !live || p.step == "" {
-		return
-	}
-	line := []rune(fmt.Sprintf("%-8s %6s  %s", p.step, Brief(time.Since(p.since).Truncate(time.Second)), p.message))
+// redraw needs only a carriage return, which every terminal has. That cannot undo a line that has wrapped, so it cuts the line.
+func (p *Progress) redraw(fd int, took time.Duration) {
+	line := []rune(strings.TrimSpace(fmt.Sprintf("%s... %s  %s", p.step, text.Duration(took), p.wait)))
 	if width, _, err := term.GetSize(fd); err == nil && width > 4 && len(line) >= width {
 		line = append(line[:width-4], '.', '.', '.')
 	}
@@ -65,14 +89,21 @@ func (p *Progress) Draw() {
 	p.drawn = len(line)
 }
 
-// End closes the step's line. What a step waited for is of no interest once it is over.
+// End closes the step with the time that it took.
 func (p *Progress) End() {
-	if p.drawn > 0 {
-		p.message = ""
-		p.Draw()
+	took := p.now().Sub(p.began).Round(100 * time.Millisecond)
+	p.wait = ""
+	switch fd, live := Terminal(p.Out); {
+	case p.step == "":
+	case live:
+		p.redraw(fd, took)
 		fmt.Fprintln(p.Out)
+	case len(p.told) > 0:
+		fmt.Fprintln(p.Out, "  took", text.Duration(took))
+	default:
+		fmt.Fprintln(p.Out, "", text.Duration(took))
 	}
-	p.step, p.drawn = "", 0
+	p.step, p.told, p.drawn = "", nil, 0
 }
 
 // Pause returns after d, or once ctx has ended.

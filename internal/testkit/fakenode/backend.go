@@ -36,6 +36,8 @@ const (
 	Provisioning Work = "provisioning"
 	// Snapshotting is held after a snapshot is cut, and before it is ready.
 	Snapshotting Work = "snapshotting"
+	// Resizing is held before a volume grows.
+	Resizing Work = "resizing"
 	// Starting is held before a pod mounts its volumes.
 	Starting Work = "starting"
 	// Stopping is held while a terminating pod still writes.

@@ -22,6 +22,8 @@ func (w *World) Set(name string, replicas int32, templates ...string) *appsv1.St
 	set.Spec.Template.Spec.NodeSelector = map[string]string{worldLabel: w.Namespace}
 	for i := range set.Spec.VolumeClaimTemplates {
 		set.Spec.VolumeClaimTemplates[i].Spec.StorageClassName = new(w.Namespace)
+		app := &set.Spec.Template.Spec.Containers[0]
+		app.VolumeMounts = append(app.VolumeMounts, corev1.VolumeMount{Name: templates[i], MountPath: "/" + templates[i]})
 	}
 	return set
 }

@@ -41,6 +41,9 @@ func (w *World) expand(ctx context.Context, claim *corev1.PersistentVolumeClaim)
 	if claim.Status.Phase != corev1.ClaimBound || wanted.Cmp(*claim.Status.Capacity.Storage()) <= 0 {
 		return nil
 	}
+	if w.holds(Resizing) {
+		return errLater
+	}
 	claim, pv, err := w.bound(ctx, claim.Name)
 	if err != nil || pv.Spec.CSI == nil {
 		return err

@@ -113,10 +113,10 @@ roleRef:
   kind: ClusterRole
   name: ordinal-proxy-controller
 --- # the report
-# Deployment/controller: wrapped container "driver" as controller, in observe mode; its socket is in a private volume
+# Deployment/controller: wrapped container "driver" as controller, with --mode=observe; its socket is in a private volume
 # Warning: Deployment/controller does not show its CSI driver's name; add the CSIDriver object to the input, or give --driver-name
 # The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -
 # Applying this restarts the driver's pods, which can break FUSE mounts that they hold.
-# In observe mode the guard refuses nothing, unless a mode annotation says enforce.
-# When kubectl ordinal check is clean, inject again with --mode enforce, or run:
+# A mode annotation in the cluster overrides the flag, and kubectl ordinal check shows the mode in force.
+# In observe mode the guard refuses nothing. To enforce, once check is clean, run:
 #   kubectl annotate --overwrite csidriver NAME csi-ordinal.io/mode=enforce

@@ -12,14 +12,9 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
-	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
-	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
-
-const annotationRefused = "AnnotationRefused"
 
 // badAnnotation finds the set's annotations that do not parse.
 func (s subject) badAnnotation() *finding {
@@ -31,7 +26,7 @@ func (s subject) badAnnotation() *finding {
 	if err == nil {
 		return nil
 	}
-	f := &finding{Cause: annotationRefused, Summary: "An annotation of its set cannot be read, so a wrapped driver makes no new volume for it."}
+	f := found(annotationRefused, "An annotation of the set cannot be read, so a wrapped driver makes no new volume for it.")
 	f.saw("StatefulSet %s: %v.", set.Name, err)
 	for _, key := range policy.Annotations(set.Annotations).Ours() {
 		if _, alone := policy.ParseSet(policy.Annotations{key: set.Annotations[key]}); alone != nil {
@@ -47,43 +42,12 @@ func (s subject) offerRemoval(f *finding, key string) {
 	remove := s.kubectl("annotate", "statefulset", set, key+"-")
 	switch key {
 	case v1alpha1.KeepForAnnotation:
-		f.offer(repair, "Write the time in hours. This is the week that it counts as now.", s.kubectl("annotate", "--overwrite", "statefulset", set, key+"=168h"))
+		f.offer(repair, "Write a time that can be read. This is the week that it counts as now.", s.kubectl("annotate", "--overwrite", "statefulset", set, key+"=168h"))
 	case v1alpha1.ZonesAnnotation, v1alpha1.AutoMoveAnnotation, v1alpha1.ModeAnnotation:
 		f.offer(repair, "Mend what the evidence names, or else remove the annotation.", remove)
 	default:
 		f.offer(option, "Mend what the evidence names. If you remove the annotation instead, a volume that it was to restore or give back starts EMPTY.", remove)
 	}
-}
-
-// unbound says why a claim has no volume, unless it only waits for its pod to be scheduled.
-func (s subject) unbound(v *volume) *finding {
-	switch v.Claim.Status.Phase {
-	case corev1.ClaimBound:
-		return nil
-	case corev1.ClaimLost:
-		f := &finding{Cause: "ClaimLost", Summary: fmt.Sprintf("Claim %s has lost its PV %s.", v.ClaimName, v.Claim.Spec.VolumeName)}
-		if v.ID != "" {
-			f.saw("Its disk was %s of driver %s. If that still exists, create a PV of the same name for it.", v.Title(), v.Driver)
-		}
-		return f
-	}
-	if f := cmp.Or(s.released(v), s.reuseRefused(v), s.refused(v)); f != nil {
-		return f
-	}
-	warnings := s.warnings(v.Claim.UID)
-	earlier := sift.Only(s.LocalVolumes(), func(old *volume) bool { return old.ClaimName == v.ClaimName && old.State == v1alpha1.Kept })
-	if len(warnings)+len(earlier) == 0 {
-		return nil
-	}
-	f := &finding{Cause: "ClaimPending", Summary: fmt.Sprintf("Claim %s has no volume yet.", v.ClaimName)}
-	f.sawEvent(warnings...)
-	for _, old := range earlier {
-		f.saw("An earlier claim of this name left %s, which is kept as PV %s.", old.Title(), old.PVName)
-	}
-	if s.slot != nil && s.slot.Set.Annotations[v1alpha1.ReuseAnnotation] == "" && slices.ContainsFunc(earlier, func(old *volume) bool { return old.Note.Reusable() }) {
-		f.offer(option, "Give the set's new claims their kept volumes back.", s.kubectl("annotate", "statefulset", s.slot.Set.Name, v1alpha1.ReuseAnnotation+"=true"))
-	}
-	return f
 }
 
 // reuseRefused goes by the claim's Event, and by the newest kept volume of its name if that can be seen.
@@ -92,7 +56,7 @@ func (s subject) reuseRefused(v *volume) *finding {
 	if event == nil || s.slot == nil || !policy.Annotations(s.slot.Set.Annotations).True(v1alpha1.ReuseAnnotation) {
 		return nil
 	}
-	f := &finding{Cause: "ReuseRefused", Summary: fmt.Sprintf("Claim %s is to get its kept volume back, and cannot have it as things are.", v.ClaimName)}
+	f := found(reuseRefused, "Claim %s is to get its kept volume back, and cannot have it as things are.", v.ClaimName)
 	f.sawEvent(event)
 	if earlier := sift.Only(s.LocalVolumes(), func(old *volume) bool {
 		return old.ClaimName == v.ClaimName && old.State == v1alpha1.Kept && old.Note.Reusable()
@@ -137,7 +101,7 @@ func (s subject) refused(v *volume) *finding {
 	if message == "" || s.badAnnotation() != nil {
 		return nil
 	}
-	f := &finding{Cause: annotationRefused, Summary: fmt.Sprintf("Claim %s gets no volume, because an annotation cannot be met.", v.ClaimName)}
+	f := found(annotationRefused, "Claim %s gets no volume, because an annotation cannot be met.", v.ClaimName)
 	f.saw("The proxy says: %s", message)
 	if s.slot == nil {
 		return f
@@ -152,35 +116,25 @@ func (s subject) refused(v *volume) *finding {
 	return f
 }
 
-// unclaimedFinding is for a volume that the user has named, and that no claim in sight has.
-func (s Session) unclaimedFinding(c *view, v *volume) finding {
-	f := finding{Namespace: v.Namespace, Name: cmp.Or(v.PVName, v.ID, v.ClaimName), Cause: "Unclaimed", Summary: fmt.Sprintf("No claim has %s, whose state is %s.", v.Title(), v.State)}
-	if !c.Sees(cluster.Claims) && !lifecycle.Unclaimed(v.State) {
-		f.Cause, f.Summary = "Unknown", fmt.Sprintf("The state of %s is %s, and its claim cannot be seen.", v.Title(), v.State)
+// notCovered finds a claim that the member's set mounts by name, and to which the set's keep-for or reuse does not apply.
+func (s subject) notCovered(v *volume) *finding {
+	if s.slot == nil || !slices.Contains(s.slot.Set.MountedByName(), v.ClaimName) {
+		return nil
 	}
-	if v.ClaimName != "" {
-		f.saw("Its last claim is %s/%s.", v.Namespace, v.ClaimName)
+	set := s.slot.Set
+	protected := v.KeepFor != "" || (s.home != nil && s.home.Annotations[v1alpha1.KeepForAnnotation] != "")
+	unmet := policy.Unmet(set, protected)
+	if len(unmet) == 0 {
+		return nil
 	}
-	if v.KeptUntil != nil && !v.Pinned && v.KeptFrom == nil {
-		f.saw("It is kept until %s.", page.Moment(v.KeptUntil.Time))
+	f := found(notCovered, "Claim %s is not covered by the set's %s.", v.ClaimName, strings.Join(unmet, " and "))
+	f.saw("StatefulSet %s mounts the claim by name. A set's annotations apply only to the claims of its volumeClaimTemplates.", set.Name)
+	if protected {
+		f.saw("If the claim is deleted, its disk is kept, but is not given back to a new claim.")
+		return f
 	}
-	f.Evidence = append(f.Evidence, remarks(v)...)
-	switch {
-	case !lifecycle.Unclaimed(v.State):
-	case v.PVName == "":
-		f.saw("It has no PV, so only the backend of driver %s can delete it.", v.Driver)
-	default:
-		if m := c.MemberNamed(v.Member); m != nil && len(m.Set.ClaimTemplates) == 1 {
-			f.offer(option, "Put it behind its member again.", s.Kubectl("ordinal", "restore", v.Member, "--from-volume", v.PVName, "-n", v.Namespace))
-		}
-		if v.Pinned {
-			f.offer(option, "Unpin it. If its time is up, it is then DELETED.", s.Kubectl("annotate", "pv", v.PVName, v1alpha1.PinAnnotation+"-"))
-			break
-		}
-		if v.State == v1alpha1.Kept {
-			f.offer(option, "Keep it for good.", s.Kubectl("annotate", "--overwrite", "pv", v.PVName, v1alpha1.PinAnnotation+"=true"))
-		}
-		f.offer(option, "Delete it for good.", s.Kubectl("ordinal", "purge", "pv/"+v.PVName))
-	}
+	keepFor, _ := policy.KeepFor(set.Annotations) // one that cannot be read has a finding of its own
+	f.offer(option, "Keep the disk of every claim in the namespace when that claim is deleted. keep-for on a StorageClass works too.",
+		s.session.Kubectl("annotate", "namespace", s.Namespace, v1alpha1.KeepForAnnotation+"="+string(cmp.Or(keepFor, retention.Fallback))))
 	return f
 }

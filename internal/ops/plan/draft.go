@@ -1,0 +1,43 @@
+package plan
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+)
+
+// Draft is a swap of members, who are of one set, with no name yet. claims are those of their namespace.
+func Draft(members []member.Member, claims []*corev1.PersistentVolumeClaim, from v1alpha1.SwapSource) (*v1alpha1.VolumeSwap, error) {
+	set := members[0].Set
+	swap := &v1alpha1.VolumeSwap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace},
+		Spec:       v1alpha1.SwapSpec{StatefulSet: set.Name, From: from, Replaces: map[string]types.UID{}, Stop: v1alpha1.Evict},
+	}
+	for _, m := range members {
+		swap.Spec.Ordinals = append(swap.Spec.Ordinals, m.Ordinal)
+	}
+	for _, slot := range member.SlotsOf(members) {
+		claim, err := slot.FindClaim(claims)
+		if err != nil {
+			return nil, err
+		}
+		swap.Spec.Replaces[claim.Name] = claim.UID
+	}
+	return swap, nil
+}
+
+// Reversal is the source that gives members the volumes that swap took from them.
+func Reversal(swap *v1alpha1.VolumeSwap, members []member.Member) v1alpha1.SwapSource {
+	from := v1alpha1.SwapSource{Volumes: map[string]string{}}
+	for _, was := range swap.Status.Claims {
+		if slices.Contains(member.Names(members), was.Member) {
+			from.Volumes[was.Name] = was.OldVolume.Name
+		}
+	}
+	return from
+}

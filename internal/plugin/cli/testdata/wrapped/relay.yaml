@@ -1,0 +1,135 @@
+# A relay serves the sidecars' socket, and passes calls on to the true driver. The relay is what gets wrapped.
+# listens: /csi/ordinal-csi.sock
+# dials: /csi/csi.sock
+# roles: node
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: node
+  namespace: storage
+spec:
+  selector:
+    matchLabels: {app: node}
+  template:
+    metadata:
+      labels:
+        app: node
+        csi-ordinal.io/wrapped: node
+      annotations:
+        csi-ordinal.io/driver: disk.example.com
+        csi-ordinal.io/original: '{"version":1,"id":"node-98ed2206","container":"driver","socket":"csi.sock","absent":["initContainers","annotations","csi-ordinal.io/driver"],"choices":{"driverName":"disk.example.com"}}'
+    spec:
+      serviceAccountName: disk
+      containers:
+        - name: backend
+          image: registry.example/disk:1
+          args:
+            - --socket=/csi/csi.sock.behind
+            - --driver-name=disk.example.com
+          securityContext: {privileged: true}
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+            - {name: kubelet, mountPath: /var/lib/kubelet, mountPropagation: Bidirectional}
+        - name: driver
+          image: registry.example/relay:1
+          env:
+            - name: FROM
+              value: unix:///csi/ordinal-csi.sock
+            - name: TO
+              value: unix:///csi/csi.sock.behind
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+        - name: sidecar
+          image: registry.example/csi-node-driver-registrar:1
+          args:
+            - --csi-address=/csi/csi.sock
+            - --kubelet-registration-path=/var/lib/kubelet/plugins/disk.example.com/csi.sock
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+      volumes:
+        - name: socket
+          hostPath: {path: /var/lib/kubelet/plugins/disk.example.com}
+        - name: kubelet
+          hostPath: {path: /var/lib/kubelet}
+        - name: ordinal-token
+          projected:
+            sources:
+              - serviceAccountToken:
+                  path: token
+              - configMap:
+                  name: kube-root-ca.crt
+                  items:
+                    - key: ca.crt
+                      path: ca.crt
+              - downwardAPI:
+                  items:
+                    - path: namespace
+                      fieldRef:
+                        fieldPath: metadata.namespace
+      initContainers:
+        - name: ordinal-proxy
+          image: registry.example/csi-ordinal:1
+          command:
+            - ordinal-proxy
+          args:
+            - --listen=/csi-ordinal/public/csi.sock
+            - --csi-address=/csi-ordinal/public/ordinal-csi.sock
+            - --mode=observe
+            - --node-name=$(NODE_NAME)
+            - --kubelet-dir=/var/lib/kubelet
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 10m
+              memory: 32Mi
+          restartPolicy: Always
+          volumeMounts:
+            - name: socket
+              mountPath: /csi-ordinal/public
+            - name: ordinal-token
+              readOnly: true
+              mountPath: /var/run/secrets/kubernetes.io/serviceaccount
+            - name: kubelet
+              readOnly: true
+              mountPath: /var/lib/kubelet
+              mountPropagation: HostToContainer
+          securityContext:
+            capabilities:
+              add:
+                - DAC_OVERRIDE
+              drop:
+                - ALL
+            runAsUser: 0
+            runAsNonRoot: false
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            seccompProfile:
+              type: RuntimeDefault
+---
+kind: ClusterRoleBinding
+apiVersion: rbac.authorization.k8s.io/v1
+metadata:
+  name: ordinal-proxy-node:storage:daemonset:node
+  labels:
+    csi-ordinal.io/injected-for: node-98ed2206
+subjects:
+- kind: ServiceAccount
+  name: disk
+  namespace: storage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: ordinal-proxy-node
+--- # the report
+# DaemonSet/node: wrapped container "driver" as node, with --mode=observe; its socket is renamed, since it also uses "/csi/csi.sock.behind"
+# The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -
+# Applying this restarts the driver's pods, which can break FUSE mounts that they hold.
+# A mode annotation in the cluster overrides the flag, and kubectl ordinal check shows the mode in force.
+# In observe mode the guard refuses nothing. To enforce, once check is clean, run:
+#   kubectl annotate --overwrite csidriver disk.example.com csi-ordinal.io/mode=enforce

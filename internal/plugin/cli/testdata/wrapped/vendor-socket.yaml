@@ -1,0 +1,119 @@
+# A vendor's helper has a socket and a sidecar of its own, in the driver's folder.
+# listens: /csi/ordinal-csi.sock
+# dials: /csi/csi.sock
+# roles: controller
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: controller
+  namespace: storage
+spec:
+  selector:
+    matchLabels: {app: controller}
+  template:
+    metadata:
+      labels:
+        app: controller
+        csi-ordinal.io/wrapped: controller
+      annotations:
+        csi-ordinal.io/original: '{"version":1,"id":"controller-447a6bb7","container":"driver","socket":"csi.sock","absent":["initContainers","annotations"]}'
+    spec:
+      serviceAccountName: disk
+      containers:
+        - name: group-snapshotter
+          image: registry.example/groups:1
+          args:
+            - --csi-address=/csi/vendor.sock
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+        - name: sidecar
+          image: registry.example/csi-provisioner:1
+          args:
+            - --csi-address=/csi/csi.sock
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+        - name: helper
+          image: registry.example/helper:1
+          args:
+            - --endpoint=unix:///csi/vendor.sock
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+        - name: driver
+          image: registry.example/disk:1
+          args:
+            - --endpoint=unix:///csi/ordinal-csi.sock
+          volumeMounts:
+            - {name: socket, mountPath: /csi}
+      volumes:
+        - name: socket
+          emptyDir: {}
+        - name: ordinal-token
+          projected:
+            sources:
+              - serviceAccountToken:
+                  path: token
+              - configMap:
+                  name: kube-root-ca.crt
+                  items:
+                    - key: ca.crt
+                      path: ca.crt
+              - downwardAPI:
+                  items:
+                    - path: namespace
+                      fieldRef:
+                        fieldPath: metadata.namespace
+      initContainers:
+        - name: ordinal-proxy
+          image: registry.example/csi-ordinal:1
+          command:
+            - ordinal-proxy
+          args:
+            - --listen=/csi-ordinal/public/csi.sock
+            - --csi-address=/csi-ordinal/public/ordinal-csi.sock
+            - --mode=observe
+          resources:
+            requests:
+              cpu: 10m
+              memory: 64Mi
+          restartPolicy: Always
+          volumeMounts:
+            - name: socket
+              mountPath: /csi-ordinal/public
+            - name: ordinal-token
+              readOnly: true
+              mountPath: /var/run/secrets/kubernetes.io/serviceaccount
+          securityContext:
+            capabilities:
+              add:
+                - DAC_OVERRIDE
+              drop:
+                - ALL
+            runAsUser: 0
+            runAsNonRoot: false
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            seccompProfile:
+              type: RuntimeDefault
+---
+kind: ClusterRoleBinding
+apiVersion: rbac.authorization.k8s.io/v1
+metadata:
+  name: ordinal-proxy-controller:storage:deployment:controller
+  labels:
+    csi-ordinal.io/injected-for: controller-447a6bb7
+subjects:
+- kind: ServiceAccount
+  name: disk
+  namespace: storage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: ordinal-proxy-controller
+--- # the report
+# Deployment/controller: wrapped container "driver" as controller, with --mode=observe; its socket is renamed, since container "group-snapshotter" may share files with it in the socket's volume
+# Warning: Deployment/controller does not show its CSI driver's name; add the CSIDriver object to the input, or give --driver-name
+# The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -
+# Applying this restarts the driver's pods, which can break FUSE mounts that they hold.
+# A mode annotation in the cluster overrides the flag, and kubectl ordinal check shows the mode in force.
+# In observe mode the guard refuses nothing. To enforce, once check is clean, run:
+#   kubectl annotate --overwrite csidriver NAME csi-ordinal.io/mode=enforce

@@ -1,0 +1,89 @@
+package inspect
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
+)
+
+// A subject is a member, another pod, or a claim that no pod has.
+type subject struct {
+	explainer
+	name string
+	// slot and own may be nil.
+	slot *member.Member
+	own  *corev1.Pod
+	// present are the subject's claims as they are now.
+	present []*volume
+}
+
+func (e explainer) subject(name string) subject {
+	s := subject{explainer: e, name: name, slot: e.MemberNamed(name), own: sift.Named(e.Pods, name)}
+	var claims []string
+	if s.own != nil {
+		claims = cluster.ClaimsOf(s.own)
+	}
+	s.present = sift.Only(e.Volumes, func(v *volume) bool {
+		return v.Claim != nil && (v.Member == name || slices.Contains(claims, v.ClaimName))
+	})
+	return s
+}
+
+// examine returns at least one finding. It looks at everything between the containers' mounts and the disks.
+func (s subject) examine() []finding {
+	swap := s.swapFinding()
+	// blocking causes account for a pod that is not Ready, and the others leave its state to be told.
+	blocking := []*finding{s.swapRemoved(), s.silentNode()}
+	others := []*finding{s.badAnnotation(), s.ownerLeaving(), s.templateChanged()}
+	for _, v := range s.present {
+		blocking = append(blocking, s.twoNodes(v), s.held(v), s.stillAttached(v), s.driverMissing(v))
+		others = append(others, s.sharedDisk(v), s.notMounted(v), s.resizePending(v), s.shared(v), s.notCovered(v))
+	}
+	if swap != nil && swap.Cause == swapRunning { // it unbinds claims and stops the pod on purpose
+		blocking = append([]*finding{swap}, blocking...)
+	} else {
+		others = slices.Concat([]*finding{swap}, s.session.deletions(s.view, s.present), others)
+		blocking = slices.Concat(blocking, sift.Map(s.present, s.unbound), s.missingClaims(), sift.Map(s.present, s.wrongNode))
+		blocking = append(blocking, cmp.Or(s.claimsApart(), s.wrongZone()))
+	}
+	exists := func(f *finding) bool { return f != nil }
+	blocking = sift.Only(blocking, exists)
+	all := slices.Concat(sift.Only(others, exists), blocking)
+	if len(all) == 0 || (len(blocking) == 0 && !s.ready()) {
+		all = append(all, s.podState())
+	}
+	all[0].Evidence = append(all[0].Evidence, s.remarks()...)
+	return sift.Map(all, func(f *finding) finding {
+		f.Namespace, f.Name = s.Namespace, s.name
+		return *f
+	})
+}
+
+// kubectl is a command for the namespace.
+func (e explainer) kubectl(args ...string) advice.Command {
+	return e.session.KubectlIn(e.Namespace, args...)
+}
+
+func (s subject) ready() bool { return lifecycle.PodReady(s.own) }
+
+// placed tells whether the pod has a node, and has not ended.
+func (s subject) placed() bool {
+	return s.own != nil && s.own.Spec.NodeName != "" && !lifecycle.PodEnded(s.own)
+}
+
+// starting tells whether the pod has a node, and waits there.
+func (s subject) starting() bool { return s.placed() && s.own.Status.Phase == corev1.PodPending }
+
+// replaceable tells whether deleting the subject's pod brings a new pod with the same data.
+func (s subject) replaceable() bool {
+	atRisk := func(v *volume) bool { return v.ClaimTerminating || s.notMounted(v) != nil }
+	return s.own != nil && metav1.GetControllerOf(s.own) != nil && !slices.ContainsFunc(s.present, atRisk) && cmp.Or(s.templateChanged(), s.ownerLeaving()) == nil
+}

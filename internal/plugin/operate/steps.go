@@ -1,0 +1,63 @@
+package operate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+)
+
+// stepTitle says what a swap is doing, in the user's terms.
+func stepTitle(sw *v1alpha1.VolumeSwap) string {
+	who := strings.Join(membersOf(sw), ", ")
+	switch step := sw.Status.Step; {
+	case step == "", step == v1alpha1.StepCheck:
+		return "Checking"
+	case step == v1alpha1.StepPrepare && sw.Spec.From.Current:
+		return "Preparing the copy"
+	case step == v1alpha1.StepPrepare:
+		return "Preparing the volumes"
+	case step == v1alpha1.StepStop:
+		return "Stopping " + who
+	case step == v1alpha1.StepCopy:
+		return "Copying the data"
+	case step == v1alpha1.StepSwitch:
+		return "Switching the volumes"
+	case step == v1alpha1.StepStart:
+		return "Starting " + who
+	case step == v1alpha1.StepPutBack:
+		return "Putting everything back"
+	default: // a later controller's
+		return string(step)
+	}
+}
+
+// describeUnready gives the state of the first member's pod that is not Ready. It is empty if none can be seen.
+func (s Session) describeUnready(ctx context.Context, members []string) string {
+	for _, name := range members {
+		pod, _ := lookup.Find[corev1.Pod](ctx, s.API, s.Namespace, name) // who may not read it has the controller's word
+		if pod == nil || pod.DeletionTimestamp != nil || lifecycle.PodReady(pod) {
+			continue
+		}
+		state := fmt.Sprintf("pod %s is %s, and not Ready", name, pod.Status.Phase)
+		if why := lifecycle.CannotStart(pod); why != "" {
+			return state + ": " + why
+		}
+		var warnings corev1.EventList
+		about := client.MatchingFields{"involvedObject.uid": string(pod.UID), "type": corev1.EventTypeWarning}
+		if s.API.List(ctx, &warnings, client.InNamespace(s.Namespace), about) != nil || len(warnings.Items) == 0 {
+			return state
+		}
+		last := slices.MaxFunc(lookup.Pointers(warnings.Items), func(a, b *corev1.Event) int { return kube.LastSeen(a).Compare(kube.LastSeen(b)) })
+		return fmt.Sprintf("%s: %s: %s", state, last.Reason, last.Message)
+	}
+	return ""
+}
