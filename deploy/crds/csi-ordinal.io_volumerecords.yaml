@@ -248,8 +248,8 @@ spec:
                 description: State is where a volume is in its life.
                 type: string
               timeline:
-                description: Timeline is oldest first. When it is full, entries after
-                  the first make room.
+                description: Timeline is oldest first. When it is full, old entries
+                  after the first make room.
                 items:
                   description: Entry is one thing that happened to a volume.
                   properties:
