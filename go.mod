@@ -41,7 +41,7 @@ require (
 	sigs.k8s.io/yaml v1.6.0
 )
 
-require github.com/xhit/go-str2duration/v2 v2.2.0 // indirect
+require github.com/xhit/go-str2duration/v2 v2.2.0
 
 require (
 	github.com/Azure/go-ansiterm v0.0.0-20250102033503-faa5f7b0171c // indirect

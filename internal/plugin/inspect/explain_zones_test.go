@@ -99,13 +99,13 @@ func TestExplainDoesNotBlameZonesWhenTheVolumesNodeIsFull(t *testing.T) {
 	set := s.Set("db", 1, "data")
 	set.Spec.Template.Spec.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 80, HostPort: 80}}
 	s.Run(set)
-	rival := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: "rival"}, Spec: s.Set("", 1).Spec.Template.Spec}
+	rival := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: s.Namespace}, Spec: s.Set("", 1).Spec.Template.Spec}
 	rival.Spec.NodeName, rival.Spec.Containers[0].Ports = s.AwaitReady("db-0").Spec.NodeName, set.Spec.Template.Spec.Containers[0].Ports
 	s.Cordon(rival.Spec.NodeName)
 	s.DeletePod("db-0")
 	s.await("explain db-0", "The scheduler says")
 	s.Create(rival)
-	s.AwaitReady("rival")
+	s.kubectl("wait", "-n", "default", "--for=create", "pod/"+rival.Name)
 	s.kubectl("uncordon", rival.Spec.NodeName)
 	s.await("explain db-0", "the scheduler turns them down", "free ports", "!Lasting fix")
 }

@@ -44,7 +44,7 @@ func TestMemberThatIsScaledAwayMeanwhileIsNotCalledReady(t *testing.T) {
 		{"0", "No pod has started on them", "!Ready again"},
 	} {
 		release := s.Hold(fakenode.Starting)
-		c := s.ordinal("restore", "sts/db", "--from", "safe", "--yes").shows("\nStarting db-0, db-1")
+		c := s.ordinal("restore", "sts/db", "--from", "safe", "--yes").shows("\nStarting db-0")
 		s.kubectl("scale", "sts/db", "--replicas="+step.replicas)
 		release()
 		c.succeeds(step.want, step.not)

@@ -97,5 +97,6 @@ func TestFailedSnapshotSparesTheLastCopyOfADeletedClaim(t *testing.T) {
 	s.kubectl("delete", "pvc", "data-db-0", "data-db-1", "--wait=false")
 	c.fails("snapshot last is not whole", "but for data-db-0-last")
 	same(t, "parts", len(s.parts()), 2)
+	s.kubectl("wait", "--for=delete", "volumesnapshot/data-db-1-last", "--timeout=2m")
 	s.ordinal("restore", "db-1", "--from", "last", "--yes").fails(`has no snapshot "last"`)
 }
