@@ -22,8 +22,11 @@ const (
 	OriginalAnnotation = v1alpha1.Group + "/original"
 )
 
+// maxRefusals is more pods than one driver has.
+const maxRefusals = 5
+
 // Inject wraps every Linux driver pod in bundle. It unwraps first, so it is also the upgrade.
-// Its error has a line for each pod that it refuses. After an error, bundle is half edited.
+// Its error has a line for each of the first pods that it refuses. After an error, bundle is half edited.
 func Inject(bundle *manifest.Bundle, options Options) (*Result, error) {
 	if err := options.Validate(); err != nil {
 		return nil, err
@@ -51,6 +54,9 @@ func Inject(bundle *manifest.Bundle, options Options) (*Result, error) {
 		seen[w.id()] = w
 		if err := result.wrap(bundle, w, options.Image); err != nil {
 			result.refuse(w, err)
+		}
+		if len(result.refusals) >= maxRefusals || (w.refused && len(result.added) == maxAdded) {
+			break
 		}
 	}
 	if len(result.refusals) > 0 {

@@ -38,7 +38,7 @@ func TestNoSpareDiskIsMadeForClaimThatHasKeptOne(t *testing.T) {
 func TestUnreadableKeepForStopsProvisioning(t *testing.T) {
 	s := newScene(t, nil)
 	s.Add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "ns", Annotations: map[string]string{v1alpha1.KeepForAnnotation: "3 days"}}})
-	s.refuses(rig.Request(s.claim("data", 0)), `namespace "ns"`, "such as 72h")
+	s.refuses(rig.Request(s.claim("data", 0)), `namespace "ns"`, "such as 12h or 7d")
 }
 
 func TestRetryMakesNoDiskOnceTheSetAsksForItsKeptOne(t *testing.T) {

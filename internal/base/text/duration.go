@@ -62,5 +62,8 @@ func (f *DurationFlag) String() string {
 	return Duration(time.Duration(*f))
 }
 
+// Get implements [flag.Getter].
+func (f *DurationFlag) Get() any { return time.Duration(*f) }
+
 // Type is what the plugin's help calls the value.
 func (*DurationFlag) Type() string { return "duration" }

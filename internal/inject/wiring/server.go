@@ -73,6 +73,7 @@ func (w *Wiring) isClient(c Container) bool {
 }
 
 // servesAnother tells whether c is accounted for without the socket: it does not name that, and names one that another container dials.
+// That one must be in the same volume, or it would not explain why c mounts the volume.
 func (w *Wiring) servesAnother(c Container, candidates []Container) bool {
 	if len(w.pod.naming(c, w.Socket)) > 0 {
 		return false
@@ -81,7 +82,9 @@ func (w *Wiring) servesAnother(c Container, candidates []Container) bool {
 	for _, aside := range w.aside {
 		dialers = append(dialers, aside.Container)
 	}
-	return slices.ContainsFunc(dialers, func(dialer Container) bool { return w.shareSocket(dialer, c) })
+	return slices.ContainsFunc(w.pod.sockets(c), func(socket Place) bool {
+		return socket.Volume == w.Socket.Volume && slices.ContainsFunc(dialers, func(dialer Container) bool { return len(w.pod.naming(dialer, socket)) > 0 })
+	})
 }
 
 // shareSocket tells whether two containers both name a socket other than the sidecars'.

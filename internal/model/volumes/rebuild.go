@@ -83,9 +83,10 @@ func Rebuild(claim *corev1.PersistentVolumeClaim, record *v1alpha1.VolumeRecord,
 	if source.CSI == nil {
 		return pv, nil
 	}
-	if class.Provisioner == source.CSI.Driver {
-		pv.Annotations = map[string]string{"pv.kubernetes.io/provisioned-by": class.Provisioner}
+	if class.Provisioner != source.CSI.Driver {
+		return nil, errors.New("its volumeAttributes and Secrets are not recorded, and no StorageClass of its driver shows them")
 	}
+	pv.Annotations = map[string]string{"pv.kubernetes.io/provisioned-by": class.Provisioner}
 	return pv, completeCSI(pv, class, others)
 }
 

@@ -30,19 +30,20 @@ func TestRebuiltPVIsWholeOrNotMade(t *testing.T) {
 		// has is in the manifest, and lacks in the error.
 		has, lacks string
 	}{
-		"nothing but an ID":                  {has: `"volumeHandle":"id"`},
-		"a sibling shows the file system":    {parameters: map[string]string{"type": "gp3"}, others: sibling(nil), has: `"fsType":"xfs"`},
-		"the class names one Secret":         {parameters: map[string]string{secret + "name": "key", secret + "namespace": "csi"}, has: `"nodeStageSecretRef":{"name":"key"`},
-		"a sibling has attributes":           {others: sibling(map[string]string{"share": "/x"}), lacks: "share"},
-		"a parameter may be an attribute":    {parameters: map[string]string{"server": "nas"}, lacks: "server"},
-		"a Secret for each volume":           {parameters: map[string]string{secret + "name": "${pv.name}"}, lacks: "Secret"},
-		"a hostPath must exist":              {driver: "kubernetes.io/host-path", has: `"type":"Directory"`},
-		"an in-tree kind with more settings": {driver: "kubernetes.io/iscsi", lacks: "not recorded"},
+		"nothing but an ID":                     {has: `"volumeHandle":"id"`},
+		"a sibling shows the file system":       {parameters: map[string]string{"type": "gp3"}, others: sibling(nil), has: `"fsType":"xfs"`},
+		"the class names one Secret":            {parameters: map[string]string{secret + "name": "key", secret + "namespace": "csi"}, has: `"nodeStageSecretRef":{"name":"key"`},
+		"a sibling has attributes":              {others: sibling(map[string]string{"share": "/x"}), lacks: "share"},
+		"a parameter may be an attribute":       {parameters: map[string]string{"server": "nas"}, lacks: "server"},
+		"a Secret for each volume":              {parameters: map[string]string{secret + "name": "${pv.name}"}, lacks: "Secret"},
+		"a PV that no class of its driver made": {driver: "other.example", lacks: "no StorageClass of its driver"},
+		"a hostPath must exist":                 {driver: "kubernetes.io/host-path", has: `"type":"Directory"`},
+		"an in-tree kind with more settings":    {driver: "kubernetes.io/iscsi", lacks: "not recorded"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			record := &v1alpha1.VolumeRecord{Spec: v1alpha1.RecordSpec{Driver: cmp.Or(c.driver, "disk.example")}}
 			record.Status.VolumeID, record.Status.Topology = "id", []v1alpha1.Segments{{"zone": "a"}}
-			pv, err := volumes.Rebuild(claim, record, &storagev1.StorageClass{Parameters: c.parameters}, c.others)
+			pv, err := volumes.Rebuild(claim, record, &storagev1.StorageClass{Provisioner: "disk.example", Parameters: c.parameters}, c.others)
 			if c.lacks != "" {
 				rig.OK(t, rig.Is("the error names "+c.lacks, err != nil && strings.Contains(err.Error(), c.lacks), true))
 				return

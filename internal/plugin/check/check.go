@@ -26,6 +26,7 @@ func (c *Cluster) Check() *Report {
 	// What no driver can be found for goes with the installation.
 	nameless := c.driver("")
 	nameless.health(own)
+	nameless.deadNodes(own)
 	nameless.reportEvents(own)
 	if pods := sift.Only(nameless.pods, (*driverPod).marked); len(pods) > 0 {
 		own.add(problem, "Nothing shows which driver is in the wrapped pods "+some(pods)+", so they count for none. "+

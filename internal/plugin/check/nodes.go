@@ -26,7 +26,7 @@ func (d *driver) deadNodes(s *section) {
 	}
 	for claim, pods := range d.podsByClaim {
 		for _, pod := range pods {
-			if pv := d.volumeOf(claim); driverOf(pv) == d.name && d.isDown(pod.Spec.NodeName) {
+			if pv := d.volumeOf(claim); pv != nil && driverOf(pv) == d.name && d.isDown(pod.Spec.NodeName) {
 				stuck[pod.Spec.NodeName] = append(stuck[pod.Spec.NodeName], volumes.HeldUnder(pv).ID)
 			}
 		}
@@ -36,12 +36,13 @@ func (d *driver) deadNodes(s *section) {
 	for _, node := range slices.Sorted(maps.Keys(stuck)) {
 		if !lifecycle.OutOfService(d.nodes[node]) {
 			described = append(described, node+" ("+count(len(distinct(stuck[node])), "volume")+")")
-			taints = append(taints, kubectl(cluster.OutOfServiceArgs(node)...))
+			stillDown, taint := cluster.OutOfServiceArgs(d.nodes[node])
+			taints = append(taints, kubectl(stillDown...).then(taint...))
 		}
 	}
 	if len(taints) > 0 {
-		s.add(problem, "Not Ready, and still in the way of volumes that pods need elsewhere: "+plural(len(taints), "node")+" "+some(described)+
-			". Bring a node back, or make sure that it is off and then run:", taints...)
+		s.add(problem, "Volumes are still in use on "+plural(len(taints), "node")+" "+some(described)+", which cannot let go of them while not Ready"+
+			". Bring the node back. Or make sure that it is off, give it this taint, and remove the taint once the node is back:", taints...)
 	}
 	if gone = distinct(gone); len(gone) > 0 {
 		s.add(warning, "There are holds of the deleted "+plural(len(gone), "node")+" "+some(gone)+". The controller ends them after its --node-gone-wait.")

@@ -37,11 +37,12 @@ func (r *Report) Print(w io.Writer, flags []string) error {
 
 func (c command) words(flags []string) []string {
 	var words []string
-	for i, args := range c {
+	for i, run := range c {
 		if i > 0 {
-			words = append(words, "|")
+			words = append(words, run.operator)
 		}
-		if args[0] != "ordinal" || args[1] == "purge" { // the other verbs that check suggests reach no cluster
+		args := run.args
+		if args[0] != "ordinal" { // the verbs that check suggests reach no cluster
 			args = slices.Concat(args, flags)
 		}
 		words = append(words, advice.Kubectl(args...)...)

@@ -47,7 +47,7 @@ func (d *driver) reportSharing(s *section) {
 		case d.exempt(claim):
 			s.add(warning, what+"An annotation keeps it in observe mode.")
 		case nodesOf(running) < 2:
-			s.add(warning, what+"They do not all run yet. In enforce mode, only those of one node can.")
+			s.add(warning, what+"They do not all run yet. In enforce mode, only those of one node can. If one goes on waiting, explain says how to free it.")
 		default:
 			s.add(problem, what+"Enforce mode refuses the second node. Keep the pods on one node, use a ReadWriteMany volume, or exempt the claim:", exemption(claim))
 		}

@@ -62,9 +62,16 @@ func (s *section) problems() int {
 	return len(sift.Only(s.findings, func(f finding) bool { return f.level == problem || f.level == todo }))
 }
 
-// A command is a pipeline of kubectl's arguments, not yet quoted.
-type command [][]string
+// A command is one or more runs of kubectl, not yet quoted.
+type command []kubectlRun
 
-func kubectl(args ...string) command { return command{args} }
+type kubectlRun struct {
+	// operator joins it to the run before it.
+	operator string
+	args     []string
+}
 
-func (c command) pipe(args ...string) command { return append(c, args) }
+func kubectl(args ...string) command { return command{{args: args}} }
+
+func (c command) pipe(args ...string) command { return append(c, kubectlRun{"|", args}) }
+func (c command) then(args ...string) command { return append(c, kubectlRun{"&&", args}) }

@@ -64,9 +64,17 @@ func (c *Cluster) Holder(hold *v1alpha1.VolumeHold) (string, NodeState) {
 	return name, NodeNotReady
 }
 
-// OutOfServiceArgs are those of the kubectl command that tells Kubernetes and csi-ordinal that a node is off.
-func OutOfServiceArgs(node string) []string {
-	return []string{"taint", "node", node, corev1.TaintNodeOutOfService + "=nodeshutdown:NoExecute"}
+// OutOfServiceArgs are those of two kubectl commands. The second tells Kubernetes and csi-ordinal that a node is off.
+// It may run only after the first, which fails if the node has come back since it was read.
+func OutOfServiceArgs(node *corev1.Node) (stillDown, taint []string) {
+	status := corev1.ConditionUnknown
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			status = condition.Status
+		}
+	}
+	return []string{"wait", "node/" + node.Name, "--for=condition=Ready=" + string(status), "--timeout=0"},
+		[]string{"taint", "node", node.Name, corev1.TaintNodeOutOfService + "=nodeshutdown:NoExecute"}
 }
 
 // In is the part of a cluster that bears on one namespace.

@@ -42,7 +42,11 @@ func (s Session) ExplainAll(ctx context.Context, allNamespaces bool) error {
 	rows := sift.Map(findings, func(f finding) []string { return []string{f.Namespace, f.Name, string(f.Cause), f.Summary} })
 	return show(s, c, findings, func(p *page.Page) {
 		if len(rows) == 0 {
-			page.Printf(s.ErrOut, "Found nothing wrong with the volumes of %s.", c.Scope())
+			limit := ""
+			if len(c.hidden()) > 0 {
+				limit = ", in the part that you may see"
+			}
+			page.Printf(s.ErrOut, "Found nothing wrong with the volumes of %s%s.", c.Scope(), limit)
 			return
 		}
 		s.table(c, "", []string{"NAMESPACE", "NAME", "CAUSE", "SUMMARY"}, rows)(p)

@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
@@ -101,6 +102,17 @@ func TestExplainRestartsAPodWhoseFileSystemWaitsToGrow(t *testing.T) {
 	rig.Eventually(t, func() error { return rig.Is("a new pod", s.AwaitReady("db-0").UID != before, true) })
 	status(`"conditions":null,"capacity":{"storage":"2Gi"}`)
 	s.await("explain db-0", ": Healthy")
+}
+
+func TestExplainRestartsNoPodThatWouldTakeItsClaimWithIt(t *testing.T) {
+	s := newScene(t, fakenode.Driver{})
+	s.Run(s.Set("db", 1, "data"))
+	claim, _ := s.Bound("data-db-0")
+	owner := metav1.NewControllerRef(s.AwaitReady("db-0"), corev1.SchemeGroupVersion.WithKind("Pod"))
+	s.Change(claim, func() { claim.OwnerReferences = []metav1.OwnerReference{*owner} })
+	s.askForMore()
+	s.kubectl("patch", "pvc", claim.Name, "--subresource=status", "-p", `{"status":{"conditions":[{"type":"FileSystemResizePending","status":"True"}]}}`)
+	s.await("explain db-0", "FileSystemResizePending", "!delete pod")
 }
 
 func TestHealthyShowsWhereTheDiskIsMountedAndIsSaidOnce(t *testing.T) {

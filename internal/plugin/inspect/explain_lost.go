@@ -33,7 +33,7 @@ func (s subject) lost(v *volume) *finding {
 			f.saw("That disk is in use under PV %s now, so a second PV would give it two writers.", twin.Name)
 			return f
 		} else {
-			f.offer(repair, "Create the PV again, for this claim alone and with the reclaim policy Retain.", s.create(pv))
+			f.offer(repair, "Create the PV again, for this claim alone. It gets the reclaim policy Retain, and so do volumes that a swap puts in its place.", s.create(pv))
 		}
 	}
 	if taken := s.snapshotsOf(cluster.Target{Kind: cluster.ClaimTarget, Volumes: []*volume{v}}); len(taken) > 0 && v.Member != "" {

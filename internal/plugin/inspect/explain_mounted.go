@@ -72,13 +72,13 @@ func (s subject) templateChanged() *finding {
 		return nil
 	}
 	has, gets := cluster.ClaimsOf(s.own), append(sift.Map(s.slot.Slots(), member.Slot.Claim), s.slot.Set.MountedByName()...)
-	lost := sift.Only(has, func(claim string) bool { return !slices.Contains(gets, claim) && strings.HasSuffix(claim, "-"+s.name) })
+	lost := sift.Only(has, func(claim string) bool { return !slices.Contains(gets, claim) && !s.goesWithPod(claim) })
 	if len(lost) == 0 {
 		return nil
 	}
 	f := found(templateChanged, "Pod %s runs on claim %s, which its next pod will not get.", s.name, text.List(lost))
 	f.saw("StatefulSet %s now gives that member these claims: %s. One that does not exist yet starts EMPTY.", s.slot.Set.Name, text.List(gets))
-	f.saw("To stay on the present data, give the claim template its earlier name; %s.", member.TemplateAdvice)
+	f.saw("To stay on the present data, give the set its earlier claims back; %s.", member.TemplateAdvice)
 	return f
 }
 

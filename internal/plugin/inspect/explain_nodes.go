@@ -33,9 +33,9 @@ func (s subject) held(v *volume) *finding {
 		return nil
 	}
 	holder := hold.Spec.Node
-	f := found(held, "Node %s holds claim %s, so its pod may not mount it on node %s.", holder, v.ClaimName, s.own.Spec.NodeName)
+	f := found(held, "Node %s holds claim %s, so the pod on node %s may not mount it.", holder, v.ClaimName, s.own.Spec.NodeName)
 	if !s.starting() {
-		f = found(held, "Node %s holds claim %s, and may still have it mounted, while its pod runs on node %s.", holder, v.ClaimName, s.own.Spec.NodeName)
+		f = found(held, "Node %s holds claim %s, and may still have it mounted, while the pod runs on node %s.", holder, v.ClaimName, s.own.Spec.NodeName)
 	}
 	f.saw("The hold on %s was taken at %s.", v.Title(), page.Moment(hold.CreationTimestamp.Time))
 	release := func(reason string) advice.Command {
@@ -120,7 +120,7 @@ func (s subject) silentNode() *finding {
 	if lifecycle.NodeReady(node) {
 		return nil
 	}
-	f := found(nodeNotReady, "The pod is on node %s, which is not Ready, and is not replaced while that node may still run it.", name)
+	f := found(nodeNotReady, "The pod is on node %s, which is not Ready. That node may still run it, so its volumes are not free for another.", name)
 	s.offerTaint(f, option, name)
 	return f
 }
@@ -131,8 +131,9 @@ func (s subject) offerTaint(f *finding, kind fixKind, name string) {
 	case lifecycle.OutOfService(node):
 		f.saw("Node %s has the out-of-service taint, so Kubernetes is taking its pods and volumes away.", name)
 	default:
-		f.offer(kind, "If the node is not coming back, make sure that it is off. Then end its holds, and let Kubernetes take its pods and volumes away.",
-			s.session.Kubectl(cluster.OutOfServiceArgs(name)...))
+		stillDown, taint := cluster.OutOfServiceArgs(node)
+		f.offer(kind, "If the node is not coming back soon, make sure that it is off. Then end its holds, and let Kubernetes take its pods and volumes away. "+
+			"Remove the taint once the node is back.", s.session.Kubectl(stillDown...).Then(s.session.Kubectl(taint...)))
 	}
 }
 

@@ -108,10 +108,14 @@ func (s subject) missingClaims() (all []*finding) {
 		}
 		f := found(claimMissing, "The pod names claim %s, which does not exist.", name)
 		earlier := sift.Only(s.LocalVolumes(), func(v *volume) bool { return v.ClaimName == name && v.PV != nil && lifecycle.Unclaimed(v.State) })
-		if len(earlier) > 0 {
-			last := earlier[len(earlier)-1]
-			f.saw("An earlier claim of this name left %s, which is %s as PV %s.", last.Title(), last.State, last.PVName)
-			s.offerClaim(f, last)
+		for _, old := range earlier {
+			f.saw("An earlier claim of this name left %s, which is %s as PV %s.", old.Title(), old.State, old.PVName)
+		}
+		// A volume that a swap replaced is not the one that the claim had last.
+		if earlier = sift.Only(earlier, func(v *volume) bool { return v.Note == nil || v.Note.ReplacedBy == "" }); len(earlier) == 1 {
+			s.offerClaim(f, earlier[0])
+		} else if len(earlier) > 1 {
+			f.saw("Choose one of those PVs, and explain prints the way from it to a claim.")
 		}
 		all = append(all, f)
 	}

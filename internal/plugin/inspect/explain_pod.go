@@ -62,10 +62,8 @@ func whereIs(v *volume) string {
 // readyPod calls a pod healthy only if nothing between it and its disks is hidden from the user.
 func (s subject) readyPod() *finding {
 	f := found(healthy, "The pod is Ready, and nothing is wrong between its containers and its disks.")
-	hidden := sift.Only(s.Unseen, func(u cluster.Unseen) bool { return u.Reason == cluster.Forbidden && slices.Contains(needed, u.Kind) })
-	if len(hidden) > 0 {
-		kinds := strings.Join(sift.Map(hidden, func(u cluster.Unseen) string { return string(u.Kind) }), ", ")
-		f = found(unknown, "The pod is Ready, and nothing is wrong in what you may see. You may not list %s.", kinds)
+	if hidden := s.hidden(); len(hidden) > 0 {
+		f = found(unknown, "The pod is Ready, and nothing is wrong in what you may see. You may not list %s.", strings.Join(hidden, ", "))
 	}
 	f.saw("Pod %s runs on node %s.", s.name, s.own.Spec.NodeName)
 	if len(cluster.ClaimsOf(s.own)) == 0 {
@@ -74,8 +72,16 @@ func (s subject) readyPod() *finding {
 	return f
 }
 
-// needed are the kinds without which no pod is called healthy.
-var needed = []cluster.Kind{cluster.Sets, cluster.Claims, cluster.PVs, cluster.Holds, cluster.Nodes, cluster.CSINodes}
+// hidden names the kinds that the user may not list, and without which no pod is called healthy.
+func (c *view) hidden() (kinds []string) {
+	needed := []cluster.Kind{cluster.Pods, cluster.Sets, cluster.Claims, cluster.PVs, cluster.Holds, cluster.Nodes, cluster.CSINodes}
+	for _, unseen := range c.Unseen {
+		if unseen.Reason == cluster.Forbidden && slices.Contains(needed, unseen.Kind) {
+			kinds = append(kinds, string(unseen.Kind))
+		}
+	}
+	return kinds
+}
 
 func (s subject) unreadyPod() *finding {
 	f := found(notReady, "Pod %s is on node %s and is not Ready. No other node is seen to have its volumes.", s.name, s.own.Spec.NodeName)

@@ -36,6 +36,9 @@ func (s subject) released(v *volume) *finding {
 	last := retention.LastClaim(old.PV, old.Note)
 	f := found(releasedVolume, "PV %s is Released and still points at a deleted claim, so claim %s cannot bind to it.", old.PVName, v.ClaimName)
 	f.saw("PV %s is %s, and has the data of claim %s/%s with the UID %s.", old.PVName, old.Title(), last.Namespace, last.Name, last.UID)
+	if ref := old.PV.Spec.ClaimRef; ref != nil && ref.UID != last.UID {
+		f.saw("While the PV is kept, its claimRef is a placeholder with the UID %s.", ref.UID)
+	}
 	f.saw("The present claim %s has the UID %s.", claim.Name, claim.UID)
 	misfit := cmp.Or(retention.CheckFits(old.PV, claim), retention.CheckNoTwinInUse(old.PV, "", s.PVs))
 	switch point := s.pointAt(old, v1alpha1.ClaimFor(claim)); {

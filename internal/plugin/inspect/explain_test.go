@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/remedies"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
@@ -106,7 +107,11 @@ func TestExplainFreesAPodOnADeadNode(t *testing.T) {
 	s.Create(s.Set("db", 1, "data"))
 	dead := s.placed("db-0").Spec.NodeName
 	s.silence(dead)
-	s.follow(s.ordinal("explain", "db-0").says("node "+dead+", which is not Ready", "make sure that it is off", "!ordinal history"), "Option")
+	explained := s.ordinal("explain", "db-0").says("node "+dead+", which is not Ready", "make sure that it is off", "!ordinal history")
+	s.kubectl("patch", "node", dead, "--subresource=status", "-p", `{"status":{"conditions":[{"type":"Ready","status":"True"}]}}`)
+	s.paste(remedies.Steps(explained.stdout)[0].Command).fails() // a node that has come back must not get the taint
+	s.silence(dead)
+	s.follow(explained, "Option")
 	s.await("explain db-0", "!which is not Ready")
 }
 

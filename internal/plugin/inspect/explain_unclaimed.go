@@ -2,10 +2,12 @@ package inspect
 
 import (
 	"cmp"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
@@ -92,7 +94,9 @@ func (e explainer) offerClaim(f *finding, v *volume) {
 	}
 	reserve := e.pointAt(v, v1alpha1.Claim{Namespace: v.Namespace, Name: name})
 	if name == v.ClaimName {
-		f.offer(option, "Reserve it for the next claim named "+name+", such as the one that a chart or a set creates."+whose, reserve)
+		fits := fmt.Sprintf("at most %s, as a %s volume", v.PV.Spec.Capacity.Storage(), ptr.Deref(v.PV.Spec.VolumeMode, corev1.PersistentVolumeFilesystem))
+		f.offer(option, "Reserve it for the next claim named "+name+", such as the one that a chart or a set creates. "+
+			"That claim starts EMPTY unless it asks for "+fits+"."+whose, reserve)
 	}
 	claim := &corev1.PersistentVolumeClaim{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PersistentVolumeClaim"}, ObjectMeta: metav1.ObjectMeta{Namespace: v.Namespace, Name: name},

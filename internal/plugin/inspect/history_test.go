@@ -79,5 +79,8 @@ func TestHistoryHasOneLineForEachHappeningAndTheStepsUnderWide(t *testing.T) {
 	steps := happened(s.await("history db-0 -o wide", "Kept:", "Swapped:", "Released: as a step of swap", "Found:"))
 	brief := happened(s.ordinal("history", "db-0").says())
 	rig.OK(t, rig.Is("what happened", strings.Join(brief, " "), "Bound Kept Snapshot Swapped"))
+	swapped := regexp.MustCompile(`(?m)^(\S+ \S+) +\S+ +Swapped:`)
+	when := func(args ...string) string { return swapped.FindStringSubmatch(s.ordinal(args...).says().stdout)[1] }
+	rig.OK(t, rig.Is("the time of the swap", when("history", "db-0"), when("history", "db-0", "-o", "wide")))
 	rig.OK(t, rig.Is("whether wide has more", len(steps) > len(brief), true))
 }

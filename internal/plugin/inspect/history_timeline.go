@@ -72,9 +72,10 @@ func happenings(all []entry) (told []entry) {
 		case told[at].Reason == "Released":
 			told[at].Reason, told[at].Message = e.Reason, told[at].Message+"; "+e.Message
 		case slices.Index(sequences[sequence], e.Reason) >= slices.Index(sequences[sequence], told[at].Reason):
-			told[at].Reason, told[at].Message = e.Reason, e.Message
+			told[at] = e
 		}
 	}
+	slices.SortStableFunc(told, func(a, b entry) int { return a.Time.Compare(b.Time.Time) })
 	return told
 }
 

@@ -31,8 +31,10 @@ func (c *view) verdict(h history, claim string) (change, string) {
 		before := earlier[len(earlier)-1]
 		return changed, fmt.Sprintf("The disk changed: claim %s has had %d disks. It is now on %s%s. Before, it had %s, %s.",
 			claim, len(sift.Unique(sift.Map(disks, (*volume).Title))), now.Title(), origin(now), before.Title(), whereabouts(before))
-	case now == nil && (c.Sees(cluster.Claims) || len(earlier) > 0):
+	case now == nil && c.Sees(cluster.Claims):
 		return changed, fmt.Sprintf("Claim %s has lost its disk: it last had %s, %s.", claim, last.Title(), whereabouts(last))
+	case len(earlier) > 0:
+		return changed, fmt.Sprintf("The disk changed: claim %s has had more than one disk, and the last is %s.", claim, last.Title())
 	}
 	return c.verdictOnOneDisk(claim, disks[0], last)
 }
@@ -43,7 +45,7 @@ func (c *view) verdictOnOneDisk(claim string, first, v *volume) (change, string)
 	others := sift.Only(v.Tenures, func(t cluster.Tenure) bool { return t.Namespace != v.Namespace || t.Claim != claim })
 	set := sift.Named(c.Sets, v.Set)
 	switch namesakes := c.namesakes(v); {
-	case v.Member != "" && set != nil && v.Claim != nil && len(member.Match(v.Claim, c.Sets)) == 0:
+	case v.Member != "" && set != nil && v.Claim != nil && len(member.Match(v.Claim, c.Sets))+len(c.PodsUsing(v)) == 0:
 		return changed, fmt.Sprintf("The disk changed: StatefulSet %s no longer has a template for claim %s, which still has %s.", v.Set, claim, v.Title())
 	case v.PV != nil && v.PV.Spec.HostPath != nil && v.PV.Spec.NodeAffinity == nil:
 		return cannotTell, fmt.Sprintf("Claim %s is on the hostPath %s, which is another folder on each node. "+

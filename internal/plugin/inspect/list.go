@@ -62,6 +62,7 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 	if err != nil {
 		return err
 	}
+	c.narrowed = o.filters() || o.Kept
 	related := c.filter(c.related(t), o)
 	if t.Volumes = c.filter(t.Volumes, o); len(t.Volumes) == 0 && o.Node != "" && c.Sees(cluster.Nodes) && sift.Named(c.Nodes, o.Node) == nil {
 		return fmt.Errorf("node %q was not found; %s", o.Node, text.Choices("nodes", sift.Map(c.Nodes, (*corev1.Node).GetName)))
@@ -121,10 +122,13 @@ func (s Session) table(c *view, what string, header []string, rows [][]string) f
 				rows[i] = rows[i][1:]
 			}
 		}
-		if len(rows) == 0 {
-			page.Printf(s.ErrOut, "Found no %s in %s.", what, c.Scope())
-		} else {
+		switch {
+		case len(rows) > 0:
 			p.Table(header, rows)
+		case c.narrowed:
+			page.Printf(s.ErrOut, "Found no %s in %s that these flags select.", what, c.Scope())
+		default:
+			page.Printf(s.ErrOut, "Found no %s in %s.", what, c.Scope())
 		}
 	}
 }

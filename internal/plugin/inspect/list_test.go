@@ -175,6 +175,7 @@ func TestListTakesANodeAZoneLabelsAndKubectlsSpellings(t *testing.T) {
 		got := sift.Map(items[listed](s, append([]string{"list"}, strings.Fields(line)...)...), func(v listed) string { return v.Member })
 		rig.OK(t, rig.Is("list "+line, strings.Join(got, " "), want))
 	}
+	s.ordinal("list", "--zone", "nowhere").says("that these flags select")
 	s.ordinal("list", "--node", "nowhere").fails(`node "nowhere" was not found`)
 	s.ordinal("list", "-l", "a b").fails("no label selector")
 	s.ordinal("list", "sts.example.com/db").fails("is not a target here")

@@ -84,6 +84,16 @@ func (s subject) starting() bool { return s.placed() && s.own.Status.Phase == co
 
 // replaceable tells whether deleting the subject's pod brings a new pod with the same data.
 func (s subject) replaceable() bool {
-	atRisk := func(v *volume) bool { return v.ClaimTerminating || s.notMounted(v) != nil }
-	return s.own != nil && metav1.GetControllerOf(s.own) != nil && !slices.ContainsFunc(s.present, atRisk) && cmp.Or(s.templateChanged(), s.ownerLeaving()) == nil
+	if s.own == nil || metav1.GetControllerOf(s.own) == nil || len(s.missingClaims()) > 0 || cmp.Or(s.templateChanged(), s.ownerLeaving()) != nil {
+		return false
+	}
+	return !slices.ContainsFunc(s.present, func(v *volume) bool {
+		return v.ClaimTerminating || v.Claim.Status.Phase != corev1.ClaimBound || s.goesWithPod(v.ClaimName) || s.notMounted(v) != nil
+	})
+}
+
+// goesWithPod tells whether the subject's pod owns the claim, as it does that of an ephemeral volume.
+func (s subject) goesWithPod(name string) bool {
+	claim := sift.Named(s.Claims, name)
+	return claim != nil && slices.ContainsFunc(claim.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == s.own.UID })
 }

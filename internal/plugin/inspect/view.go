@@ -33,6 +33,8 @@ type view struct {
 	home *corev1.Namespace
 	// homeGone is true if that namespace is known not to exist.
 	homeGone bool
+	// narrowed is true if the flags of list leave some volumes out.
+	narrowed bool
 }
 
 // read lists what every verb needs, and more. A kind that is forbidden or not installed is noted and left empty.

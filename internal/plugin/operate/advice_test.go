@@ -55,7 +55,8 @@ func TestFailedBackupIsNeverAnsweredWithAnEmptyDisk(t *testing.T) {
 	s.ordinal("move", "db-0", "--yes").fails("this driver has no snapshots", "Only if the member can start WITHOUT its data")
 	s.kubectl("delete", "volumesnapshotclass", s.Namespace)
 	s.ordinal("snapshot", "db-0").fails("has no VolumeSnapshotClass", "!--empty")
-	s.paste(s.ordinal("move", "db-0", "--yes").fails("nothing was changed"), "").succeeds("an EMPTY volume", "Ready again")
+	refused := s.ordinal("move", "db-0", "-y", "--keep-for=1m").fails("nothing was changed", "!--yes", "!--keep-for")
+	s.paste(refused, "--yes").succeeds("an EMPTY volume", "Ready again")
 }
 
 func TestNoCommandIsSuggestedThatWouldBeRefused(t *testing.T) {

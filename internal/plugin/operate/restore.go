@@ -93,7 +93,12 @@ func (s Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOption
 			return err
 		}
 		choose = func(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) { return shelf.Find(chosen[slot.Template]) }
-	} else {
+	}
+	switch o.From {
+	case "":
+	case latest:
+		p.title += " from the latest snapshot"
+	default:
 		p.title += " from snapshot " + o.From
 	}
 	parts := map[string]string{}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -35,6 +36,8 @@ func (s Session) withWayOut(ctx context.Context, sw *v1alpha1.VolumeSwap, cause 
 	case trial.Refusal != nil:
 		return fmt.Errorf("%s. No flag gets past that, since also: %s", cause.Message, trial.Why())
 	case dropsData:
+		// This command must ask, and keep the data that it leaves for the usual time.
+		again = slices.DeleteFunc(again, func(word string) bool { return word == "--yes" || strings.HasPrefix(word, "--keep-for=") })
 		return advice.Errorf(s.ordinal(append(again, "--empty")...),
 			"%s. %sOnly if the member can start WITHOUT its data, move it to empty volumes:", cause.Message, trial.Caveat())
 	}
