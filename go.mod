@@ -43,6 +43,8 @@ require (
 
 require github.com/xhit/go-str2duration/v2 v2.2.0
 
+require github.com/dustin/go-humanize v1.1.0
+
 require (
 	github.com/Azure/go-ansiterm v0.0.0-20250102033503-faa5f7b0171c // indirect
 	github.com/Masterminds/semver/v3 v3.4.0 // indirect

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -23,9 +24,14 @@ const placeholder = "csi-ordinal"
 var files embed.FS
 
 // Objects returns what this folder's kustomization lists, each object after those that it needs.
-func Objects() ([]*manifest.Object, error) {
+func Objects() ([]*manifest.Object, error) { return objectsIn(".") }
+
+// ToolsObjects returns what lets the controller run the tools image. The policies come before the rights that they limit.
+func ToolsObjects() ([]*manifest.Object, error) { return objectsIn("tools") }
+
+func objectsIn(folder string) ([]*manifest.Object, error) {
 	bundle := &manifest.Bundle{}
-	if err := read(bundle, "."); err != nil {
+	if err := read(bundle, folder); err != nil {
 		return nil, fmt.Errorf("read the built-in manifests: %w", err)
 	}
 	objects := bundle.Objects()
@@ -39,14 +45,36 @@ func Render(image string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	documents := make([]string, len(objects))
-	for i, o := range objects {
+	for _, o := range objects {
 		pod := manifest.Get(o.Node, "spec", "template", "spec")
 		for _, container := range slices.Concat(manifest.Items(pod, "initContainers"), manifest.Items(pod, "containers")) {
 			if manifest.Text(container, "image") == placeholder {
 				manifest.Set(container, "image", manifest.String(image))
 			}
 		}
+	}
+	return encode(objects)
+}
+
+// RenderTools returns ToolsObjects as YAML, with image as the tools image.
+func RenderTools(image string) (string, error) {
+	objects, err := ToolsObjects()
+	if err != nil {
+		return "", err
+	}
+	for _, o := range objects {
+		for _, variable := range manifest.Items(o.Node, "spec", "variables") {
+			if manifest.Text(variable, "name") == "image" {
+				manifest.Set(variable, "expression", manifest.String(strconv.Quote(image)))
+			}
+		}
+	}
+	return encode(objects)
+}
+
+func encode(objects []*manifest.Object) (_ string, err error) {
+	documents := make([]string, len(objects))
+	for i, o := range objects {
 		if documents[i], err = manifest.Encode(o.Node); err != nil {
 			return "", fmt.Errorf("write %s/%s: %w", o.Kind, o.Name(), err)
 		}

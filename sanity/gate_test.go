@@ -19,6 +19,8 @@ var mayDelete = map[string]string{
 	"internal/ledger/records.go":        "record",
 	"internal/plugin/operate/cancel.go": "now", // a VolumeSwap
 	"internal/ops/workload/pods.go":     "pod",
+	"internal/ops/tools/pods.go":        "pod",
+	"internal/ops/tools/keys.go":        "secret",
 	"internal/controller/swap/reads.go": "object", // it only passes on its callers' deletions
 }
 

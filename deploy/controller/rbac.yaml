@@ -61,6 +61,11 @@ rules:
   - apiGroups: [snapshot.storage.k8s.io]
     resources: [volumesnapshotcontents, volumesnapshotclasses]
     verbs: [get, list]
+  # This policy names the tools image.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies]
+    resourceNames: [ordinal-movers]
+    verbs: [get]
   # A scratch claim's Events say why the driver refused it.
   - apiGroups: [""]
     resources: [events]

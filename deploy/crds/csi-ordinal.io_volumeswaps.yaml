@@ -91,6 +91,86 @@ spec:
                     description: Current is the members' own data, copied once they
                       have stopped.
                     type: boolean
+                  custom:
+                    description: 'Custom is a source with choices: another class or
+                      size, or how the data is copied.'
+                    properties:
+                      bandwidthLimit:
+                        description: BandwidthLimit is the bytes per second that a
+                          copy may move while the members run.
+                        maxLength: 24
+                        pattern: ^[1-9][0-9]*([KMGTP]i|[kMGTP])?$
+                        type: string
+                      current:
+                        description: Current is the members' own data.
+                        type: boolean
+                      empty:
+                        description: Empty is no data at all.
+                        type: boolean
+                      method:
+                        description: Method is Snapshot, Copy, or Auto, which uses
+                          a snapshot where that can work. The default is Auto.
+                        enum:
+                        - Auto
+                        - Snapshot
+                        - Copy
+                        type: string
+                      node:
+                        description: Node is where a copy reads the present volumes.
+                          A hostPath PV with no node affinity needs it.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      sizes:
+                        additionalProperties:
+                          description: Size is a number of bytes, as in 10Gi. It stays
+                            text, so that a swap reads back as it was written.
+                          maxLength: 24
+                          pattern: ^[1-9][0-9]*([KMGTP]i|[kMGTP])?$
+                          type: string
+                        description: Sizes has the sizes of the new volumes. A claim
+                          with no entry keeps its size.
+                        maxProperties: 200
+                        type: object
+                      snapshot:
+                        description: Snapshot is the name of a snapshot of the set,
+                          or "latest".
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      storageClasses:
+                        additionalProperties:
+                          type: string
+                        description: StorageClasses has the classes of the new volumes.
+                          A claim with no entry keeps its class.
+                        maxProperties: 200
+                        type: object
+                      verify:
+                        description: Verify is Full to compare the contents of every
+                          file after a copy. The default, Changed, compares those
+                          of the final pass.
+                        enum:
+                        - Changed
+                        - Full
+                        type: string
+                      volumeSnapshots:
+                        additionalProperties:
+                          type: string
+                        description: VolumeSnapshots are in the swap's namespace.
+                        maxProperties: 200
+                        minProperties: 1
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give exactly one of snapshot, volumeSnapshots, current
+                        and empty
+                      rule: '[has(self.snapshot), has(self.volumeSnapshots), has(self.current)
+                        && self.current, has(self.empty) && self.empty].filter(x,
+                        x).size() == 1'
+                    - message: method, node, verify and bandwidthLimit go only with
+                        current
+                      rule: (has(self.current) && self.current) || !(has(self.method)
+                        || has(self.node) || has(self.verify) || has(self.bandwidthLimit))
                   empty:
                     description: Empty is no data at all.
                     type: boolean
@@ -117,10 +197,10 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: give exactly one of snapshot, volumeSnapshots, volumes,
-                    current and empty
+                    current and empty, or only custom
                   rule: '[has(self.snapshot), has(self.volumeSnapshots), has(self.volumes),
-                    has(self.current) && self.current, has(self.empty) && self.empty].filter(x,
-                    x).size() == 1'
+                    has(self.current) && self.current, has(self.empty) && self.empty,
+                    has(self.custom)].filter(x, x).size() == 1'
               keepFor:
                 default: 168h
                 description: KeepFor is how long the old volumes and the swap's snapshots
@@ -217,6 +297,11 @@ spec:
                 items:
                   description: SwapClaim is one claim of a swap.
                   properties:
+                    available:
+                      description: Available is set if the new volume is a PV that
+                        was Available, in a class that has no provisioner. It is never
+                        deleted.
+                      type: boolean
                     failingSince:
                       description: FailingSince is when the driver began to refuse
                         the claim's snapshot or new volume.
@@ -334,6 +419,22 @@ spec:
                       description: Separate is set once the class is known to make
                         volumes that share no storage with the old one.
                       type: boolean
+                    shape:
+                      description: Shape is set if the claim is to ask for something
+                        else than Manifest does.
+                      properties:
+                        attributesClass:
+                          description: AttributesClass is the name of its VolumeAttributesClass.
+                          type: string
+                        size:
+                          description: Size is the claim's request, as a quantity.
+                          type: string
+                        storageClass:
+                          description: StorageClass is empty for a claim with no class.
+                          type: string
+                      required:
+                      - size
+                      type: object
                     snapshotClass:
                       description: SnapshotClass is for the snapshots that a move
                         takes.
@@ -432,6 +533,10 @@ spec:
                   description: Discard is a scratch claim that is no longer wanted,
                     with its volume if that is known.
                   properties:
+                    hadFiles:
+                      description: HadFiles is set if the new volume was not empty.
+                        It may be somebody's folder, so it is left behind.
+                      type: boolean
                     name:
                       description: Name is the scratch claim's name.
                       type: string
@@ -494,11 +599,103 @@ spec:
                 - reason
                 - step
                 type: object
+              hasPods:
+                description: HasPods is set from just before the swap creates a pod,
+                  until all its pods have gone.
+                type: boolean
               members:
                 description: Members are those that stop.
                 items:
                   description: SwapMember is one member of a swap.
                   properties:
+                    copy:
+                      description: Copy is set in a move by copy.
+                      properties:
+                        asMember:
+                          description: AsMember is set if the movers run as the member's
+                            user, and not as root.
+                          type: boolean
+                        cold:
+                          description: Cold is set if a volume cannot be mounted twice,
+                            so that all is copied after the member has stopped.
+                          type: boolean
+                        movers:
+                          description: Movers are the pods that have been created
+                            since then.
+                          items:
+                            description: Mover names a pod that copies.
+                            properties:
+                              name:
+                                description: Name is the pod's name.
+                                type: string
+                              uid:
+                                description: UID tells the pod from another of its
+                                  name.
+                                type: string
+                            required:
+                            - name
+                            - uid
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        progress:
+                          description: CopyProgress is summed over a member's volumes.
+                          properties:
+                            bytes:
+                              description: Bytes is how many the pass has copied.
+                              format: int64
+                              type: integer
+                            bytesPerSecond:
+                              description: BytesPerSecond is the rate of the pass.
+                              format: int64
+                              type: integer
+                            files:
+                              description: Files is how many the pass has copied.
+                              format: int64
+                              type: integer
+                            finalPassMilliseconds:
+                              description: FinalPassMilliseconds is the downtime to
+                                expect from the copy, on top of a restart.
+                              format: int64
+                              type: integer
+                            pass:
+                              description: Pass counts from 1.
+                              format: int32
+                              type: integer
+                            totalBytes:
+                              description: TotalBytes is how many the volumes have.
+                              format: int64
+                              type: integer
+                            totalFiles:
+                              description: TotalFiles is how many the volumes have.
+                              format: int64
+                              type: integer
+                          type: object
+                        restarts:
+                          description: Restarts counts the times that the movers were
+                            replaced.
+                          format: int32
+                          type: integer
+                        silentSince:
+                          description: SilentSince is when the sending mover stopped
+                            answering the controller.
+                          format: date-time
+                          type: string
+                        sourceNode:
+                          description: SourceNode is where the present volumes are
+                            read.
+                          type: string
+                        stage:
+                          description: Stage is Checked, Warm or Verified. It is empty
+                            while the movers check the volumes.
+                          type: string
+                        written:
+                          description: Written is set from just before the first write
+                            to the new volumes.
+                          type: boolean
+                      required:
+                      - sourceNode
+                      type: object
                     fullNodes:
                       description: FullNodes are those for which the driver had no
                         room.
@@ -510,7 +707,8 @@ spec:
                       description: Name is the member's pod name.
                       type: string
                     node:
-                      description: Node is where the new volumes are made.
+                      description: Node is where the new volumes are made. It is empty
+                        while their zone has no node.
                       type: string
                     ordinal:
                       description: Ordinal is the member's number.
@@ -526,6 +724,22 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              method:
+                description: 'Method is how a move gets the data across: Snapshot
+                  or Copy.'
+                enum:
+                - Auto
+                - Snapshot
+                - Copy
+                type: string
+              methodReason:
+                description: MethodReason says why a move that could choose does not
+                  use a snapshot.
+                type: string
+              mountTried:
+                description: MountTried is set once the new volumes have been mounted
+                  on trial, or that has been given up.
+                type: boolean
               ready:
                 description: Ready is when all the members were Ready again. It stays
                   unset if the set has none of them now.
@@ -573,6 +787,12 @@ spec:
                   ended, in a move that waits for the driver to unstage.
                 format: date-time
                 type: string
+              warnings:
+                description: Warnings are what the swap went on in spite of.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

@@ -28,6 +28,18 @@ const (
 	Quota = "Quota"
 	// Driver means that the driver refused, or made something else than was asked.
 	Driver = "Driver"
+	// NoTools means that the swap needs the tools image, which is not installed or cannot be pulled.
+	NoTools = "NoTools"
+	// NoRoom means that the data does not fit on a new volume.
+	NoRoom = "NoRoom"
+	// Files means that a mover cannot read a file, or cannot give its copy the same owner.
+	Files = "Files"
+	// Network means that a mover cannot be reached.
+	Network = "Network"
+	// Mover means that a mover's pod cannot run, was lost, or has failed.
+	Mover = "Mover"
+	// CopyDiffers means that the verification has found a difference between a volume and its copy.
+	CopyDiffers = "CopyDiffers"
 	// Deadline means that spec.deadline has passed.
 	Deadline = "Deadline"
 	// Cancelled means that the swap or its namespace was deleted.

@@ -48,6 +48,8 @@ const (
 	// SwapLabel marks the snapshots and scratch claims that a swap makes for its own use, and the pods that it holds down.
 	// Its value is the swap's UID.
 	SwapLabel = Group + "/swap"
+	// MoverLabel marks the pods and the Secret that a swap creates. Its value is the swap's UID.
+	MoverLabel = Group + "/mover"
 )
 
 // What marks a driver's pod as wrapped.

@@ -93,7 +93,7 @@ type Duration string
 
 // SwapSource is what the new volumes hold. A map has an entry for each claim, by name.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.snapshot), has(self.volumeSnapshots), has(self.volumes), has(self.current) && self.current, has(self.empty) && self.empty].filter(x, x).size() == 1",message="give exactly one of snapshot, volumeSnapshots, volumes, current and empty"
+// +kubebuilder:validation:XValidation:rule="[has(self.snapshot), has(self.volumeSnapshots), has(self.volumes), has(self.current) && self.current, has(self.empty) && self.empty, has(self.custom)].filter(x, x).size() == 1",message="give exactly one of snapshot, volumeSnapshots, volumes, current and empty, or only custom"
 type SwapSource struct {
 	// Snapshot is the name of a snapshot of the set, or "latest".
 	// +kubebuilder:validation:MinLength=1
@@ -116,6 +116,9 @@ type SwapSource struct {
 	// Empty is no data at all.
 	// +optional
 	Empty bool `json:"empty,omitempty"`
+	// Custom is a source with choices: another class or size, or how the data is copied.
+	// +optional
+	Custom *CustomSource `json:"custom,omitempty"`
 }
 
 // Destination is a zone or a node.

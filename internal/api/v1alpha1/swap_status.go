@@ -57,6 +57,22 @@ type SwapStatus struct {
 	// Rehearsed is set once a move has no more to try while the pods run.
 	// +optional
 	Rehearsed bool `json:"rehearsed,omitempty"`
+	// Method is how a move gets the data across: Snapshot or Copy.
+	// +optional
+	Method Method `json:"method,omitempty"`
+	// MethodReason says why a move that could choose does not use a snapshot.
+	// +optional
+	MethodReason string `json:"methodReason,omitempty"`
+	// HasPods is set from just before the swap creates a pod, until all its pods have gone.
+	// +optional
+	HasPods bool `json:"hasPods,omitempty"`
+	// MountTried is set once the new volumes have been mounted on trial, or that has been given up.
+	// +optional
+	MountTried bool `json:"mountTried,omitempty"`
+	// Warnings are what the swap went on in spite of.
+	// +listType=atomic
+	// +optional
+	Warnings []string `json:"warnings,omitempty"`
 	// Switching is set from just before the first claim is deleted, unless that has been put back.
 	// +optional
 	Switching bool `json:"switching,omitempty"`
@@ -115,7 +131,7 @@ type SwapMember struct {
 	Name string `json:"name"`
 	// Ordinal is the member's number.
 	Ordinal int32 `json:"ordinal"`
-	// Node is where the new volumes are made.
+	// Node is where the new volumes are made. It is empty while their zone has no node.
 	// +optional
 	Node string `json:"node,omitempty"`
 	// FullNodes are those for which the driver had no room.
@@ -125,6 +141,9 @@ type SwapMember struct {
 	// PodUID is the pod that was stopped, if there was one.
 	// +optional
 	PodUID types.UID `json:"podUID,omitempty"`
+	// Copy is set in a move by copy.
+	// +optional
+	Copy *MemberCopy `json:"copy,omitempty"`
 }
 
 // SwapClaim is one claim of a swap.
@@ -154,6 +173,12 @@ type SwapClaim struct {
 	// StorageClass is the class of the new volume.
 	// +optional
 	StorageClass string `json:"storageClass,omitempty"`
+	// Shape is set if the claim is to ask for something else than Manifest does.
+	// +optional
+	Shape *ClaimShape `json:"shape,omitempty"`
+	// Available is set if the new volume is a PV that was Available, in a class that has no provisioner. It is never deleted.
+	// +optional
+	Available bool `json:"available,omitempty"`
 	// +optional
 	Scratch *Scratch `json:"scratch,omitempty"`
 	// Probe is the claim of an empty volume that shows whether the class makes separate storage.
@@ -192,6 +217,9 @@ type Discard struct {
 	Scratch `json:",inline"`
 	// +optional
 	Volume *Volume `json:"volume,omitempty"`
+	// HadFiles is set if the new volume was not empty. It may be somebody's folder, so it is left behind.
+	// +optional
+	HadFiles bool `json:"hadFiles,omitempty"`
 }
 
 // Value is zero for text that the API server would not have taken.

@@ -84,6 +84,6 @@ func mayPass(swap *v1alpha1.VolumeSwap) bool {
 	if outcome.Reason == reasons.NoSnapshots {
 		return !step.Unimplemented(outcome.Message)
 	}
-	passing := []string{reasons.Deadline, reasons.Driver, reasons.Quota, reasons.Budget, reasons.NoNode, reasons.Unsure, reasons.Busy}
+	passing := []string{reasons.Deadline, reasons.Driver, reasons.Quota, reasons.Budget, reasons.NoNode, reasons.Unsure, reasons.Busy, reasons.Mover}
 	return slices.Contains(passing, outcome.Reason)
 }

@@ -11,12 +11,12 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
-// copy makes the new volumes from members that have stopped.
+// copy fills the new volumes from members that have stopped.
 func (r *run) copy(ctx context.Context) error {
 	if stopped, err := r.workload.StillStopped(ctx); err != nil {
 		return err
 	} else if !stopped {
-		r.StartOver()
+		r.source.Spoil(r)
 		return r.goTo(v1alpha1.StepStop)
 	}
 	if err := r.each(ctx, r.checkIntact); err != nil {
@@ -24,6 +24,14 @@ func (r *run) copy(ctx context.Context) error {
 	}
 	if err := r.source.Copy(ctx, r); err != nil {
 		return err
+	}
+	if r.source.Traits().KeepsMounted {
+		if err := r.unmountNew(ctx); err != nil {
+			return err
+		}
+		if err := r.each(ctx, r.checkReleased); err != nil {
+			return err
+		}
 	}
 	return r.goTo(v1alpha1.StepSwitch)
 }

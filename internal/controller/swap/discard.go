@@ -22,9 +22,17 @@ import (
 // discard gives up a claim's scratch claim and the volume made through it. tidy then deletes both.
 func (r *run) discard(planned *v1alpha1.SwapClaim) {
 	r.discardProbe(planned)
-	if planned.Scratch != nil {
+	if planned.Scratch != nil && !planned.Available {
 		r.status.Discards = append(r.status.Discards, v1alpha1.Discard{Scratch: *planned.Scratch, Volume: planned.NewVolume})
 		planned.Scratch, planned.NewVolume = nil, nil
+	}
+}
+
+// LeaveBehind is discard for a volume that must not be deleted. PutBack gives an Available PV back by itself.
+func (r *run) LeaveBehind(planned *v1alpha1.SwapClaim) {
+	if planned.Scratch != nil && !planned.Available {
+		r.discard(planned)
+		r.status.Discards[len(r.status.Discards)-1].HadFiles = true
 	}
 }
 
@@ -86,7 +94,7 @@ func (r *run) dispose(ctx context.Context, d *v1alpha1.Discard) error {
 		return err
 	}
 	claim := v1alpha1.Claim{Namespace: r.swap.Namespace, Name: d.Name, UID: d.UID}
-	refusal, err := destroy.Volume(ctx, r.Client, gate.Discard{Scratch: evidence, Claim: claim, Class: class})
+	refusal, err := destroy.Volume(ctx, r.Client, gate.Discard{Scratch: evidence, Claim: claim, Class: class, HadFiles: d.HadFiles})
 	if refusal != nil {
 		err = r.leaveBehind(ctx, pv, claim, refusal)
 	}

@@ -35,11 +35,16 @@ func (r *run) putBack(ctx context.Context) error {
 	if err := r.Save(ctx); err != nil {
 		return err
 	}
+	// A mover may keep the member from its volume, but one that does not go must not keep the member down.
+	podsLeft := r.Pods().RemoveAll(ctx)
 	if err := r.workload.Release(ctx); err != nil {
 		return err
 	}
 	if err := r.each(ctx, r.releaseOld); err != nil {
 		return err
+	}
+	if podsLeft != nil {
+		return podsLeft
 	}
 	if err := r.each(ctx, r.releaseNew); err != nil {
 		return err
@@ -181,6 +186,10 @@ func (r *run) releaseOld(ctx context.Context, planned *v1alpha1.SwapClaim) error
 func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	r.discardProbe(planned)
 	facts := r.newVolumeFacts(false) // a lost volume is in KeepNew by now
+	if planned.Available {
+		// It goes back as it was found. Once it has a part of the member's data, no other claim may get it.
+		facts.given, facts.exposed = true, facts.exposed || r.status.Member(planned.Member).Copy.Written
+	}
 	if planned.NewVolume == nil || facts.fate(false) == deleted {
 		r.discard(planned)
 		return nil
@@ -209,6 +218,10 @@ func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error
 		case keptAside:
 			note.Claim.Namespace, note.Claim.Name, note.NamespaceUID = r.swap.Namespace, planned.Name, r.namespace.UID
 			r.setAside(planned)(pv, note)
+			if copied := r.status.Member(planned.Member).Copy; copied != nil && copied.Stage != v1alpha1.CopyVerified {
+				r.warn("PV "+pv.Name+" has an UNFINISHED copy of claim "+planned.Name,
+					", so it is kept from other claims. Never restore from it. To use it again, empty it, and create the PV anew.")
+			}
 		case givenBack:
 			pv.Spec.ClaimRef = planned.NewVolumeRef
 			// Its time may have run out during the swap, or be about to. Whoever wanted it gets another try.

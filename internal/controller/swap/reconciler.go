@@ -26,6 +26,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/tools"
 )
 
 // Config is what swaps need of the controller.
@@ -59,6 +60,7 @@ type reconciler struct {
 	Config
 	lanes lanes
 	turns *turns
+	keys  *tools.Keys
 	// resumed counts the swaps that were running at the start, before any other gets a turn.
 	resumed sync.Once
 	// running has the progress of each swap that has not ended, by name.
@@ -78,7 +80,7 @@ func Add(ctx context.Context, mgr manager.Manager, config Config) error {
 	if err := watches.Index(ctx, mgr, byClaimUID, claimUID); err != nil {
 		return err
 	}
-	r := &reconciler{Config: config, lanes: lanes{namespaces: map[string]*lane{}}, turns: newTurns(config.MaxStopped)}
+	r := &reconciler{Config: config, lanes: lanes{namespaces: map[string]*lane{}}, turns: newTurns(config.MaxStopped), keys: &tools.Keys{Namespace: config.Namespace}}
 	r.finished = promauto.With(config.Registry).NewCounterVec(prometheus.CounterOpts{
 		Subsystem: v1alpha1.MetricSubsystem, Name: "swaps_total", Help: "Swaps that have ended, by the reason of their Succeeded condition.",
 	}, []string{"reason"})

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
@@ -32,12 +33,48 @@ func (r *run) checkReleased(ctx context.Context, planned *v1alpha1.SwapClaim) er
 	if pv == nil {
 		return err
 	}
+	err = r.awaitRelease(ctx, pv)
+	if wait, is := errors.AsType[*step.WaitingError](err); is && wait.Over != nil {
+		planned.Tracked = true
+	}
+	return err
+}
+
+// checkOnlyMoverHas is checkReleased for a volume that a mover has mounted. A pod that was deleted by force may still be
+// writing, and shows as a hold or an attachment of another node, or as a second mount in the hold of the mover's.
+func (r *run) checkOnlyMoverHas(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	pv, err := r.presentVolume(ctx, planned)
+	if pv == nil {
+		return err
+	}
+	copied := r.status.Member(planned.Member).Copy
+	if copied.Cold {
+		return r.awaitRelease(ctx, pv)
+	}
+	hold, err := r.Ledger.Hold(ctx, ledger.HoldKey{Volume: volumes.HeldUnder(pv), Kind: v1alpha1.MountHold})
+	if err != nil && !errors.Is(err, ledger.ErrNotFound) {
+		return err
+	}
+	if err == nil && (hold.Spec.Node != copied.SourceNode || len(sift.Only(hold.Spec.Admissions, func(a v1alpha1.Admission) bool { return !a.Staging })) > 1) {
+		return step.Waiting("the last pod on node %q to unmount PV %s", hold.Spec.Node, pv.Name)
+	}
+	var attachments storagev1.VolumeAttachmentList
+	err = r.Cache.List(ctx, &attachments, client.UnsafeDisableDeepCopy)
+	for _, attachment := range lookup.Pointers(attachments.Items) {
+		if ptr.Deref(attachment.Spec.Source.PersistentVolumeName, "") == pv.Name && attachment.Spec.NodeName != copied.SourceNode {
+			return step.Waiting("PV %s to be detached from node %s", pv.Name, attachment.Spec.NodeName)
+		}
+	}
+	return err
+}
+
+// awaitRelease waits until no node holds pv, or has it attached.
+func (r *run) awaitRelease(ctx context.Context, pv *corev1.PersistentVolume) error {
 	release, err := r.pendingRelease(ctx, pv)
 	if err != nil {
 		return err
 	}
 	if release != "" {
-		planned.Tracked = true
 		return step.Waiting("%s", release).Until(func(ctx context.Context) bool {
 			release, _ := r.pendingRelease(ctx, pv) // an error is the step's to report
 			return release == ""

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,7 +66,7 @@ func (r *run) advance(ctx context.Context) error {
 		if err := r.Save(ctx); err != nil {
 			return err
 		}
-		err := r.attempt(ctx, do)
+		err := r.copyInstead(ctx, r.attempt(ctx, do))
 		if refused, ok := errors.AsType[*step.RefusedError](err); ok && r.canFail() {
 			r.fail(refused)
 		} else if err != nil {
@@ -145,6 +146,13 @@ func (r *run) say(status metav1.ConditionStatus, reason, message string) {
 	meta.SetStatusCondition(&r.status.Conditions, metav1.Condition{Type: v1alpha1.Succeeded, Status: status, Reason: reason, Message: message, ObservedGeneration: r.swap.Generation})
 }
 
+// warn notes one sentence for each start, however often a step is repeated.
+func (r *run) warn(start, rest string) {
+	if !slices.ContainsFunc(r.status.Warnings, func(warning string) bool { return strings.HasPrefix(warning, start) }) {
+		r.status.Warnings = append(r.status.Warnings, start+rest)
+	}
+}
+
 func (r *run) fail(cause *step.RefusedError) {
 	r.status.Failure = &v1alpha1.Failure{Step: r.status.Step, Reason: cause.Reason, Message: cause.Error(), Remedies: sift.Map(cause.Remedies, advice.Command.String)}
 	if r.status.Step == v1alpha1.StepCheck {
@@ -216,6 +224,8 @@ func (r *run) check(ctx context.Context) error {
 		return err
 	}
 	r.status.Members, r.status.Claims, r.status.SetUID = made.Members, made.Claims, made.SetUID
+	r.status.Method, r.status.MethodReason = made.Method, made.MethodReason
+	r.source = source.Of(r.Client, r.swap)
 	r.status.Rehearsed, r.status.Deadline = made.NoRehearsal, deadlineIn(r.prepareDeadline())
 	if err := r.goTo(v1alpha1.StepPrepare); err != nil {
 		return err

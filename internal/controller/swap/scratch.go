@@ -41,6 +41,9 @@ func (r *run) MakeVolumes(ctx context.Context) error {
 }
 
 func (r *run) makeVolume(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	if planned.Available {
+		return r.bindAvailable(ctx, planned)
+	}
 	if planned.NewVolume == nil {
 		if planned.Scratch == nil {
 			planned.Scratch = &v1alpha1.Scratch{Name: pvc.ScratchName(r.swap, planned.Name)}
@@ -180,6 +183,9 @@ func (r *run) lastFailure(ctx context.Context, scratch *corev1.PersistentVolumeC
 
 // pickAgain starts a member's new volumes over on another node.
 func (r *run) pickAgain(ctx context.Context, m *v1alpha1.SwapMember, full bool) error {
+	if slices.ContainsFunc(r.status.Claims, func(c v1alpha1.SwapClaim) bool { return c.Member == m.Name && c.Available }) {
+		return step.Refuse(reasons.Driver, "node %s has gone, or the driver has no room there for the volumes of %s; name another with --node", m.Node, m.Name)
+	}
 	fullNodes := slices.Clone(m.FullNodes)
 	if full {
 		fullNodes = append(fullNodes, m.Node)

@@ -14,9 +14,10 @@ import (
 var transitions = map[v1alpha1.Step][]v1alpha1.Step{
 	v1alpha1.StepCheck:   {v1alpha1.StepPrepare},
 	v1alpha1.StepPrepare: {v1alpha1.StepStop, v1alpha1.StepPutBack},
-	v1alpha1.StepStop:    {v1alpha1.StepCopy, v1alpha1.StepSwitch, v1alpha1.StepPutBack},
-	// These two go back to Stop if a member has run meanwhile.
-	v1alpha1.StepCopy:   {v1alpha1.StepSwitch, v1alpha1.StepStop, v1alpha1.StepPutBack},
+	// Stop goes back to Prepare if a mover is lost before any member has stopped.
+	v1alpha1.StepStop: {v1alpha1.StepCopy, v1alpha1.StepSwitch, v1alpha1.StepPrepare, v1alpha1.StepPutBack},
+	// These two go back to Stop if a member has run meanwhile. Copy goes back to Prepare when a move gives up its snapshots for a copy.
+	v1alpha1.StepCopy:   {v1alpha1.StepSwitch, v1alpha1.StepStop, v1alpha1.StepPrepare, v1alpha1.StepPutBack},
 	v1alpha1.StepSwitch: {v1alpha1.StepStart, v1alpha1.StepStop, v1alpha1.StepPutBack},
 	// From Start on nothing is put back, since the new volumes may hold new writes.
 	v1alpha1.StepStart:   {},

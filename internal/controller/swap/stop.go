@@ -22,6 +22,11 @@ func (r *run) stop(ctx context.Context) error {
 		}
 	}
 	if r.status.Stopped == nil && !r.status.Switching {
+		if prepared, err := r.source.StillPrepared(ctx, r); err != nil {
+			return err
+		} else if !prepared {
+			return r.prepareAgain()
+		}
 		if err := r.beforeStop(ctx); err != nil {
 			return err
 		}
@@ -29,11 +34,13 @@ func (r *run) stop(ctx context.Context) error {
 	if err := r.stopMembers(ctx); err != nil {
 		return err
 	}
-	next := v1alpha1.StepSwitch
-	if r.source.Traits().MadeAfterStop {
+	traits, next := r.source.Traits(), v1alpha1.StepSwitch
+	if traits.MadeAfterStop {
 		if err := r.awaitUnstage(ctx); err != nil {
 			return err
 		}
+	}
+	if traits.Copies {
 		next = v1alpha1.StepCopy
 	}
 	r.status.SetGeneration = r.workload.Version().Generation
@@ -89,6 +96,9 @@ func (r *run) stagger(ctx context.Context) error {
 func (r *run) stopMembers(ctx context.Context) error {
 	if err := r.workload.Stop(ctx, r); err != nil {
 		return err
+	}
+	if r.source.Traits().KeepsMounted && r.status.HasPods {
+		return r.each(ctx, r.checkOnlyMoverHas)
 	}
 	return r.each(ctx, r.checkReleased)
 }

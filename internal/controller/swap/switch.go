@@ -35,6 +35,9 @@ func (r *run) switchOver(ctx context.Context) error {
 	if err := r.each(ctx, r.lockVolumes); err != nil {
 		return err
 	}
+	if err := r.Pods().RemoveAll(ctx); err != nil { // one may have kept a new node until now
+		return err
+	}
 	if err := r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error { return r.deleteScratch(ctx, c.Scratch) }); err != nil {
 		return err
 	}
@@ -83,14 +86,14 @@ func (r *run) switchOver(ctx context.Context) error {
 // backToStop is for a member whose pod has appeared. A copy lacks what that pod has written, so it starts over.
 // That is too late once a claim has gone.
 func (r *run) backToStop(ctx context.Context) error {
-	if r.source.Traits().MadeAfterStop {
+	if r.source.Traits().Copies {
 		err := r.each(ctx, r.checkIntact)
 		if step.Refused(err) {
 			return step.Refuse(reasons.Set, "a member was started while its claims were being switched, so its copy may be out of date; try again")
 		} else if err != nil {
 			return err
 		}
-		r.StartOver()
+		r.source.Spoil(r)
 		r.status.Switching = false
 	}
 	r.ExposeIf(r.status.Switching)

@@ -4,6 +4,7 @@ package lookup
 import (
 	"context"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -22,7 +23,8 @@ import (
 
 // NewScheme knows every type that the controller or the plugin reads or writes.
 func NewScheme() *runtime.Scheme {
-	scheme, more := kube.NewScheme(), runtime.NewSchemeBuilder(authenticationv1.AddToScheme, coordinationv1.AddToScheme, policyv1.AddToScheme)
+	scheme, more := kube.NewScheme(), runtime.NewSchemeBuilder(
+		admissionv1.AddToScheme, authenticationv1.AddToScheme, coordinationv1.AddToScheme, policyv1.AddToScheme)
 	utilruntime.Must(more.AddToScheme(scheme))
 	return scheme
 }

@@ -50,13 +50,15 @@ func (s Scratch) refusal() *Refusal {
 	return sharedWith(s.PV, s.All, s.Profile)
 }
 
-// Discard asks to delete a scratch volume, whatever its class's reclaim policy. No pod has had the volume.
+// Discard asks to delete a scratch volume, whatever its class's reclaim policy. No pod but the swap's own has had the volume.
 type Discard struct {
 	Scratch
 	// Claim is the scratch claim, which has gone.
 	Claim v1alpha1.Claim
 	// Class is nil if it has gone.
 	Class *storagev1.StorageClass
+	// HadFiles is true if a mover has found files on the volume before anything was written to it.
+	HadFiles bool
 }
 
 // Volume implements [VolumeDeletion].
@@ -65,6 +67,9 @@ func (d Discard) Volume() (*corev1.PersistentVolume, v1alpha1.Claim) { return d.
 func (d Discard) refusal() *Refusal {
 	if retention.Pinned(d.PV) {
 		return pinned(d.PV)
+	}
+	if d.HadFiles {
+		return no(SharedStorage, "it had files when it was made, so it may be somebody else's folder")
 	}
 	return cmp.Or(d.Scratch.refusal(), takesTopFolder(d.PV, d.All, d.Profile, d.Class))
 }

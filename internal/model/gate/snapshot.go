@@ -4,6 +4,7 @@ import (
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
@@ -42,6 +43,25 @@ func (s SwapSnapshot) refusal() *Refusal {
 		return nil
 	case s.Now.Before(until):
 		return no(Kept, "its time is not up")
+	}
+	return nil
+}
+
+// UncutSnapshot asks to delete a snapshot that a running swap has asked for, and the driver has never taken.
+type UncutSnapshot struct {
+	Snapshot *snapshotv1.VolumeSnapshot
+	Swap     types.UID
+}
+
+// Target implements [SnapshotDeletion].
+func (u UncutSnapshot) Target() *snapshotv1.VolumeSnapshot { return u.Snapshot }
+
+func (u UncutSnapshot) refusal() *Refusal {
+	switch {
+	case u.Swap == "" || u.Snapshot.Labels[v1alpha1.SwapLabel] != string(u.Swap):
+		return no(NotOurs, "it is not this swap's")
+	case cut(u.Snapshot):
+		return no(Kept, "it may be the last copy of its data")
 	}
 	return nil
 }

@@ -70,8 +70,9 @@ var known = map[string]Profile{
 	},
 	"topolvm.io":         topoLVM,
 	"topolvm.cybozu.com": topoLVM,
+	// Only a class with shared: "yes" allows a second mount.
 	"local.csi.openebs.io": {
-		SeparateVolumes: true, NeverStages: true,
+		SeparateVolumes: true, NeverStages: true, MountsOnce: true,
 		Source: "openebs/lvm-localpv at f3276f4: pkg/driver/controller.go, pkg/driver/agent.go",
 	},
 	// The class parameter path names a fixed folder, and a detach does nothing.

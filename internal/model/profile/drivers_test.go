@@ -37,6 +37,9 @@ func TestManualHasExactlyTheBuiltInEntries(t *testing.T) {
 func rowOf(driver string, p Profile) string {
 	word := map[bool]string{true: "Yes", false: "No"}
 	var limits []string
+	if p.MountsOnce {
+		limits = append(limits, "`"+MountsOnce+"=true`")
+	}
 	if p.MaxSnapshots > 0 {
 		limits = append(limits, fmt.Sprintf("`%s=%d`", MaxSnapshots, p.MaxSnapshots))
 	}

@@ -21,6 +21,8 @@ type Profile struct {
 	SnapshotsOutliveVolume bool
 	// NeverStages is true if a volume is fully unmounted, and so flushed, when its pod has ended.
 	NeverStages bool
+	// MountsOnce is true if the driver refuses a second pod on a volume, even on the same node.
+	MountsOnce bool
 	// DeletesTopFolder is true if deleting the volume in the folder a/b may delete all of a.
 	DeletesTopFolder bool
 	// MaxSnapshots is how many snapshots one volume can have. Zero means that no limit is known.
@@ -38,6 +40,7 @@ const (
 	DetachFences           = "detach-fences"
 	SnapshotsOutliveVolume = "snapshots-outlive-volume"
 	NeverStages            = "never-stages"
+	MountsOnce             = "mounts-once"
 	DeletesTopFolder       = "deletes-top-folder"
 	MaxSnapshots           = "max-snapshots"
 	SnapshotInterval       = "snapshot-interval"
@@ -49,7 +52,7 @@ func For(driver string, annotations map[string]string) (Profile, error) {
 	entry := known[driver]
 	p := entry
 	if err := p.override(annotations[v1alpha1.ProfileAnnotation]); err != nil {
-		safe := Profile{DeletesTopFolder: entry.DeletesTopFolder, MaxSnapshots: entry.MaxSnapshots, SnapshotInterval: entry.SnapshotInterval}
+		safe := Profile{MountsOnce: entry.MountsOnce, DeletesTopFolder: entry.DeletesTopFolder, MaxSnapshots: entry.MaxSnapshots, SnapshotInterval: entry.SnapshotInterval}
 		return safe, fmt.Errorf("annotation %s on CSIDriver %q: %w", v1alpha1.ProfileAnnotation, driver, err)
 	}
 	return p, nil
@@ -88,6 +91,8 @@ func (p *Profile) set(name, value string) error {
 		return setBool(&p.SnapshotsOutliveVolume, name, value)
 	case NeverStages:
 		return setBool(&p.NeverStages, name, value)
+	case MountsOnce:
+		return setBool(&p.MountsOnce, name, value)
 	case DeletesTopFolder:
 		return setBool(&p.DeletesTopFolder, name, value)
 	case MaxSnapshots:
@@ -104,7 +109,7 @@ func (p *Profile) set(name, value string) error {
 		p.SnapshotInterval = interval
 	default:
 		return fmt.Errorf("%.64q is not known; write NAME=VALUE with commas between, and choose from %s", name,
-			strings.Join([]string{SeparateVolumes, DetachFences, SnapshotsOutliveVolume, NeverStages, DeletesTopFolder, MaxSnapshots, SnapshotInterval}, ", "))
+			strings.Join([]string{SeparateVolumes, DetachFences, SnapshotsOutliveVolume, NeverStages, MountsOnce, DeletesTopFolder, MaxSnapshots, SnapshotInterval}, ", "))
 	}
 	return nil
 }

@@ -28,3 +28,8 @@ func ClassOf(claim *corev1.PersistentVolumeClaim, classes []storagev1.StorageCla
 	}
 	return found
 }
+
+// IsBlock tells whether claim is for a raw block volume.
+func IsBlock(claim *corev1.PersistentVolumeClaim) bool {
+	return claim.Spec.VolumeMode != nil && *claim.Spec.VolumeMode == corev1.PersistentVolumeBlock
+}

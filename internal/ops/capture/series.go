@@ -123,11 +123,11 @@ func (s series) neededBy(n namedSnapshot) string {
 		return "the set's annotation " + v1alpha1.InitialSnapshotAnnotation
 	}
 	for _, sw := range s.swaps {
-		sources := slices.Collect(maps.Values(sw.Spec.From.VolumeSnapshots))
+		sources := slices.Collect(maps.Values(sw.Spec.From.Data().VolumeSnapshots))
 		for _, claim := range sw.Status.Claims {
 			sources = append(sources, claim.VolumeSnapshot)
 		}
-		byName := sw.Spec.StatefulSet == s.set.Name && sw.Spec.From.Snapshot == n.name
+		byName := sw.Spec.StatefulSet == s.set.Name && sw.Spec.From.Data().Snapshot == n.name
 		byObject := slices.ContainsFunc(n.objects, func(v *snapshotv1.VolumeSnapshot) bool { return slices.Contains(sources, v.Name) })
 		if sw.Running() && (byName || byObject) {
 			return "swap/" + sw.Name

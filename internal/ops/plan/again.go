@@ -24,7 +24,8 @@ func resume(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) (*p
 		return nil, err
 	}
 	for _, m := range s.members {
-		m.node = s.index.named[swap.Status.Member(m.Name).Node]
+		m.planned = swap.Status.Member(m.Name)
+		m.node = s.index.named[m.planned.Node]
 	}
 	return s, nil
 }
@@ -66,7 +67,7 @@ func (s *planner) useNewVolumes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		one.Planned.StorageClass, one.Given, one.Reach = planned.StorageClass, pv, placement.Reaches(pv)
+		one.Planned.StorageClass, one.Planned.Shape, one.Given, one.Reach = planned.StorageClass, planned.Shape, pv, placement.Reaches(pv)
 	}
 	return nil
 }
@@ -156,11 +157,8 @@ func (s *planner) awaitOrder(ctx context.Context) error {
 // MoveHelps is true if the pod fits elsewhere, and on no node that reaches its volumes. If it seems
 // to fit on one, something else keeps it Pending.
 func MoveHelps(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) (bool, error) {
-	s, err := read(ctx, c, swap)
+	s, _, err := chooseMethod(ctx, c, swap)
 	if err != nil {
-		return false, err
-	}
-	if _, err := s.plan(ctx); err != nil {
 		return false, err
 	}
 	m := s.members[0]

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,9 +10,12 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/source"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/workload"
 )
@@ -33,9 +37,14 @@ func (s *planner) checkOtherSwaps(ctx context.Context) error {
 }
 
 func (s *planner) chooseSources(ctx context.Context) error {
-	from := s.swap.Spec.From
-	if max(len(from.Volumes), len(from.VolumeSnapshots)) > len(s.swap.Spec.Replaces) {
+	from := s.swap.Spec.From.Data()
+	if max(len(s.swap.Spec.From.Volumes), len(from.VolumeSnapshots)) > len(s.swap.Spec.Replaces) {
 		return step.Refuse(reasons.Source, "spec.from names more claims than the members have")
+	}
+	for _, claim := range slices.Concat(slices.Sorted(maps.Keys(from.StorageClasses)), slices.Sorted(maps.Keys(from.Sizes))) {
+		if _, replaced := s.swap.Spec.Replaces[claim]; !replaced {
+			return step.Refuse(reasons.Source, "spec.from.custom has a class or a size for %.253q, which is not a claim of the members", claim)
+		}
 	}
 	for _, one := range s.claims {
 		if err := s.source.Choose(ctx, one); err != nil {
@@ -46,7 +55,12 @@ func (s *planner) chooseSources(ctx context.Context) error {
 }
 
 func (s *planner) checkSource(ctx context.Context) error {
-	found, err := s.source.Check(ctx, s.claims)
+	found, err := s.source.Check(ctx, sift.Map(s.members, func(m *plannedMember) *source.Member {
+		oldNodes := sift.Only(s.index.nodes, func(node *corev1.Node) bool {
+			return m.reachesOld(node) && !slices.ContainsFunc(m.claims, func(one *source.Claim) bool { return !s.index.runs(node, volumes.HeldUnder(one.PV).Driver) })
+		})
+		return &source.Member{Planned: m.planned, Claims: m.claims, Pod: m.Pod, Node: m.node, OldNodes: oldNodes}
+	}))
 	s.found.Warnings, s.found.NoRehearsal = append(s.found.Warnings, found.Warnings...), found.NoRehearsal
 	return err
 }

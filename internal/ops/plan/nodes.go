@@ -108,7 +108,11 @@ func (s *planner) chooseNodes(ctx context.Context) (err error) {
 		}
 	}
 	for _, m := range s.members {
-		if err := s.chooseNode(ctx, m, nil); err != nil {
+		err := s.chooseNode(ctx, m, nil)
+		if step.Refused(err) {
+			err = s.planForEmptyZone(ctx, m, err)
+		}
+		if err != nil {
 			return err
 		}
 		if err := s.warnIfStaying(ctx, m); err != nil {

@@ -35,16 +35,16 @@ type Plan struct {
 	InPlace []string
 	// SetUID is that of the set which the plan was made for.
 	SetUID types.UID
+	// Method is set for a move with data. MethodReason says why one that could choose does not use a snapshot.
+	Method       v1alpha1.Method
+	MethodReason string
 	source.Findings
 }
 
 // Check finds out all that can be known early, and changes nothing. It returns a [*step.RefusedError] if the swap cannot succeed.
 func Check(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) (*Plan, error) {
-	s, err := read(ctx, c, swap)
-	if err != nil {
-		return nil, err
-	}
-	return s.plan(ctx)
+	_, plan, err := chooseMethod(ctx, c, swap)
+	return plan, err
 }
 
 // planner is the swap's members as the cluster has them now.
@@ -66,7 +66,9 @@ type planner struct {
 type plannedMember struct {
 	workload.Member
 	claims []*source.Claim
-	// node is the one chosen for its new volumes.
+	// planned is its entry in the plan, or in the status of a swap that runs.
+	planned *v1alpha1.SwapMember
+	// node is the one chosen for its new volumes. It has no name while their zone has no node.
 	node *corev1.Node
 }
 
@@ -87,13 +89,16 @@ func read(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) (*pla
 		return nil, err
 	}
 	for _, found := range members {
-		m := &plannedMember{Member: found}
+		m := &plannedMember{Member: found, planned: &v1alpha1.SwapMember{Name: found.Name, Ordinal: found.Ordinal}}
 		for i, name := range m.ClaimNames {
 			one, err := s.readClaim(ctx, m, name, m.Slots[i])
 			if err != nil {
 				return nil, err
 			}
 			m.claims = append(m.claims, one)
+		}
+		for _, one := range m.claims {
+			one.Siblings = m.claims
 		}
 		s.members, s.claims = append(s.members, m), append(s.claims, m.claims...)
 	}
@@ -143,9 +148,10 @@ func (s *planner) plan(ctx context.Context) (*Plan, error) {
 			return nil, err
 		}
 	}
-	plan := &Plan{Zones: map[string]string{}, Sizes: map[string]resource.Quantity{}, SetUID: s.workload.Version().UID, Findings: s.found}
+	plan := &Plan{Zones: map[string]string{}, Sizes: map[string]resource.Quantity{}, SetUID: s.workload.Version().UID, Method: s.swap.Status.Method, Findings: s.found}
 	for _, m := range s.members {
-		plan.Members = append(plan.Members, v1alpha1.SwapMember{Name: m.Name, Ordinal: m.Ordinal, Node: m.node.Name})
+		m.planned.Node = m.node.Name
+		plan.Members = append(plan.Members, *m.planned)
 		plan.Zones[m.Name] = s.index.zone(m.node, m.claims[0].Driver())
 		if m.Pod != nil {
 			plan.Running = append(plan.Running, m.Name)

@@ -14,6 +14,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/workload"
 )
 
 // bestNode returns the first of nodes on which the member's pod can run, or else the first on which it may, or else nil.
@@ -85,7 +86,9 @@ func (s *planner) fit(m *plannedMember, pod placement.Pod, mounted []*corev1.Per
 			higher = append(higher, other.Next.On(other.node))
 		}
 	}
-	staying := sift.Only(pods, func(p *corev1.Pod) bool { return p.Namespace != s.swap.Namespace || !stopped[p.Name] })
+	staying := sift.Only(pods, func(p *corev1.Pod) bool {
+		return p.Namespace != s.swap.Namespace || (!stopped[p.Name] && !workload.IsMover(s.swap, p))
+	})
 	cluster.Pods = slices.Concat(staying, lower, higher)
 	atTheEnd := placement.Fit(pod, cluster)
 	if len(higher) == 0 || !m.Ordered {

@@ -2,6 +2,7 @@
 package pvc
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,10 +10,13 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // The finalizers with which Kubernetes keeps a claim for a pod, and for a snapshot that is being taken.
@@ -64,9 +68,8 @@ func On(planned v1alpha1.SwapClaim, pv *corev1.PersistentVolume, node string) (*
 	if err != nil || (pv != nil && pv.UID == planned.OldVolume.UID) {
 		return claim, err
 	}
-	if planned.StorageClass != "" {
-		claim.Spec.StorageClassName = new(planned.StorageClass)
-		delete(claim.Annotations, corev1.BetaStorageClassAnnotation) // it would win over the field
+	if err := reshape(claim, planned); err != nil {
+		return nil, err
 	}
 	claim.Spec.DataSource, claim.Spec.DataSourceRef = nil, nil
 	if pv == nil {
@@ -81,4 +84,48 @@ func On(planned v1alpha1.SwapClaim, pv *corev1.PersistentVolume, node string) (*
 		claim.Spec.Resources.Requests[corev1.ResourceStorage] = *capacity // a kept volume from before an expansion
 	}
 	return claim, nil
+}
+
+// reshape makes claim ask for what its new volume is.
+func reshape(claim *corev1.PersistentVolumeClaim, planned v1alpha1.SwapClaim) error {
+	setClass := func(name string) {
+		claim.Spec.StorageClassName = &name
+		delete(claim.Annotations, corev1.BetaStorageClassAnnotation) // it would win over the field
+	}
+	if planned.StorageClass != "" {
+		setClass(planned.StorageClass)
+	}
+	shape := planned.Shape
+	if shape == nil {
+		return nil
+	}
+	size, err := resource.ParseQuantity(shape.Size)
+	if err != nil {
+		return fmt.Errorf("read the stored size of claim %s: %w", planned.Name, err)
+	}
+	setClass(shape.StorageClass)
+	claim.Spec.Resources.Requests[corev1.ResourceStorage], claim.Spec.VolumeAttributesClassName = size, nil
+	if shape.AttributesClass != "" {
+		claim.Spec.VolumeAttributesClassName = &shape.AttributesClass
+	}
+	return nil
+}
+
+// OriginalShape is what the claim asked for on its old volume, which is pv.
+func OriginalShape(planned v1alpha1.SwapClaim, pv *corev1.PersistentVolume) (*v1alpha1.ClaimShape, error) {
+	claim, err := Original(planned)
+	if err != nil {
+		return nil, err
+	}
+	return &v1alpha1.ClaimShape{
+		StorageClass:    cmp.Or(volume.GetPersistentVolumeClass(pv), volume.GetPersistentVolumeClaimClass(claim)),
+		Size:            claim.Spec.Resources.Requests.Storage().String(),
+		AttributesClass: ptr.Deref(claim.Spec.VolumeAttributesClassName, ""),
+	}, nil
+}
+
+// IsBlock tells whether the claim is for a raw block volume. A manifest that cannot be read stops the swap elsewhere.
+func IsBlock(planned v1alpha1.SwapClaim) bool {
+	claim, err := Original(planned)
+	return err == nil && volumes.IsBlock(claim)
 }

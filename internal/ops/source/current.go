@@ -7,6 +7,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
@@ -15,7 +16,11 @@ import (
 // currentData gives the members their own data, through snapshots that are taken once they have stopped.
 type currentData struct{ empty }
 
-func (currentData) Traits() Traits                      { return Traits{Relocates: true, MadeAfterStop: true} }
+func (s currentData) Traits() Traits {
+	return Traits{Relocates: s.relocates(), Copies: true, MadeAfterStop: true}
+}
+
+func (currentData) Spoil(r Run)                         { r.StartOver() }
 func (currentData) Describe(*v1alpha1.SwapClaim) string { return "with a copy of its data" }
 
 func (s currentData) Finish(ctx context.Context, originals map[string]string) error {
@@ -23,8 +28,12 @@ func (s currentData) Finish(ctx context.Context, originals map[string]string) er
 }
 
 func (s currentData) Choose(ctx context.Context, one *Claim) (err error) {
-	if err := chooseClass(ctx, s.c, one); err != nil {
+	if err := s.chooseClass(ctx, one); err != nil {
 		return err
+	}
+	_, sized := s.swap.Spec.From.Data().Sizes[one.PVC.Name]
+	if has := one.PV.Spec.Capacity.Storage(); sized && one.Size.Cmp(*has) < 0 {
+		return step.Refuse(reasons.NoSnapshots, "a snapshot of claim %s, whose volume has %s, cannot be restored into %s", one.PVC.Name, has, &one.Size)
 	}
 	if one.Planned.SnapshotClass, err = SnapshotClass(ctx, s.c, one.PV, ""); err != nil {
 		return err
@@ -40,9 +49,9 @@ func (s currentData) Choose(ctx context.Context, one *Claim) (err error) {
 }
 
 // Check refuses a move whose final snapshot the driver would not take, and drops a rehearsal that would use that up.
-func (s currentData) Check(ctx context.Context, claims []*Claim) (Findings, error) {
+func (s currentData) Check(ctx context.Context, members []*Member) (Findings, error) {
 	var found Findings
-	for _, one := range claims {
+	for _, one := range slices.Concat(sift.Map(members, func(m *Member) []*Claim { return m.Claims })...) {
 		a, err := readAllowance(ctx, s.c, one.Profile, one.PV)
 		if err != nil {
 			return found, err
@@ -74,6 +83,9 @@ func (s currentData) Prepare(ctx context.Context, r Run) error {
 	begun := slices.ContainsFunc(status.Claims, func(c v1alpha1.SwapClaim) bool { return c.VolumeSnapshot != "" })
 	if running || begun {
 		if err := s.Copy(ctx, r); err != nil {
+			return err
+		}
+		if err := r.TryMounts(ctx); err != nil {
 			return err
 		}
 		r.StartOver()

@@ -15,15 +15,26 @@ type empty struct {
 	swap *v1alpha1.VolumeSwap
 }
 
-func (empty) Traits() Traits                                           { return Traits{Relocates: true} }
-func (s empty) Choose(ctx context.Context, one *Claim) error           { return chooseClass(ctx, s.c, one) }
-func (empty) Check(context.Context, []*Claim) (Findings, error)        { return Findings{}, nil }
-func (empty) Prepare(ctx context.Context, r Run) error                 { return r.MakeVolumes(ctx) }
+func (s empty) Traits() Traits                                         { return Traits{Relocates: s.relocates()} }
+func (s empty) Choose(ctx context.Context, one *Claim) error           { return s.chooseClass(ctx, one) }
+func (empty) Check(context.Context, []*Member) (Findings, error)       { return Findings{}, nil }
+func (empty) StillPrepared(context.Context, Run) (bool, error)         { return true, nil }
 func (empty) AwaitStop(context.Context) error                          { return nil }
 func (empty) Copy(context.Context, Run) error                          { return nil }
+func (empty) Spoil(Run)                                                {}
 func (empty) CheckNew(context.Context, Run, *v1alpha1.SwapClaim) error { return nil }
 func (empty) Finish(context.Context, map[string]string) error          { return nil }
 func (empty) Describe(planned *v1alpha1.SwapClaim) string              { return SnapshotOf(planned).Describe() }
+
+// relocates is false for a move to another class or size: with no place named, its member stays where it is.
+func (s empty) relocates() bool { return !s.swap.Spec.From.Data().Reshapes() }
+
+func (empty) Prepare(ctx context.Context, r Run) error {
+	if err := r.MakeVolumes(ctx); err != nil {
+		return err
+	}
+	return r.TryMounts(ctx)
+}
 
 func (empty) LockNew(ctx context.Context, r Run, planned *v1alpha1.SwapClaim, pv *corev1.PersistentVolume) error {
 	return r.LockMade(ctx, planned, pv)

@@ -21,18 +21,24 @@ import (
 // snapshotData gives the members the data of snapshots that exist already.
 type snapshotData struct{ empty }
 
-func (snapshotData) Traits() Traits                           { return Traits{} }
-func (snapshotData) Prepare(ctx context.Context, r Run) error { return restoreVolumes(ctx, r) }
+func (snapshotData) Traits() Traits { return Traits{} }
+
+func (snapshotData) Prepare(ctx context.Context, r Run) error {
+	if err := restoreVolumes(ctx, r); err != nil {
+		return err
+	}
+	return r.TryMounts(ctx)
+}
 
 func (s snapshotData) Choose(ctx context.Context, one *Claim) error {
-	if err := chooseClass(ctx, s.c, one); err != nil {
+	if err := s.chooseClass(ctx, one); err != nil {
 		return err
 	}
 	var list snapshotv1.VolumeSnapshotList
 	if err := s.c.List(ctx, &list, client.InNamespace(s.swap.Namespace)); err != nil {
 		return SnapshotsMissing(err)
 	}
-	snapshot, err := pick(lookup.Pointers(list.Items), s.swap.Spec.From, one)
+	snapshot, err := pick(lookup.Pointers(list.Items), s.swap.Spec.From.Data(), one)
 	if err != nil {
 		return step.Refuse(reasons.Source, "%v", err)
 	}
@@ -63,7 +69,7 @@ func (s snapshotData) Choose(ctx context.Context, one *Claim) error {
 	return err
 }
 
-func pick(shelf snapshots.Shelf, from v1alpha1.SwapSource, one *Claim) (*snapshotv1.VolumeSnapshot, error) {
+func pick(shelf snapshots.Shelf, from v1alpha1.CustomSource, one *Claim) (*snapshotv1.VolumeSnapshot, error) {
 	claim := one.PVC.Name
 	switch name := from.VolumeSnapshots[claim]; {
 	case from.Snapshot != "":

@@ -16,6 +16,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
@@ -61,7 +62,26 @@ func (s givenVolumes) Choose(ctx context.Context, one *Claim) error {
 	}
 	one.Planned.NewVolume, one.Planned.NewVolumeRef, one.Reach = &v1alpha1.Volume{Name: pv.Name, UID: pv.UID}, pv.Spec.ClaimRef, placement.Reaches(pv)
 	one.Given, one.Size, one.Planned.StorageClass = pv, *pv.Spec.Capacity.Storage(), volume.GetPersistentVolumeClass(pv)
-	return nil
+	one.Planned.Shape, err = s.earlierShape(ctx, pv, one.PVC.Name)
+	return err
+}
+
+// earlierShape is what claim asked for when it last had pv, if a swap has changed that since. Otherwise it is nil.
+func (s givenVolumes) earlierShape(ctx context.Context, pv *corev1.PersistentVolume, claim string) (*v1alpha1.ClaimShape, error) {
+	note, err := retention.Read(pv)
+	if note == nil {
+		return nil, err
+	}
+	earlier, err := lookup.Find[v1alpha1.VolumeSwap](ctx, s.c, s.swap.Namespace, note.ReplacedBy)
+	if earlier == nil {
+		return nil, err
+	}
+	for _, was := range earlier.Status.Claims {
+		if was.Name == claim && was.OldVolume.UID == pv.UID && was.Shape != nil {
+			return pvc.OriginalShape(was, pv)
+		}
+	}
+	return nil, nil
 }
 
 // LockNew checks again, since the PV may have expired or been bound since Check.

@@ -42,6 +42,11 @@ func Held(pod *corev1.Pod) bool {
 	return controllerutil.ContainsFinalizer(pod, v1alpha1.SwapFinalizer)
 }
 
+// IsMover tells whether swap has created pod.
+func IsMover(swap *v1alpha1.VolumeSwap, pod *corev1.Pod) bool {
+	return swap.UID != "" && pod.Labels[v1alpha1.MoverLabel] == string(swap.UID)
+}
+
 // down needs kubelet's word. A force delete alone gives grace period 0, and stops nothing.
 func down(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp != nil && (pod.Spec.NodeName == "" || (lifecycle.PodEnded(pod) && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0))

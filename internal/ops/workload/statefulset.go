@@ -110,9 +110,9 @@ func (w *statefulSet) CheckComesBack(pods []corev1.Pod) error {
 	return nil
 }
 
-func (*statefulSet) Strangers(pods []corev1.Pod, claim v1alpha1.SwapClaim) []corev1.Pod {
+func (w *statefulSet) Strangers(pods []corev1.Pod, claim v1alpha1.SwapClaim) []corev1.Pod {
 	return sift.Only(pods, func(pod corev1.Pod) bool {
-		return pod.Name != claim.Member && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+		return pod.Name != claim.Member && !IsMover(w.swap, &pod) && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
 			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
 		})
 	})

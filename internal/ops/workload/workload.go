@@ -35,7 +35,7 @@ type Workload interface {
 	CheckOwner(*corev1.Pod) error
 	// CheckComesBack refuses a member that the workload would not start again.
 	CheckComesBack(pods []corev1.Pod) error
-	// Strangers are the pods, other than its member's, that name a claim.
+	// Strangers are the pods, other than its member's and the swap's own, that name a claim.
 	Strangers(pods []corev1.Pod, claim v1alpha1.SwapClaim) []corev1.Pod
 
 	// Pods returns the pods that the members have now.

@@ -6,19 +6,23 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/operate"
 )
 
+const classUsage = "the StorageClass of the new volumes, as `[TEMPLATE=]NAME`"
+
 func newMove(p *plugin) *cobra.Command {
 	var o operate.MoveOptions
 	cmd := &cobra.Command{
-		Use:   "move MEMBER [--zone ZONE | --node NODE] [--empty]",
-		Short: "Move a member's volumes to another zone or node",
-		Long: `Give a member new volumes, by default wherever its pod can run. Its data is copied through a snapshot
-once it has stopped. Only it stops, the StatefulSet is not edited, and its present volumes are kept.`,
+		Use:   "move MEMBER [--zone ZONE | --node NODE] [--class [TEMPLATE=]NAME] [--size [TEMPLATE=]SIZE] [--empty]",
+		Short: "Move a member's volumes to another zone, node, class or size",
+		Long: `Give a member new volumes, by default wherever its pod can run. With --class or --size and no place, it stays
+where it is. Its data goes through a snapshot where that can work. Otherwise it is copied, which needs the
+tools image. Only the member stops, the StatefulSet is not edited, and the present volumes are kept.`,
 		Example: `  kubectl ordinal move db-0
+  kubectl ordinal move db-0 --class gp3 --size data=200Gi
   kubectl ordinal move db-0 --zone us-east-1b --empty`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeMembers(false),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := notEmpty(cmd, "zone", "node"); err != nil {
+			if err := notEmpty(cmd, "zone", "node", "method", "from-node", "verify", "bandwidth-limit"); err != nil {
 				return err
 			}
 			return p.operate(cmd, args, func(s operate.Session) error { return s.Move(cmd.Context(), args[0], o) })
@@ -28,6 +32,14 @@ once it has stopped. Only it stops, the StatefulSet is not edited, and its prese
 	flags.StringVar(&o.Zone, "zone", "", "the zone for the new volumes")
 	flags.StringVar(&o.Node, "node", "", "a node that must be able to reach the new volumes")
 	flags.BoolVar(&o.Empty, "empty", false, "start on empty volumes, which needs no snapshot support")
+	flags.StringArrayVar(&o.Classes, "class", nil, classUsage)
+	flags.StringArrayVar(&o.Sizes, "size", nil, "the size of the new volumes, as `[TEMPLATE=]SIZE`; a smaller one needs a copy")
+	flags.StringVar(&o.Method, "method", "", "auto, snapshot or copy; auto, the default, uses a snapshot where that can work")
+	flags.StringVar(&o.FromNode, "from-node", "", "the `node` on which a copy reads the present volumes; needed for a hostPath PV with no node affinity")
+	flags.StringVar(&o.Verify, "verify", "", "which files' contents are compared after a copy: changed, the default, or full")
+	flags.StringVar(&o.BandwidthLimit, "bandwidth-limit", "", "the `bytes` per second that a copy may move while the member runs, as in 50Mi")
+	completeWith(cmd, "method", "auto", "snapshot", "copy")
+	completeWith(cmd, "verify", "changed", "full")
 	cmd.MarkFlagsMutuallyExclusive("zone", "node")
 	addSwapFlags(cmd, &o.SwapOptions)
 	return cmd

@@ -30,6 +30,8 @@ edited, and their present volumes are kept, so that undo can bring them back.`,
 	flags.StringArrayVar(&o.FromSnapshots, "from-snapshot", nil, "a VolumeSnapshot, as `[TEMPLATE=]NAME`; one for each claim template")
 	flags.StringArrayVar(&o.FromVolumes, "from-volume", nil, "a PV that is kept or made by hand, as `[TEMPLATE=]NAME`; one for each claim template")
 	flags.StringVar(&o.Zone, "zone", "", "the zone for the new volumes (default: where the member is, or else wherever it can run)")
+	flags.StringArrayVar(&o.Classes, "class", nil, classUsage)
+	cmd.MarkFlagsMutuallyExclusive("class", "from-volume")
 	cmd.MarkFlagsOneRequired("from", "from-snapshot", "from-volume")
 	cmd.MarkFlagsMutuallyExclusive("from", "from-snapshot", "from-volume")
 	addSwapFlags(cmd, &o.SwapOptions)

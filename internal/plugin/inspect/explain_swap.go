@@ -61,7 +61,7 @@ func (s subject) swapFinding() *finding {
 	default:
 		f = found(swapFailed, "swap/%s failed, and left the original volumes in place.", sw.Name)
 		f.saw("%s: %s", outcome.Reason, outcome.Message)
-		if sw.Spec.From.Current {
+		if sw.Spec.From.Data().Current {
 			f.saw("Any snapshot that the move took is kept until the member is Ready on its original volume.")
 		}
 		f.offer(repair, "Delete the swap, which changes no volume. Once the cause is mended, run its command again.", s.kubectl("delete", "volumeswap", sw.Name))
@@ -79,7 +79,7 @@ func (s subject) offerUndo(f *finding, kind fixKind, sw *v1alpha1.VolumeSwap) {
 // copyFailed tells whether the member's newest swap was a move whose data the driver could not copy.
 func (s subject) copyFailed() bool {
 	sw := s.lastSwap()
-	return sw != nil && sw.Spec.From.Current && (sw.Outcome().Reason == reasons.NoSnapshots || sw.Outcome().Reason == reasons.Driver)
+	return sw != nil && sw.Spec.From.Data().Current && (sw.Outcome().Reason == reasons.NoSnapshots || sw.Outcome().Reason == reasons.Driver)
 }
 
 // canUndo is false once the member has left the swap's new volumes, or the old ones have gone.

@@ -130,7 +130,7 @@ func (c *view) reader(snapshot *snapshotv1.VolumeSnapshot) string {
 		return "for all that you may see, a swap or a claim"
 	}
 	for _, swap := range c.Swaps {
-		if swap.Running() && slices.Contains(slices.Collect(maps.Values(swap.Spec.From.VolumeSnapshots)), snapshot.Name) {
+		if swap.Running() && slices.Contains(slices.Collect(maps.Values(swap.Spec.From.Data().VolumeSnapshots)), snapshot.Name) {
 			return "swap/" + swap.Name
 		}
 	}

@@ -23,7 +23,7 @@ func (s Session) cancel(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOpti
 		stops: []string{"nothing more, and a member that has stopped starts again"},
 		keeps: []string{"the original volumes of " + who + ", which stay in use; only the volumes that the swap has made are deleted"},
 	}
-	if sw.Spec.From.Current {
+	if sw.Spec.From.Data().Current {
 		view.keeps = append(view.keeps, "any snapshot that the move has taken, until its member is Ready on its original volume")
 	}
 	if err := s.agree(view, o); err != nil {

@@ -107,7 +107,7 @@ const snapshotsKept = "A snapshot that the move has taken is kept until its memb
 
 // tookSnapshots tells whether sw is a move that has got as far as a snapshot.
 func tookSnapshots(sw *v1alpha1.VolumeSwap) bool {
-	return sw.Spec.From.Current && slices.ContainsFunc(sw.Status.Claims, func(c v1alpha1.SwapClaim) bool { return c.VolumeSnapshot != "" })
+	return sw.Spec.From.Data().Current && slices.ContainsFunc(sw.Status.Claims, func(c v1alpha1.SwapClaim) bool { return c.VolumeSnapshot != "" })
 }
 
 // switchedAndGone gives the way back that needs no swap.

@@ -87,6 +87,7 @@ func (f *follower) show() {
 		wait = cmp.Or(f.podState, wait)
 	}
 	f.progress.Show(stepTitle(f.swap), wait)
+	f.progress.Figures(copyFigures(&f.swap.Status))
 }
 
 // tick redraws the time, and now and then looks at the pods that are to start.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
@@ -15,8 +16,8 @@ import (
 
 // A preview is what the user agrees to.
 type preview struct {
-	title                        string
-	stops, gets, keeps, warnings []string
+	title                             string
+	stops, gets, how, keeps, warnings []string
 }
 
 // preview has less to say of a plan that is nil.
@@ -39,12 +40,20 @@ func (p proposal) preview(c *cluster.Cluster, plan *plan.Plan, o SwapOptions) pr
 		view.keeps = append(view.keeps, fmt.Sprintf("%s: its present volume, PV %s, with all its data, for %s at least",
 			slot.Claim(), sift.Named(c.Claims, slot.Claim()).Spec.VolumeName, keepFor))
 	}
-	if p.from.Current {
+	data := p.from.Data()
+	view.how = describeMethod(plan, data)
+	if plan != nil && plan.Method == v1alpha1.BySnapshot {
 		view.keeps = append(view.keeps, "the snapshots that the move takes, for "+keepFor+" at least")
-		if plan != nil && len(plan.InPlace) > 0 {
-			view.warnings = append(view.warnings, "the present volumes of "+strings.Join(plan.InPlace, ", ")+
-				" can be reached from there already, so this only copies them")
+		if data.Node != "" || data.Verify != "" || data.BandwidthLimit != "" {
+			view.warnings = append(view.warnings, "--from-node, --verify and --bandwidth-limit do nothing in a move by snapshot. Add --method copy to use them.")
 		}
+	}
+	if plan != nil && data.Current && !data.Reshapes() && len(plan.InPlace) > 0 {
+		view.warnings = append(view.warnings, "the present volumes of "+strings.Join(plan.InPlace, ", ")+
+			" can be reached from there already, so this only copies them")
+	}
+	if data.Reshapes() {
+		view.warnings = append(view.warnings, "the set's volumeClaimTemplates are not changed, so a new member still gets the class and size that they name.")
 	}
 	return view
 }
@@ -59,6 +68,9 @@ func describeVolume(plan *plan.Plan, slot member.Slot) string {
 		if claim.Name == slot.Claim() && claim.StorageClass != "" {
 			class = "StorageClass " + claim.StorageClass
 		}
+		if claim.Name == slot.Claim() && claim.Available {
+			class += ", on PV " + claim.NewVolume.Name + " if that is empty"
+		}
 	}
 	described := fmt.Sprintf("; %s of %s", size.String(), class)
 	if zone := plan.Zones[slot.Name()]; zone != "" {
@@ -72,6 +84,7 @@ func (v preview) String() string {
 	p.Prose("", v.title)
 	p.Section("  Stops: ", v.stops)
 	p.Section("  Gets:  ", v.gets)
+	p.Section("  How:   ", v.how)
 	p.Section("  Keeps: ", v.keeps)
 	for _, warning := range v.warnings {
 		p.Prose("Warning: ", warning)

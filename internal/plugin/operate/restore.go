@@ -25,9 +25,9 @@ const latest = string(policy.Latest)
 // RestoreOptions are the flags of restore. Exactly one of the three sources is given.
 type RestoreOptions struct {
 	SwapOptions
-	From                       string
-	FromSnapshots, FromVolumes []string
-	Zone                       string
+	From                                string
+	FromSnapshots, FromVolumes, Classes []string
+	Zone                                string
 }
 
 // Restore puts other data behind the members that targets name.
@@ -116,11 +116,13 @@ func (s Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOption
 		}
 	}
 	// latest is settled here: a snapshot taken while the question is open may be of the very damage.
-	p.from.Snapshot = o.From
+	data := v1alpha1.CustomSource{Snapshot: o.From}
 	if o.From == "" || o.From == latest {
-		p.from = v1alpha1.SwapSource{VolumeSnapshots: parts}
+		data = v1alpha1.CustomSource{VolumeSnapshots: parts}
 	}
-	return nil
+	err = reshape(&data, p.members, o.Classes, nil)
+	p.from = data.Source()
+	return err
 }
 
 func takenByMoves(all []*snapshotv1.VolumeSnapshot, claim string) (names []string) {

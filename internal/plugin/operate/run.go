@@ -85,6 +85,12 @@ func (s Session) run(ctx context.Context, c *cluster.Cluster, p proposal, o Swap
 		return s.print(sw, o)
 	}
 	gone, err := s.follow(waiting, sw)
+	if plan != nil && sw.Status.Method == v1alpha1.ByCopy && plan.Method != v1alpha1.ByCopy {
+		s.Sayf("The move went by copy after all, since %s.", text.Safe(sw.Status.MethodReason))
+	}
+	for _, warning := range sw.Status.Warnings {
+		s.Warn(warning)
+	}
 	if err == nil {
 		err = s.conclude(ctx, sw, gone, p.members)
 	}
@@ -126,6 +132,8 @@ func (s Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptio
 	stored := sw.DeepCopy()
 	err = s.API.Create(ctx, stored, client.DryRunAll, client.FieldValidation(metav1.FieldValidationIgnore))
 	switch {
+	case sw.Spec.From.Custom != nil && apierrors.IsInvalid(err) && strings.Contains(err.Error(), "spec.from: "): // the CRD has dropped the source
+		return nil, fmt.Errorf(olderCRDRefusal, "--class, --size, --method or any other choice for a copy")
 	case o.DryRun && apierrors.IsForbidden(err):
 		return planned, nil // somebody who may only read can still see what a swap would do
 	case err != nil:
@@ -134,21 +142,24 @@ func (s Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptio
 	return planned, s.fitToCRD(sw, stored, o)
 }
 
+const (
+	olderCRD        = "the cluster's VolumeSwap CRD is older than this plugin"
+	olderCRDRefusal = "nothing was changed: " + olderCRD + ", and does not know %s; leave that flag out, or upgrade csi-ordinal"
+)
+
 // fitToCRD is for an older CRD, which drops the fields that it does not know. stored is sw as the API server would store it.
 // A flag that the user gave is never dropped.
 func (s Session) fitToCRD(sw, stored *v1alpha1.VolumeSwap, o SwapOptions) error {
-	const older = "the cluster's VolumeSwap CRD is older than this plugin"
-	const refusal = "nothing was changed: " + older + ", and does not know %s; leave that flag out, or upgrade csi-ordinal"
 	switch {
 	case sw.Spec.Force && !stored.Spec.Force:
-		return fmt.Errorf(refusal, "--force")
+		return fmt.Errorf(olderCRDRefusal, "--force")
 	case sw.Spec.PrepareDeadline == stored.Spec.PrepareDeadline:
 		return nil
 	case o.PrepareDeadlineGiven:
-		return fmt.Errorf(refusal, "--prepare-deadline")
+		return fmt.Errorf(olderCRDRefusal, "--prepare-deadline")
 	}
 	sw.Spec.PrepareDeadline = ""
-	s.Warn(fmt.Sprintf("%s, so the deadline of %s also bounds Prepare. Raise --deadline if a first snapshot may take longer.", older, sw.Spec.Deadline))
+	s.Warn(fmt.Sprintf("%s, so the deadline of %s also bounds Prepare. Raise --deadline if a first snapshot may take longer.", olderCRD, sw.Spec.Deadline))
 	return nil
 }
 

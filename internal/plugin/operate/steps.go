@@ -21,7 +21,9 @@ func stepTitle(sw *v1alpha1.VolumeSwap) string {
 	switch step := sw.Status.Step; {
 	case step == "", step == v1alpha1.StepCheck:
 		return "Checking"
-	case step == v1alpha1.StepPrepare && sw.Spec.From.Current:
+	case step == v1alpha1.StepPrepare && sw.Status.Method == v1alpha1.ByCopy:
+		return "Copying ahead of the stop"
+	case step == v1alpha1.StepPrepare && sw.Spec.From.Data().Current:
 		return "Preparing the copy"
 	case step == v1alpha1.StepPrepare:
 		return "Preparing the volumes"

@@ -19,9 +19,10 @@ import (
 // withWayOut adds to a refusal or a failure of sw the command that gets past it, if the planner lets one pass.
 func (s Session) withWayOut(ctx context.Context, sw *v1alpha1.VolumeSwap, cause advice.Error) error {
 	next := &v1alpha1.VolumeSwap{ObjectMeta: metav1.ObjectMeta{Namespace: sw.Namespace}, Spec: *sw.Spec.DeepCopy()}
-	dropsData := cause.Reason == reasons.NoSnapshots && sw.Spec.From.Current
+	dropsData := cause.Reason == reasons.NoSnapshots && sw.Spec.From.Data().Current
 	if dropsData {
-		next.Spec.From = v1alpha1.SwapSource{Empty: true}
+		data := sw.Spec.From.Data()
+		next.Spec.From = v1alpha1.CustomSource{Empty: true, StorageClasses: data.StorageClasses, Sizes: data.Sizes}.Source()
 	} else if cause.Reason != reasons.Budget && cause.Reason != reasons.Unsure {
 		return s.inSession(cause)
 	}
@@ -37,7 +38,10 @@ func (s Session) withWayOut(ctx context.Context, sw *v1alpha1.VolumeSwap, cause 
 		return fmt.Errorf("%s. No flag gets past that, since also: %s", cause.Message, trial.Why())
 	case dropsData:
 		// This command must ask, and keep the data that it leaves for the usual time.
-		again = slices.DeleteFunc(again, func(word string) bool { return word == "--yes" || strings.HasPrefix(word, "--keep-for=") })
+		again = slices.DeleteFunc(again, func(word string) bool {
+			flag, _, _ := strings.Cut(word, "=")
+			return slices.Contains([]string{"--yes", "--keep-for", "--method", "--from-node", "--verify", "--bandwidth-limit"}, flag)
+		})
 		return advice.Errorf(s.ordinal(append(again, "--empty")...),
 			"%s. %sOnly if the member can start WITHOUT its data, move it to empty volumes:", cause.Message, trial.Caveat())
 	}

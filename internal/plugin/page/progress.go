@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,6 +18,9 @@ import (
 // patience is how long a wait lasts before a log is told what is being waited for.
 const patience = 2 * time.Second
 
+// figuresEvery is the least time between two lines of figures in a log, within one step.
+const figuresEvery = 15 * time.Second
+
 // A Progress names each step once, with the time that it took. On a terminal the step's line is redrawn with its time
 // and with what it waits for. Anywhere else, a wait that lasts gets a line of its own.
 type Progress struct {
@@ -26,6 +30,9 @@ type Progress struct {
 
 	step, wait       string
 	began, waitBegan time.Time
+	// figures change all the time. logged are the last that got a line, and loggedAt says when.
+	figures, logged string
+	loggedAt        time.Time
 	// told are the waits of this step that have a line.
 	told []string
 	// drawn is the length of the line that is open on a terminal.
@@ -64,6 +71,12 @@ func (p *Progress) Show(step, wait string) {
 	p.Draw()
 }
 
+// Figures says how far the step has come. A terminal shows that in place of the wait, and a log gets a line now and then.
+func (p *Progress) Figures(figures string) {
+	p.figures = text.Safe(figures)
+	p.Draw()
+}
+
 // Draw brings the output up to date with the time that has passed.
 func (p *Progress) Draw() {
 	switch fd, live := Terminal(p.Out); {
@@ -71,17 +84,30 @@ func (p *Progress) Draw() {
 	case live:
 		p.redraw(fd, p.now().Sub(p.began).Truncate(time.Second))
 	case p.wait != "" && p.now().Sub(p.waitBegan) >= patience && !slices.Contains(p.told, p.wait):
-		if len(p.told) == 0 {
-			fmt.Fprintln(p.Out)
-		}
-		p.told = append(p.told, p.wait)
-		fmt.Fprintln(p.Out, " ", p.wait)
+		p.tell(p.wait)
+	case p.now().Sub(p.loggedAt) >= figuresEvery:
+		p.logFigures()
+	}
+}
+
+func (p *Progress) tell(line string) {
+	if len(p.told) == 0 {
+		fmt.Fprintln(p.Out)
+	}
+	p.told = append(p.told, line)
+	fmt.Fprintln(p.Out, " ", line)
+}
+
+func (p *Progress) logFigures() {
+	if p.figures != "" && p.figures != p.logged {
+		p.logged, p.loggedAt = p.figures, p.now()
+		p.tell(p.figures)
 	}
 }
 
 // redraw needs only a carriage return, which every terminal has. That cannot undo a line that has wrapped, so it cuts the line.
 func (p *Progress) redraw(fd int, took time.Duration) {
-	line := []rune(strings.TrimSpace(fmt.Sprintf("%s... %s  %s", p.step, text.Duration(took), p.wait)))
+	line := []rune(strings.TrimSpace(fmt.Sprintf("%s... %s  %s", p.step, text.Duration(took), cmp.Or(p.figures, p.wait))))
 	if width, _, err := term.GetSize(fd); err == nil && width > 4 && len(line) >= width {
 		line = append(line[:width-4], '.', '.', '.')
 	}
@@ -93,7 +119,11 @@ func (p *Progress) redraw(fd int, took time.Duration) {
 func (p *Progress) End() {
 	took := p.now().Sub(p.began).Round(100 * time.Millisecond)
 	p.wait = ""
-	switch fd, live := Terminal(p.Out); {
+	fd, live := Terminal(p.Out)
+	if !live {
+		p.logFigures()
+	}
+	switch {
 	case p.step == "":
 	case live:
 		p.redraw(fd, took)
@@ -103,7 +133,7 @@ func (p *Progress) End() {
 	default:
 		fmt.Fprintln(p.Out, "", text.Duration(took))
 	}
-	p.step, p.told, p.drawn = "", nil, 0
+	p.step, p.figures, p.told, p.drawn = "", "", nil, 0
 }
 
 // Pause returns after d, or once ctx has ended.

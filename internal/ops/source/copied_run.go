@@ -1,0 +1,170 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/tools"
+)
+
+// mostRestarts is how often a member's movers are replaced before the swap gives up.
+const mostRestarts = 3
+
+// Prepare ends with the new volumes nearly up to date, and the movers waiting for the final pass.
+func (s copiedData) Prepare(ctx context.Context, r Run) error {
+	if err := r.MakeVolumes(ctx); err != nil {
+		return err
+	}
+	if err := s.eachMember(ctx, r, (*copier).warm); err != nil {
+		return err
+	}
+	return step.Each(ctx, s.swap, s.tieHostPath)
+}
+
+// StillPrepared is false once a mover is lost or has failed, or the member's pod has left the sender's node.
+func (s copiedData) StillPrepared(ctx context.Context, r Run) (bool, error) {
+	err := s.eachMember(ctx, r, (*copier).warm)
+	if _, waits := errors.AsType[*step.WaitingError](err); waits {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (s copiedData) Copy(ctx context.Context, r Run) error {
+	return s.eachMember(ctx, r, (*copier).finish)
+}
+
+func (s copiedData) Spoil(Run) {
+	s.swap.Status.Round++
+	for _, m := range s.swap.Status.Members {
+		m.Copy.Stage = v1alpha1.CopyWarm
+	}
+}
+
+// eachMember runs do for all members, so that they make headway together. A refusal outranks a wait.
+func (s copiedData) eachMember(ctx context.Context, r Run, do func(*copier, context.Context) error) error {
+	members, err := r.Members(ctx)
+	if err != nil {
+		return err
+	}
+	pods, err := r.Pods().List(ctx)
+	if err != nil {
+		return err
+	}
+	var first error
+	for _, m := range members {
+		planned := s.swap.Status.Member(m.Name)
+		err := do(&copier{c: s.c, swap: s.swap, run: r, member: m, planned: planned, state: planned.Copy, pods: pods}, ctx)
+		if _, ordinary := errors.AsType[*step.WaitingError](err); err != nil && !ordinary {
+			return err
+		}
+		first = cmp.Or(first, err)
+	}
+	return first
+}
+
+// warm returns nil once all is copied that can be while the member runs.
+func (c *copier) warm(ctx context.Context) error {
+	node, err := c.sourceNode()
+	if err != nil {
+		return err
+	}
+	if node != c.state.SourceNode {
+		// A sender that stayed behind would keep the volumes from the member's new node.
+		c.state.SourceNode = node
+		return c.restart(ctx, "its pod keeps changing its node")
+	}
+	movers, err := c.start(ctx, !c.state.Cold)
+	if lost, is := errors.AsType[lostError](err); is {
+		return c.restart(ctx, string(lost))
+	} else if err != nil {
+		return err
+	}
+	if c.state.Stage == "" {
+		if err := c.check(ctx, movers); err != nil {
+			return err
+		}
+	}
+	if !c.state.Cold {
+		if err := c.write(ctx, movers, moverapi.Warm); err != nil {
+			return err
+		}
+	}
+	c.state.Stage = v1alpha1.CopyWarm
+	return nil
+}
+
+func (c *copier) check(ctx context.Context, movers addresses) error {
+	err := c.await(ctx, movers, moverapi.Check)
+	// An NFS server may squash root, and still serve the member's own user.
+	if refused, is := errors.AsType[*step.RefusedError](err); is && refused.Reason == reasons.Files && !c.state.AsMember && tools.HasUser(c.member.Next.Pod) {
+		c.state.AsMember = true
+		return c.restart(ctx, refused.Message)
+	} else if err != nil {
+		return err
+	}
+	c.state.Stage = v1alpha1.CopyChecked
+	return nil
+}
+
+// write stores that the new volumes are no longer empty, before a task makes them so.
+func (c *copier) write(ctx context.Context, movers addresses, task moverapi.Task) error {
+	c.state.Written = true
+	if err := c.run.Save(ctx); err != nil {
+		return err
+	}
+	return c.await(ctx, movers, task)
+}
+
+// finish returns nil once the stopped member's data is on its new volumes. It replaces no mover:
+// a new one would have to read everything again while the member is down.
+func (c *copier) finish(ctx context.Context) error {
+	if c.state.Stage == v1alpha1.CopyVerified {
+		return nil
+	}
+	node, err := c.sourceNode()
+	if err != nil {
+		return err
+	}
+	if node != c.state.SourceNode {
+		return step.Refuse(reasons.Mover, "pod %s went to node %s just as it was stopped, and its mover is on node %s; try again", c.member.Name, node, c.state.SourceNode)
+	}
+	movers, err := c.start(ctx, true)
+	if lost, is := errors.AsType[lostError](err); is {
+		return step.Refuse(reasons.Mover, "%s, while %s was down; try again", lost, c.member.Name)
+	} else if err != nil {
+		return err
+	}
+	if err := c.write(ctx, movers, moverapi.Final); err != nil {
+		return err
+	}
+	c.state.Stage = v1alpha1.CopyVerified
+	return c.run.Save(ctx)
+}
+
+// sourceNode is that of the member's pod, or else the one that was planned.
+func (c *copier) sourceNode() (string, error) {
+	pod := c.member.Pod
+	if pod == nil || pod.Spec.NodeName == "" {
+		return c.state.SourceNode, nil
+	}
+	return pod.Spec.NodeName, checkNamedNode(pod, c.swap.Spec.From.Data().Node)
+}
+
+// restart replaces both movers. A receiver that has crashed may have lost what it had not flushed, and a new sender trusts nothing.
+func (c *copier) restart(ctx context.Context, why string) error {
+	if c.state.Restarts >= mostRestarts {
+		return step.Refuse(reasons.Mover, "the movers of %s were replaced %d times, and now %s", c.member.Name, mostRestarts, why)
+	}
+	c.state.Restarts++
+	c.state.Movers, c.state.Stage, c.state.SilentSince = nil, "", nil
+	if err := c.run.Save(ctx); err != nil {
+		return err
+	}
+	return cmp.Or(c.run.Pods().Remove(ctx, c.earlierMovers()), error(step.Waiting("new movers for %s, since %s", c.member.Name, why)))
+}
