@@ -27,7 +27,7 @@ type importRule struct {
 
 const (
 	rules       = `proxy/(guard|recorder|rewrite)`
-	shipped     = `cmd/(ordinal-proxy|ordinal-controller|kubectl-ordinal)`
+	shipped     = `cmd/(ordinal-proxy|ordinal-controller|ordinal-mover|kubectl-ordinal)`
 	ownPackages = `(cmd|deploy|driver|internal|proxy|sanity)(/.*)?`
 	apiClients  = `k8s\.io/client-go/.*|sigs\.k8s\.io/controller-runtime(/.*)?`
 	manager     = `sigs\.k8s\.io/controller-runtime/pkg/manager`
@@ -40,6 +40,7 @@ func under(folders ...string) string { return `internal/(` + strings.Join(folder
 var layers = map[string][]string{
 	"api":        {},
 	"base":       {},
+	"mover":      {"base"},
 	"model":      {"api", "base"},
 	"kube":       {"api", "base", "model"},
 	"ledger":     {"api", "base", "model", "kube"},
@@ -48,11 +49,11 @@ var layers = map[string][]string{
 	"controller": {"api", "base", "model", "kube", "ledger", "ops"},
 	"inject":     {"api", "base", "model"},
 	"plugin":     {"api", "base", "model", "kube", "ledger", "ops", "inject"},
-	"testkit":    {"api", "base", "model", "kube", "ledger", "ops", "sidecar", "controller"},
+	"testkit":    {"api", "base", "model", "kube", "ledger", "ops", "sidecar", "controller", "mover"},
 }
 
 var importRules = []importRule{
-	{why: "commands are wiring only", from: `cmd/.*`, to: ownPackages, direct: true, but: `driver/reference|internal/(plugin/cli|base/command|base/version|controller|sidecar)`},
+	{why: "commands are wiring only", from: `cmd/.*`, to: ownPackages, direct: true, but: `driver/reference|internal/(plugin/cli|base/command|base/version|controller|mover|sidecar)`},
 	{why: "the forwarder knows no policy", from: `proxy|driver`, to: rules + `|` + under("api", "model", "kube", "ledger") + `|` + apiClients},
 	{why: "the driver's connection is below the forwarder", from: `driver(/.*)?`, to: `proxy(/.*)?`},
 	{why: "each rule stands alone", from: rules, to: rules},

@@ -23,7 +23,7 @@ build_image() {
     chroot "$root" /bin/busybox --install -s /bin
     lab_buildah config --env PATH=/bin --entrypoint '["sh", "-c", "trap exit TERM; sleep 2147483647 & wait"]' "$work" 2>/dev/null
     # As in the Dockerfile. The controller's pod must not be root, and names no user.
-    [ "$name" != csi-ordinal ] || lab_buildah config --user 65532:65532 "$work"
+    case $name in csi-ordinal | tools) lab_buildah config --user 65532:65532 "$work" ;; esac
     lab_buildah commit --quiet --rm "$work" "docker-archive:$IMAGES/$name.tar:localhost/$name:lab" >/dev/null
     echo "$sum" >"$IMAGES/$name.sum"
   fi
@@ -64,7 +64,8 @@ load() {
   say "loading images"
   go build -C "$REPO" -ldflags='-s -w' -o "$LAB_DIR/csi-node-driver-registrar" ./sanity/lab/registrar
   build_image busybox
-  build_image csi-ordinal "$REPO"/bin/ordinal-*
+  build_image csi-ordinal "$REPO"/bin/ordinal-{proxy,controller}
+  build_image tools "$REPO"/bin/{ordinal-mover,kubectl-ordinal} "$(command -v rsync)"
   build_image reference-driver "$REPO/bin/reference-driver"
   build_image registrar "$LAB_DIR/csi-node-driver-registrar"
   build_image sidecars "$LAB_DIR"/sidecars/csi-*

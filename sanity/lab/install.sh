@@ -7,20 +7,23 @@ LINTER=golangci-lint=2.12.2
 install_tools() {
   case $1 in
     lint) from_conda lint "$LINTER" ;;
+    test) from_debian rsync:rsync ;;
     api)
-      from_debian etcd:etcd-server
+      from_debian etcd:etcd-server rsync:rsync
       unpack_debian bin/promtool prometheus
       from_conda kubernetes "${KUBERNETES[@]}"
       ;;
     lab)
       check_machine
       from_debian etcd:etcd-server containerd:containerd runc:runc buildah:buildah ip:iproute2 nft:nftables \
-        openssl:openssl pgrep:procps /usr/lib/cni/bridge:containernetworking-plugins busybox:busybox-static redis-check-rdb:redis-tools
+        openssl:openssl pgrep:procps /usr/lib/cni/bridge:containernetworking-plugins busybox:busybox-static redis-check-rdb:redis-tools \
+        rsync:rsync
       from_conda kubernetes "${KUBERNETES[@]}"
       build_tools "$HERE/sidecars"
       ;;
     bench)
       from_debian /usr/share/doc/liblua5.3-0:liblua5.3-0 /usr/share/doc/libopentracing-c-wrapper0:libopentracing-c-wrapper0 # HAProxy's
+      from_debian rsync:rsync
       unpack_debian sbin/haproxy haproxy
       unpack_debian sbin/nginx nginx
       build_tools "$REPO/sanity/bench/etcd"

@@ -1,0 +1,157 @@
+//go:build linux
+
+package tree
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/mover/fail"
+)
+
+const lostAndFound = "lost+found"
+
+// Scan lists the volume at root. It leaves out what vanishes while it runs, and what belongs to the storage.
+func Scan(ctx context.Context, root string) (Listing, error) {
+	s := scanner{root: root, names: map[Inode]string{}, buffer: make([]byte, longestAttribute)}
+	if err := s.add(ctx, unix.AT_FDCWD, root+"/.", Root); err != nil {
+		return nil, err
+	}
+	if len(s.listing) == 0 {
+		return nil, fail.Reading(root, fs.ErrNotExist)
+	}
+	return s.listing, nil
+}
+
+type scanner struct {
+	root    string
+	listing Listing
+	names   map[Inode]string // the first name of each file that has several
+	buffer  []byte
+}
+
+// add lists the entry called name in the open folder parent, and all below it.
+func (s *scanner) add(ctx context.Context, parent int, name, path string) error {
+	entry, err := s.describe(parent, name, path)
+	switch {
+	case vanished(err), path == name && belongsToStorage(parent, name):
+		return nil
+	case err != nil:
+		return fail.Reading(path, err)
+	}
+	if entry.shared {
+		entry.FirstName = s.names[entry.Inode]
+		s.names[entry.Inode] = entry.group()
+	}
+	s.listing = append(s.listing, entry)
+	if !entry.isFolder() {
+		return nil
+	}
+	return s.addChildren(ctx, parent, name, path)
+}
+
+func (s *scanner) addChildren(ctx context.Context, parent int, name, path string) error {
+	folder, err := open(parent, name, unix.O_DIRECTORY)
+	if vanished(err) {
+		return nil
+	} else if err != nil {
+		return fail.Reading(path, err)
+	}
+	defer folder.Close()
+	children, err := folder.Readdirnames(0)
+	if err != nil && !vanished(err) {
+		return fail.Reading(path, err)
+	}
+	slices.Sort(children)
+	prefix, descriptor := path+"/", int(folder.Fd())
+	if path == Root {
+		prefix = ""
+	}
+	for _, child := range children {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := s.add(ctx, descriptor, child, prefix+child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scanner) describe(parent int, name, path string) (entry Entry, err error) {
+	var stat unix.Stat_t
+	if err := unix.Fstatat(parent, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return entry, err
+	}
+	entry = Entry{
+		Path: path, Mode: stat.Mode, UID: stat.Uid, GID: stat.Gid, Allocated: stat.Blocks * 512,
+		Mtime: timeOf(stat.Mtim), Ctime: timeOf(stat.Ctim), Inode: Inode{stat.Dev, stat.Ino},
+	}
+	entry.shared = stat.Nlink > 1 && !entry.isFolder()
+	switch {
+	case entry.isFile():
+		entry.Size = stat.Size
+	case entry.isDevice():
+		entry.DeviceNumber = stat.Rdev
+	case entry.kind() == unix.S_IFLNK:
+		length, err := unix.Readlinkat(parent, name, s.buffer)
+		if errors.Is(err, unix.EINVAL) { // it is no longer a link
+			return entry, fs.ErrNotExist
+		} else if err != nil {
+			return entry, err
+		}
+		entry.LinkTarget = string(s.buffer[:length])
+	}
+	entry.Attributes, err = readAttributes(s.root+"/"+path, s.buffer)
+	return entry, err
+}
+
+func timeOf(t unix.Timespec) Time {
+	seconds, nanoseconds := t.Unix()
+	return Time{seconds, nanoseconds}
+}
+
+// belongsToStorage reports whether an entry of the root is a folder that the file system or the storage has made.
+func belongsToStorage(root int, name string) bool {
+	if name != ".snapshot" && name != ".zfs" && name != lostAndFound {
+		return false
+	}
+	var stat unix.Stat_t
+	if unix.Fstatat(root, name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		return false
+	}
+	if name != lostAndFound {
+		return true
+	}
+	folder, err := open(root, name, unix.O_DIRECTORY)
+	if err != nil {
+		return errors.Is(err, fs.ErrPermission)
+	}
+	defer folder.Close()
+	_, err = folder.Readdirnames(1)
+	return errors.Is(err, io.EOF)
+}
+
+// vanished reports whether err means that a path, or a folder above it, was removed or replaced.
+func vanished(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
+}
+
+// open opens for reading. It follows no link, never waits for a FIFO, and leaves the access time alone where it may.
+func open(parent int, name string, flags int) (*os.File, error) {
+	flags |= unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NOFOLLOW | unix.O_NONBLOCK
+	descriptor, err := unix.Openat(parent, name, flags|unix.O_NOATIME, 0)
+	if errors.Is(err, unix.EPERM) {
+		descriptor, err = unix.Openat(parent, name, flags, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(descriptor), name), nil
+}
