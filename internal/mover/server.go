@@ -21,12 +21,13 @@ import (
 
 // serve answers the controller and other movers until ctx ends. When it returns, no rsync is left.
 func serve(ctx context.Context, listener net.Listener, config *tls.Config, sources, targets map[string]string) error {
+	receiving := receiver.New(targets)
+	defer receiving.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	running := &tasks{ctx: ctx}
 	defer running.wait()
 	defer cancel()
 
-	receiving := receiver.New(targets)
 	receive := func(conn *link.Conn) {
 		if !running.start(func() { receiving.Serve(ctx, conn) }) {
 			_ = conn.Close()

@@ -15,11 +15,15 @@ import (
 
 // files is a target that is a folder.
 type files struct {
-	root string
-	conn *link.Conn
+	root    string
+	conn    *link.Conn
+	flusher *tree.Flusher
 }
 
 func (f files) describe(target *Target) (err error) {
+	if err := rsync.CheckInstalled(); err != nil {
+		return err
+	}
 	target.Grain, err = tree.Grain(f.root)
 	return err
 }
@@ -47,7 +51,7 @@ func (f files) answer(ctx context.Context, r request) (answer reply, err error) 
 			err = fail.With(moverapi.Differs, "on the target, %v", err)
 		}
 	case r.Operation == flush:
-		if err = tree.Flush(ctx, f.root); err != nil {
+		if err = f.flusher.Flush(ctx); err != nil {
 			err = fail.Writing("flush the files", err)
 		}
 	default:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/mover/fail"
 	"github.com/csi-ordinal/csi-ordinal/internal/mover/link"
+	"github.com/csi-ordinal/csi-ordinal/internal/mover/tree"
 )
 
 // Receiver serves one session at a time for each of its targets.
@@ -20,6 +21,8 @@ type Receiver struct{ targets map[string]*target }
 
 type target struct {
 	path string
+	// flusher outlives the sessions, so that none misses a write that an earlier one has lost.
+	flusher *tree.Flusher
 
 	// turn is held while one session takes the place of another.
 	turn sync.Mutex
@@ -35,6 +38,15 @@ func New(paths map[string]string) *Receiver {
 		r.targets[name] = &target{path: path, evict: func() {}}
 	}
 	return r
+}
+
+// Close is called when no session is left.
+func (r *Receiver) Close() {
+	for _, target := range r.targets {
+		if target.flusher != nil {
+			target.flusher.Close()
+		}
+	}
 }
 
 // volume answers the requests of one session.
@@ -68,7 +80,7 @@ func (r *Receiver) Serve(ctx context.Context, conn *link.Conn) {
 	ended := make(chan struct{})
 	defer close(ended)
 	described.Epoch = target.take(greeting.Sender, func() { cancel(); <-ended })
-	volume, err := openVolume(target.path, conn)
+	volume, err := target.open(conn)
 	if err == nil {
 		defer volume.close()
 		err = volume.describe(&described)
@@ -95,13 +107,18 @@ func (t *target) take(sender string, evict func()) string {
 	return t.epoch
 }
 
-func openVolume(path string, conn *link.Conn) (volume, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
+func (t *target) open(conn *link.Conn) (volume, error) {
+	info, err := os.Stat(t.path)
+	if err != nil {
 		return nil, fail.Writing("find the volume", err)
-	case info.IsDir():
-		return files{path, conn}, nil
 	}
-	return openDevice(path)
+	if !info.IsDir() {
+		return openDevice(t.path)
+	}
+	if t.flusher == nil {
+		if t.flusher, err = tree.NewFlusher(t.path); err != nil {
+			return nil, fail.Writing("open the root folder", err)
+		}
+	}
+	return files{t.path, conn, t.flusher}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -37,6 +38,16 @@ var shared = []string{
 
 // remoteShell stands in for ssh. It joins rsync to descriptor 3 for sending, and to descriptor 4 for receiving.
 const remoteShell = `sh -c 'exec 5<&0; cat <&5 >&3 4<&- & exec cat <&4 3>&- 5<&-'`
+
+// CheckInstalled fails unless the PATH has the programs that a copy runs.
+func CheckInstalled() error {
+	for _, program := range []string{"rsync", "sh", "cat"} {
+		if _, err := exec.LookPath(program); err != nil {
+			return fmt.Errorf("the mover's image has no %s on its PATH", program)
+		}
+	}
+	return nil
+}
 
 // Send copies the entries at paths below root, and nothing inside them. It calls copied with each count of entries done.
 func Send(ctx context.Context, stream Stream, root string, paths []string, copied func(int64)) (Exit, error) {

@@ -128,13 +128,17 @@ func (d *device) copy(ctx context.Context, p pass, source *block.Device) (writte
 	var differing []block.Chunk // of the batch before, which is sent while the next is read
 	extents := block.Split(source.Size)
 	for batch := range slices.Chunk(extents, max(1, int(batchBytes/block.ChunkSize(source.Size)))) {
+		// The limit is there to spare the source's disk, so it counts what is read, and not only what is sent.
+		if err := p.pace(ctx, len(batch)*int(batch[0].Length)); err != nil {
+			return nil, err
+		}
 		buffers[0], buffers[1] = buffers[1], buffers[0]
 		var chunks []block.Chunk
 		var sums []block.Sum
 		err := together(p,
 			func() (err error) { chunks, sums, err = source.Read(ctx, batch, &buffers[0]); return err },
 			func() error {
-				if err := sendChunks(ctx, p, differing); err != nil {
+				if err := sendChunks(p, differing); err != nil {
 					return err
 				}
 				return d.learn(p, batch)
@@ -150,7 +154,7 @@ func (d *device) copy(ctx context.Context, p pass, source *block.Device) (writte
 			}
 		}
 	}
-	if err := sendChunks(ctx, p, differing); err != nil {
+	if err := sendChunks(p, differing); err != nil {
 		return nil, err
 	}
 	p.meter.addFiles(1)
@@ -172,11 +176,9 @@ func (d *device) learn(p pass, batch []block.Extent) error {
 	return err
 }
 
-func sendChunks(ctx context.Context, p pass, chunks []block.Chunk) error {
+func sendChunks(p pass, chunks []block.Chunk) error {
 	for _, chunk := range chunks {
-		if err := p.count(ctx, len(chunk.Data)); err != nil {
-			return err
-		}
+		p.meter.bytes.Add(int64(len(chunk.Data)))
 	}
 	if len(chunks) == 0 {
 		return nil

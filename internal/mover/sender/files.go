@@ -45,7 +45,7 @@ func (f *files) warm(ctx context.Context, p pass) error {
 	} else if err != nil {
 		return err
 	}
-	if err := f.flush(p); err != nil {
+	if err := p.Flush(); err != nil {
 		return err
 	}
 	f.notes = view.Note(plan)
@@ -77,6 +77,9 @@ func (f *files) final(ctx context.Context, p pass) error {
 func (f *files) plan(ctx context.Context, p pass) (view tree.View, plan tree.Plan, err error) {
 	if p.IsBlock {
 		return view, plan, errors.New("the source is a folder, and the target is a block volume")
+	}
+	if err := rsync.CheckInstalled(); err != nil {
+		return view, plan, err
 	}
 	var target tree.Listing
 	var room tree.Room
@@ -115,16 +118,8 @@ func (f *files) copy(ctx context.Context, p pass, plan tree.Plan) error {
 		return err
 	}
 	err = rsync.Failure(sent, received)
-	if err != nil && sent.Partial() && fail.Of(err).Cause != moverapi.NoRoom {
+	if err != nil && sent.OnlyMetChanges() && received.OnlyMetChanges() {
 		return skippedError{err}
-	}
-	return err
-}
-
-func (f *files) flush(p pass) error {
-	err := p.Flush()
-	if _, refused := errors.AsType[*moverapi.Failure](err); refused {
-		f.forget() // any write of any pass may be the one that was lost
 	}
 	return err
 }
@@ -142,7 +137,7 @@ func (f *files) verify(ctx context.Context, p pass, source tree.Listing, plan tr
 	err = together(p,
 		func() (err error) { want, err = tree.Sums(ctx, f.root, paths); return err },
 		func() error {
-			if err := f.flush(p); err != nil {
+			if err := p.Flush(); err != nil {
 				return err
 			}
 			target, _, err := p.List()

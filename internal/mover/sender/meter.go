@@ -31,8 +31,8 @@ func newLimit(bytesPerSecond int64) *rate.Limiter {
 	return rate.NewLimiter(rate.Limit(bytesPerSecond), int(min(max(bytesPerSecond/10, 1), 1<<20)))
 }
 
-// count waits until the limit allows bytes to be sent, and adds them to the progress.
-func (p pass) count(ctx context.Context, bytes int) error {
+// pace waits until the limit allows as many more bytes.
+func (p pass) pace(ctx context.Context, bytes int) error {
 	for left := bytes; p.limit != nil && left > 0; left -= p.limit.Burst() {
 		began := time.Now()
 		if err := p.limit.WaitN(ctx, min(left, p.limit.Burst())); err != nil {
@@ -40,18 +40,18 @@ func (p pass) count(ctx context.Context, bytes int) error {
 		}
 		p.meter.held.Add(int64(time.Since(began)))
 	}
-	p.meter.bytes.Add(int64(bytes))
 	return nil
 }
 
-// watch returns a function that makes a reader count what is read from it.
+// watch returns a function that makes a reader keep to the limit, and count what is read.
 func (p pass) watch(ctx context.Context) func(io.Reader) io.Reader {
 	return func(from io.Reader) io.Reader {
 		return readerFunc(func(into []byte) (int, error) {
 			length, err := from.Read(into)
-			if err := p.count(ctx, length); err != nil {
+			if err := p.pace(ctx, length); err != nil {
 				return 0, err
 			}
+			p.meter.bytes.Add(int64(length))
 			return length, err
 		})
 	}

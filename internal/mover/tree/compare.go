@@ -85,24 +85,18 @@ func CheckStill(before, after Listing) error {
 
 // CheckApart refuses a source and a target that are the same storage, where a pass would delete the source's files.
 func CheckApart(source, target Listing, sameMachine bool) error {
-	overlap := fail.With(moverapi.Broken, "the source and the target are the same folder, or one is inside the other")
-	if sameMachine {
-		holds := func(outer, inner Listing) bool {
-			return slices.ContainsFunc(outer, func(e Entry) bool { return e.Inode == inner[0].Inode })
+	same := func(a, b *Entry) bool {
+		if sameMachine {
+			return a.Inode == b.Inode
 		}
-		if holds(source, target) || holds(target, source) {
-			return overlap
-		}
-		return nil
+		// Two machines number a network file system differently, but see the same inode numbers and ctimes in it.
+		return a.Inode.Number == b.Inode.Number && a.Ctime == b.Ctime && a.Ctime.Nanoseconds != 0
 	}
-	// Two machines number a network file system differently, but see the same inode numbers and ctimes in it.
 	holds := func(outer, inner Listing) bool {
-		return slices.ContainsFunc(outer, func(e Entry) bool {
-			return e.Inode.Number == inner[0].Inode.Number && e.Ctime == inner[0].Ctime && e.Ctime.Nanoseconds != 0
-		})
+		return slices.ContainsFunc(outer, func(entry Entry) bool { return same(&entry, &inner[0]) })
 	}
 	if holds(source, target) || holds(target, source) {
-		return overlap
+		return fail.With(moverapi.Broken, "the source and the target are the same folder, or one is inside the other")
 	}
 	return nil
 }

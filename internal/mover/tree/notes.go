@@ -4,6 +4,7 @@ package tree
 
 import (
 	"context"
+	"fmt"
 	"path"
 	"time"
 
@@ -37,8 +38,13 @@ func Look(ctx context.Context, root string) (view View, err error) {
 		return view, fail.Reading(Root, err)
 	}
 	view.inMemory = system.Type == unix.TMPFS_MAGIC || system.Type == unix.RAMFS_MAGIC
-	if err := Flush(ctx, root); err != nil {
+	flusher, err := NewFlusher(root)
+	if err != nil {
 		return view, fail.Reading(Root, err)
+	}
+	defer flusher.Close()
+	if err := flusher.Flush(ctx); err != nil {
+		return view, fmt.Errorf("flush the source: %w", err)
 	}
 	view.Listing, err = Scan(ctx, root)
 	return view, err
@@ -107,24 +113,5 @@ func (n Notes) unchanged(source Listing) func(*Entry) bool {
 	return func(file *Entry) bool {
 		note, ok := n[file.Path]
 		return ok && note.inode == file.Inode && note.ctime == file.Ctime && (!note.fresh || !renamed[path.Dir(file.Path)])
-	}
-}
-
-// Flush writes the file system of root to its disk. If ctx ends first, the flush goes on alone.
-func Flush(ctx context.Context, root string) error {
-	folder, err := open(unix.AT_FDCWD, root+"/.", unix.O_DIRECTORY)
-	if err != nil {
-		return err
-	}
-	done := make(chan error, 1)
-	go func() {
-		defer folder.Close()
-		done <- unix.Syncfs(int(folder.Fd()))
-	}()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }

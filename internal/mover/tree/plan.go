@@ -44,7 +44,7 @@ func NewPlan(source, target Listing, notes Notes, grain time.Duration) Plan {
 	changed, replaced := changedGroups(source, targets, notes, grain)
 
 	var plan Plan
-	touched := map[string]bool{} // folders whose mode and mtime must be set again
+	touched := map[string]bool{} // the paths that the pass changes, and the folders above them
 	for i := len(target) - 1; i > 0; i-- {
 		old := &target[i]
 		wanted := sources[old.Path]
@@ -62,7 +62,7 @@ func NewPlan(source, target Listing, notes Notes, grain time.Duration) Plan {
 	for i := len(source) - 1; i > 0; i-- {
 		if entry := &source[i]; changed[entry.group()] || touched[entry.Path] {
 			plan.Copy = append(plan.Copy, *entry)
-			touched[entry.Path], touched[path.Dir(entry.Path)] = entry.isFolder(), true
+			touched[entry.Path], touched[path.Dir(entry.Path)] = true, true
 			if old := targets[entry.Path]; old != nil && old.isFolder() && entry.isFolder() {
 				plan.freed = append(plan.freed, *old)
 			}

@@ -3,13 +3,11 @@
 package tree
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"math/bits"
 	"os"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -17,13 +15,14 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/mover/fail"
 )
 
-// Samples returns one entry for each combination of owner, special mode bits and attributes that a target must be able to take.
+// Samples returns one entry for each combination of owner, special mode bits, attributes and era that a target must be able to take.
 func (l Listing) Samples() Listing {
 	type demand struct {
 		uid, gid, special uint32
 		device            bool
 		names             string
-		magnitude         int // of the attributes' size
+		magnitude         int   // of the attributes' size
+		era               int64 // some file systems keep no time before 1970 or after 2038
 	}
 	var samples Listing
 	seen := map[demand]bool{}
@@ -35,7 +34,7 @@ func (l Listing) Samples() Listing {
 			names.WriteString(attribute.Name + "\x00")
 			size += uint(len(attribute.Value))
 		}
-		d := demand{entry.UID, entry.GID, entry.Mode & 0o7000, entry.isDevice(), names.String(), bits.Len(size)}
+		d := demand{entry.UID, entry.GID, entry.Mode & 0o7000, entry.isDevice(), names.String(), bits.Len(size), entry.Mtime.Seconds >> 31}
 		if !seen[d] {
 			seen[d] = true
 			samples = append(samples, *entry)
@@ -85,11 +84,21 @@ func (e *Entry) imitate(file int) error {
 	}
 	mode := fmt.Sprintf("mode %04o", e.permissions())
 	var got unix.Stat_t
-	if err := errors.Join(unix.Fchmod(file, e.permissions()), unix.Fstat(file, &got)); err != nil {
+	if err := unix.Fchmod(file, e.permissions()); err != nil {
+		return refuse(mode, err)
+	}
+	if err := unix.Fstat(file, &got); err != nil {
 		return refuse(mode, err)
 	}
 	if got.Uid != e.UID || got.Gid != e.GID || got.Mode&^unix.S_IFMT != e.permissions() {
 		return refuse("owner "+e.owner()+" and "+mode, errors.New("the change has no effect"))
+	}
+	kept, err := tryMtime(file, e.Mtime)
+	if err == nil && kept.time().Sub(e.Mtime.time()).Abs() > coarsestGrain {
+		err = errors.New("the file system cannot keep it")
+	}
+	if err != nil {
+		return refuse("mtime", err)
 	}
 	return nil
 }
@@ -101,53 +110,6 @@ func tryDevice(root string, device *Entry) error {
 		return fail.With(moverapi.Unownable, "user %d cannot make the device node %q on the target: %v", os.Geteuid(), device.Path, err)
 	}
 	return unix.Unlink(path)
-}
-
-// Grain proves that root can be written to, and returns the steps in which its file system keeps times.
-func Grain(root string) (grain time.Duration, err error) {
-	err = withScratchFile(root, func(file int) error {
-		path := fmt.Sprintf("/proc/self/fd/%d", file)
-		set := Time{1_000_000_001, 999_999_999}
-		var got unix.Stat_t
-		if err := errors.Join(setMtime(path, set), unix.Fstat(file, &got)); err != nil {
-			return fail.Writing("set a file's mtime", err)
-		}
-		grain = set.time().Sub(timeOf(got.Mtim).time()).Abs() + time.Nanosecond
-		if grain > 2*time.Second {
-			return fail.With(moverapi.Unownable, "the target does not keep the mtime that a file is given")
-		}
-		return nil
-	})
-	return grain, err
-}
-
-// withScratchFile calls use with an open file in root, and leaves no trace of it.
-func withScratchFile(root string, use func(file int) error) error {
-	const flags = unix.O_RDWR | unix.O_CLOEXEC
-	file, err := unix.Open(root, flags|unix.O_TMPFILE, 0o600)
-	if errors.Is(err, unix.EOPNOTSUPP) || errors.Is(err, unix.EISDIR) { // NFS, for one, has no files without names
-		defer keepMtime(root)()
-		path := scratchPath(root)
-		if file, err = unix.Open(path, flags|unix.O_CREAT|unix.O_EXCL, 0o600); err == nil {
-			defer os.Remove(path)
-		}
-	}
-	if err != nil {
-		return fail.Writing(fmt.Sprintf("create a file as user %d", os.Geteuid()), err)
-	}
-	defer func() { _ = unix.Close(file) }()
-	return use(file)
-}
-
-func scratchPath(root string) string { return root + "/.ordinal-mover-" + rand.Text() }
-
-// keepMtime returns a function that puts the folder's mtime back, if this process may.
-func keepMtime(folder string) func() {
-	var before unix.Stat_t
-	if unix.Stat(folder, &before) != nil {
-		return func() {}
-	}
-	return func() { _ = setMtime(folder, timeOf(before.Mtim)) }
 }
 
 // maySetRoot reports whether this process may change the folder root, and give it the owner of wanted.

@@ -1,0 +1,199 @@
+//go:build linux
+
+package mover_test
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sys/unix"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
+)
+
+// sneak changes the first bytes of a file, and keeps its size and mtime.
+func sneak(t testing.TB, path string) {
+	t.Helper()
+	info, err := os.Stat(path)
+	ok(t, err)
+	overwrite(t, path, 0, noise(4))
+	ok(t, os.Chtimes(path, time.Time{}, info.ModTime()))
+}
+
+func TestOneProcessCopiesAFolderAndADeviceCold(t *testing.T) {
+	t.Parallel()
+	s := newBlockSwap(t, chunk, chunk)
+	disk, copied := s.source, s.target
+	s.source, s.target = s.folder+"/source", s.folder+"/target"
+	shell(t, s.source, "mkdir a; echo data >a/b; touch -d '2100-01-01 00:00:00.5' a; chmod 750 .")
+	s.startInProcess("--source=data="+s.source, "--target=data="+s.target, "--source=wal="+disk, "--target=wal="+copied)
+	got := s.run(moverapi.Final)
+	s.wantSame()
+	wantSameBytes(t, disk, copied)
+	want := moverapi.Progress{Pass: 1, TotalFiles: 3, Files: 3, TotalBytes: chunk + 5, Bytes: chunk + 5, BytesPerSecond: got.BytesPerSecond}
+	if got != want || got.BytesPerSecond == 0 {
+		t.Errorf("progress = %+v, want %+v", got, want)
+	}
+}
+
+func TestFinalCopiesWhatChangedUnseenAndNothingElse(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t).start()
+	shell(t, s.source, `mkdir one two; for f in still sneaked mapped one/f two/f; do head -c 8192 /dev/urandom >$f; done
+		touch -r one/f two/f`)
+	file, err := os.OpenFile(s.source+"/mapped", os.O_RDWR, 0)
+	ok(t, err)
+	defer file.Close()
+	page, err := unix.Mmap(int(file.Fd()), 0, 4096, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	ok(t, err)
+	defer func() { ok(t, unix.Munmap(page)) }()
+	page[0]++ // the page is dirty from here on, and only a flush makes the next write show
+	s.settle()
+	if got := s.warm(); got.FinalPass <= 0 {
+		t.Errorf("progress = %+v, want an estimate of the final pass", got)
+	}
+	page[1]++
+	sneak(t, s.source+"/sneaked")
+	shell(t, s.source, "mv one three; mv two one; mv three two")
+	inode := shell(t, s.target, "stat -c '%i %z' still")
+	s.run(moverapi.Final)
+	s.wantSame()
+	if shell(t, s.target, "stat -c '%i %z' still") != inode && !inMemory(t, s.source) {
+		t.Error("Final copied a file that had not changed")
+	}
+}
+
+func inMemory(t testing.TB, path string) bool { return shell(t, path, "stat -f -c %T .") == "tmpfs" }
+
+func TestWriteThroughMmapIsCopiedFromAFileSystemThatNeverShowsIt(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t)
+	s.mount(s.source, "tmpfs", "")
+	ok(t, os.WriteFile(s.source+"/a", noise(4096), 0o644))
+	file, err := os.OpenFile(s.source+"/a", os.O_RDWR, 0)
+	ok(t, err)
+	defer file.Close()
+	page, err := unix.Mmap(int(file.Fd()), 0, 4096, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	ok(t, err)
+	defer func() { ok(t, unix.Munmap(page)) }()
+	page[0]++
+	s.settle()
+	s.start().warm()
+	page[1]++
+	s.run(moverapi.Final)
+	s.wantSame()
+}
+
+func TestWriteInTheSameSecondIsCopiedFromAFileSystemThatKeepsSeconds(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t)
+	s.mountCoarse(s.source)
+	s.start()
+	ctime := func() string { return shell(t, s.source, "stat -c %z a") }
+	eventually(t, "a pass between two writes of one second", func() bool {
+		ok(t, os.WriteFile(s.source+"/a", noise(10), 0o644))
+		before := ctime()
+		s.warm()
+		overwrite(t, s.source+"/a", 0, noise(10))
+		return ctime() == before
+	})
+	s.run(moverapi.Final)
+	s.wantSame("./lost+found")
+}
+
+// mountCoarse mounts an ext4 whose small inodes keep whole seconds, up to the year 2038.
+func (s *swap) mountCoarse(path string) {
+	shell(s.t, s.folder, "truncate -s 8M disk")
+	device := attach(s.t, s.folder+"/disk")
+	if shell(s.t, s.folder, "mkfs.ext4 -q -I 128 "+device+" >/dev/null 2>&1 && mount "+device+" "+path+" || echo failed") != "" {
+		skip(s.t, "this test needs mkfs.ext4 and the right to mount")
+	}
+	s.t.Cleanup(func() { ok(s.t, unix.Unmount(path, unix.MNT_DETACH)) })
+}
+
+func TestTargetThatKeepsSecondsIsAcceptedUnlessATimeIsOutOfItsRange(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t)
+	s.mountCoarse(s.target)
+	shell(t, s.source, "touch -d '2020-01-01 00:00:00.9' a")
+	s.start().succeed(s.checkEmpty())
+	s.run(moverapi.Final)
+	shell(t, s.source, "touch -d 2100-01-01 a")
+	s.refuse(s.job(moverapi.Check), moverapi.Unownable, `cannot give "a" its mtime`)
+}
+
+func TestApplicationsUserCopiesReadOnlyFilesAndFolders(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t).asApplication()
+	shell(t, s.folder, "mkdir -m 700 source/lost+found target/lost+found; chmod 2770 source")
+	const handOver = "; chown -R 1000 ro*; chmod -R a-w ro*"
+	shell(t, s.source, `mkdir -p ro/gone/deep ro/file; touch ro/gone/deep/a ro/file/a ro/small; head -c 2000000 /dev/urandom >ro/big
+		mkfifo ro/fifo; ln -s big ro/link; chgrp 1000 ro/small`+handOver+"; chmod g+s,u+s ro/small")
+	ok(t, unix.Setxattr(s.source+"/ro/big", "user.a", []byte("1"), 0))
+	ok(t, unix.Setxattr(s.source+"/ro", defaultACL, acl(5, 1234), 0))
+	s.start().succeed(s.checkEmpty())
+	s.warm()
+	sneak(t, s.source+"/ro/big")
+	ok(t, unix.Setxattr(s.source+"/ro/big", "user.a", []byte("2"), 0))
+	shell(t, s.source, "rm -r ro/gone ro/file; touch ro/file ro/new"+handOver)
+	s.run(moverapi.Final)
+	s.wantSame(".", "./lost+found")
+}
+
+func TestStoragesOwnFoldersAreNeitherCopiedNorDeleted(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t).start()
+	shell(t, s.source, "mkdir -p .zfs/a lost+found sub/.snapshot; touch lost+found/#12")
+	shell(t, s.target, "mkdir -p .snapshot/b lost+found extra")
+	s.run(moverapi.Final)
+	s.wantSame("./.zfs", "./.zfs/a", "./.snapshot", "./.snapshot/b")
+	shell(t, s.source, "rm -r lost+found")
+	s.run(moverapi.Final)
+	if got := shell(t, s.target, "find . | LC_ALL=C sort | xargs"); got != ". ./.snapshot ./.snapshot/b ./lost+found ./sub ./sub/.snapshot" {
+		t.Errorf("the target holds %s", got)
+	}
+}
+
+func TestSELinuxLabelsAreLeftAsTheyAre(t *testing.T) {
+	t.Parallel()
+	needRoot(t)
+	s := newSwap(t).start()
+	shell(t, s.folder, "for side in source target; do head -c 2000000 /dev/urandom >$side/a; done")
+	for _, root := range []string{s.source, s.target} {
+		if err := unix.Setxattr(root+"/a", "security.selinux", []byte(root), 0); err != nil {
+			skip(t, "this test needs the right to set any SELinux label")
+		}
+	}
+	s.run(moverapi.Final)
+	label := make([]byte, len(s.target))
+	if _, err := unix.Getxattr(s.target+"/a", "security.selinux", label); err != nil || string(label) != s.target {
+		t.Errorf("the target's label is %q, %v; want %q", label, err, s.target)
+	}
+}
+
+func TestSourceIsNotTouched(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t).start()
+	shell(t, s.source, "mkdir a; echo data >a/b; touch -a -d 2001-01-01 . a a/b")
+	const times = "stat -c '%n %x %y %z' . a a/b"
+	before := shell(t, s.source, times)
+	s.run(moverapi.Check)
+	s.warm()
+	s.run(moverapi.Final)
+	if diff := cmp.Diff(before, shell(t, s.source, times)); diff != "" {
+		t.Errorf("the source's times have changed:\n%s", diff)
+	}
+}
+
+func TestUnusualTimesAndACLsAreCopied(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t).start()
+	shell(t, s.source, "mkdir folder; touch masked; touch -d @0 zero; touch -d '1960-01-01 00:00:00.25' early; touch -d @-1 last")
+	ok(t, unix.Setxattr(s.source+"/masked", accessACL, acl(4), 0))
+	ok(t, unix.Setxattr(s.source+"/folder", defaultACL, acl(5), 0))
+	ok(t, unix.Setxattr(s.target, defaultACL, acl(7, 1234), 0))
+	s.run(moverapi.Final)
+	s.wantSame()
+}
