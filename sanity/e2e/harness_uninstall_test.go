@@ -31,7 +31,7 @@ func deleteInjected(t testing.TB) {
 func deleteProduct(t testing.TB) {
 	t.Helper()
 	installed.Delete(productNamespace)
-	manifests, _, err := ordinal("", "manifests", "--image", "unused")
+	manifests, _, err := ordinal("", "manifests", "--image", "unused", "--tools-image", "unused")
 	must(t, err)
 	_, err = admin.KubectlWithInput(manifests, "delete", "--ignore-not-found", "--timeout", patience.String(), "-f", "-")
 	must(t, err)

@@ -165,7 +165,9 @@ func (s *scene) expireKept() {
 			note.Until = new(metav1.Now())
 			note.Write(&pv)
 			must(s.t, client.IgnoreNotFound(api.Patch(ctx, &pv, before)))
-			expired = append(expired, volume{pv: pv.Name, id: pv.Spec.CSI.VolumeHandle})
+			if pv.Spec.CSI != nil && pv.Spec.CSI.Driver == s.driver.name() {
+				expired = append(expired, volume{pv: pv.Name, id: pv.Spec.CSI.VolumeHandle})
+			}
 		}
 	}
 	for _, v := range expired {

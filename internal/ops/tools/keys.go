@@ -22,7 +22,7 @@ const (
 	namePrefix = moverapi.Program + "-"
 	// rootSecret is in the controller's namespace.
 	rootSecret = namePrefix + "root"
-	secretType = v1alpha1.Group + "/mover-key"
+	secretType = "csi-ordinal.io/mover-key"
 	keyEntry   = "key"
 )
 

@@ -30,6 +30,8 @@ const proxyRolePrefix = inject.ProxyContainer + "-"
 type part struct {
 	object
 	present bool
+	// forTools marks a part that only an installation with the tools image has.
+	forTools bool
 }
 
 // A grant is a binding or an account that is there for a proxy's sake.
@@ -44,18 +46,22 @@ func (c *Cluster) readInstallation(ctx context.Context, config *rest.Config) err
 	if err != nil {
 		return err
 	}
+	tools, err := deploy.ToolsObjects()
+	if err != nil {
+		return err
+	}
 	client, err := metadata.NewForConfig(config)
 	if err != nil {
 		return fmt.Errorf("prepare the API client: %w", err)
 	}
-	for _, o := range objects {
+	for _, o := range slices.Concat(objects, tools) {
 		resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(manifest.Text(o.Node, "apiVersion"), o.Kind))
 		_, err := client.Resource(resource).Namespace(o.Namespace()).Get(ctx, o.Name(), metav1.GetOptions{})
 		if err != nil && !apierrors.IsNotFound(err) {
 			c.NoteError(cluster.Kind(resource.Resource), err)
 			continue
 		}
-		c.parts = append(c.parts, part{object{strings.ToLower(o.Kind), o.Namespace(), o.Name()}, err == nil})
+		c.parts = append(c.parts, part{object{strings.ToLower(o.Kind), o.Namespace(), o.Name()}, err == nil, slices.Contains(tools, o)})
 	}
 	c.findClusterRoleBindings()
 	for _, resource := range []schema.GroupVersionResource{
@@ -89,11 +95,23 @@ func (c *Cluster) findClusterRoleBindings() {
 	}
 }
 
-// partsThatAre returns the parts that are present, or those that are not.
+func (c *Cluster) hasTools() bool {
+	return slices.ContainsFunc(c.parts, func(p part) bool { return p.forTools && p.present })
+}
+
+// manifests prints all parts of this installation.
+func (c *Cluster) manifests(image, toolsImage string) command {
+	if c.hasTools() {
+		return kubectl("ordinal", "manifests", "--image", image, "--tools-image", toolsImage)
+	}
+	return kubectl("ordinal", "manifests", "--image", image)
+}
+
+// partsThatAre returns the parts that are present, or those that are missing. The tools' parts are missing only if some are there.
 func (c *Cluster) partsThatAre(present bool) []object {
 	var objects []object
 	for _, p := range c.parts {
-		if p.present == present {
+		if p.present == present && (!p.forTools || c.hasTools()) {
 			objects = append(objects, p.object)
 		}
 	}
@@ -103,7 +121,7 @@ func (c *Cluster) partsThatAre(present bool) []object {
 // installation is the section on csi-ordinal's own objects.
 func (c *Cluster) installation() *section {
 	s := &section{title: "csi-ordinal"}
-	install := kubectl("ordinal", "manifests", "--image", "IMAGE").pipe("apply", "-f", "-")
+	install := c.manifests("IMAGE", "TOOLS_IMAGE").pipe("apply", "-f", "-")
 	_, proxies := c.workloadsAndPods(workload.marked)
 	// The controller may have been put in a namespace of another name.
 	missing := slices.DeleteFunc(c.partsThatAre(false), func(o object) bool { return o.namespace != "" || o.kind == "namespace" })
