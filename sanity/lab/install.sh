@@ -21,6 +21,7 @@ install_tools() {
       from_conda kubernetes "${KUBERNETES[@]}"
       build_tools "$HERE/sidecars"
       ;;
+    postgresql) unpack_postgresql ;;
     bench)
       from_debian /usr/share/doc/liblua5.3-0:liblua5.3-0 /usr/share/doc/libopentracing-c-wrapper0:libopentracing-c-wrapper0 # HAProxy's
       from_debian rsync:rsync
@@ -67,6 +68,25 @@ unpack_debian() {
     apt-get download -qq "$2" 2>/dev/null || { apt-get update -qq && apt-get download -qq "$2"; }
     dpkg-deb --fsys-tarfile "$2"_*.deb | tar -x --strip-components=3 "./usr/$1"
     rm "$2"_*.deb
+  )
+}
+
+# unpack_postgresql: Debian's server and client, without the service. Only their libraries are installed.
+unpack_postgresql() {
+  local server libraries into=$LAB_DIR/postgresql
+  [ ! -e "$into/installed" ] || return 0
+  command -v apt-get >/dev/null || die "the PostgreSQL test needs Debian's packages"
+  say "unpacking PostgreSQL"
+  apt-get update -qq
+  server=$(apt-cache depends postgresql | grep -o 'postgresql-[0-9]\+' | head -1)
+  mapfile -t libraries < <(apt-cache depends --important "$server" "${server/-/-client-}" | grep -oP 'Depends: \Klib(?!llvm)\S+')
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-upgrade "${libraries[@]}" >/dev/null
+  mkdir -p "$into"
+  (
+    cd "$into"
+    apt-get download -qq "$server" "${server/-/-client-}" 2>/dev/null
+    for package in ./*.deb; do dpkg-deb --extract "$package" . && rm "$package"; done
+    touch installed
   )
 }
 

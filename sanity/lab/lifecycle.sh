@@ -41,7 +41,10 @@ down() {
   rm -rf "$STATE"
 }
 
-build_tests() { go test -C "$REPO" -c -tags "$1" -o "$LAB_DIR/e2e.test" ./sanity/e2e; }
+build_tests() {
+  [[ $1 != *full* ]] || install_tools postgresql
+  go test -C "$REPO" -c -tags "$1" -o "$LAB_DIR/e2e.test" ./sanity/e2e
+}
 
 # Tests mostly wait, so more of them run at once than there are cores.
 # They run in the background because bash handles no signal while it waits for a foreground command.

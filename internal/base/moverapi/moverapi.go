@@ -42,6 +42,8 @@ type Job struct {
 	Receiver string `json:"receiver,omitempty"`
 	// Empty names the targets that Check must find empty.
 	Empty []string `json:"empty,omitempty"`
+	// Sizes has the bytes that a file volume's data must fit in, by its name. Some storage enforces no size itself.
+	Sizes map[string]int64 `json:"sizes,omitempty"`
 	// VerifyAll makes Final compare the contents of every file.
 	VerifyAll bool `json:"verifyAll,omitempty"`
 	// BytesPerSecond limits Warm, and is zero for no limit. Final is never limited, since the member is down.

@@ -90,6 +90,9 @@ func (f *files) plan(ctx context.Context, p pass) (view tree.View, plan tree.Pla
 		return view, plan, err
 	}
 	p.meter.found(view.Totals())
+	if err := view.CheckWithin(f.root, p.size); err != nil {
+		return view, plan, err
+	}
 	if err := tree.CheckApart(view.Listing, target, p.Machine == receiver.Machine()); err != nil {
 		return view, plan, err
 	}

@@ -20,7 +20,9 @@ type pass struct {
 	*receiver.Session
 	meter *meter
 	// limit is shared by the volumes, and is nil for no limit.
-	limit     *rate.Limiter
+	limit *rate.Limiter
+	// size is what the data must fit in, or zero.
+	size      int64
 	verifyAll bool
 }
 

@@ -141,7 +141,7 @@ func (s *Sender) oneSource(ctx context.Context, job moverapi.Job, volume *source
 		volume.forget()
 		volume.epoch = p.Epoch
 	}
-	p.meter = &volume.meter
+	p.meter, p.size = &volume.meter, job.Sizes[volume.name]
 	err = do(volume.copier, ctx, p)
 	if err != nil && fail.Of(err).Cause == moverapi.Differs {
 		volume.forget()

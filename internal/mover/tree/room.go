@@ -57,6 +57,20 @@ func (p Plan) CheckFits(root string, room Room) error {
 	return nil
 }
 
+// CheckWithin returns NoRoom if the files of the source at root have more than size bytes of data. A size of zero is no limit.
+func (l Listing) CheckWithin(root string, size int64) error {
+	var bytes int64
+	for i := 0; size > 0 && i < len(l); i++ {
+		if entry := &l[i]; entry.isFile() && entry.FirstName == "" {
+			bytes += dataIn(root, entry)
+		}
+	}
+	if bytes > size {
+		return fail.With(moverapi.NoRoom, "the files take %d bytes, and the new volume is to have %d", bytes, size)
+	}
+	return nil
+}
+
 // dataIn returns the bytes of an entry that are not in holes.
 func dataIn(root string, entry *Entry) int64 {
 	if !entry.isFile() {

@@ -31,8 +31,13 @@ func (c *copier) job(movers addresses, task moverapi.Task) moverapi.Job {
 	limit := data.BandwidthLimit.Quantity()
 	job := moverapi.Job{
 		Task: task, Round: c.swap.Status.Round, Receiver: movers.receiver, VerifyAll: data.Verify == v1alpha1.VerifyFull, BytesPerSecond: limit.Value(),
+		Sizes: map[string]int64{},
 	}
 	for _, claim := range c.swap.Status.Claims {
+		if size, named := data.Sizes[claim.Name]; named {
+			quantity := size.Quantity()
+			job.Sizes[claim.Name] = quantity.Value()
+		}
 		// A new block volume may hold what an earlier one left on the disk, so only one that existed before has to be blank.
 		if claim.Member == c.member.Name && !c.state.Written && (claim.Available || !pvc.IsBlock(claim)) {
 			job.Empty = append(job.Empty, claim.Name)
