@@ -163,6 +163,9 @@ func (s *scene) expireKept() {
 		if note.Kept() && note.Claim.Namespace == s.namespace {
 			before := client.MergeFrom(pv.DeepCopy())
 			note.Until = new(metav1.Now())
+			if pv.Spec.CSI != nil {
+				note.Policy = corev1.PersistentVolumeReclaimDelete // it may have inherited Retain from a local PV
+			}
 			note.Write(&pv)
 			must(s.t, client.IgnoreNotFound(api.Patch(ctx, &pv, before)))
 			if pv.Spec.CSI != nil && pv.Spec.CSI.Driver == s.driver.name() {
