@@ -79,11 +79,8 @@ func BenchmarkFirstPass(b *testing.B) {
 		shell(b, s.folder, clear)
 		plain := s.plainRsync()
 		shell(b, s.folder, clear)
-		job := s.start().job(moverapi.Warm)
-		ours := seconds(func() {
-			s.until(job, func(status moverapi.Status) bool { return status.Progress.Pass > 1 || status.State != moverapi.Working })
-		})
-		s.succeed(job)
+		s.start()
+		ours := seconds(func() { s.run(moverapi.Warm) }) // with the short second pass
 		s.sender.stop(os.Interrupt)
 		return map[string]float64{"s": ours, "rate/rsync's": plain / ours}
 	})
