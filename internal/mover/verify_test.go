@@ -12,17 +12,19 @@ import (
 func TestVerificationCatchesABugInTheCopy(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ bug, message string }{
-		"missing":   {"rm a", `"a" is missing on the target`},
-		"extra":     {"touch z", `"z" is on the target, but not on the source`},
-		"type":      {"rm a; mkfifo a", `"a" has another type`},
-		"size":      {"echo >>a", `"a" has size 4 on the source and 5`},
-		"mode":      {"chmod u-s a", `"a" has mode 4755 on the source and 0755`},
-		"owner":     {"chgrp 7 b", `"b" has owner 0:0 on the source and 0:7`},
-		"mtime":     {"touch -d '2020-01-01 00:00:00.000000001' a", `"a" has mtime`},
-		"symlink":   {"ln -sf b symlink; touch -h -r a symlink", `"symlink" has another link target`},
-		"hard link": {"rm c; cp -p b c", `"c" has other hard links`},
-		"attribute": {"cat marked >new; touch -r marked new; chmod 644 new; mv new marked", `"marked" has other extended attributes`},
-		"contents":  {"echo TWO >b; touch -r a b", `"b" has other contents`},
+		"missing":    {"rm symlink", `"symlink" is missing on the target`},
+		"no file":    {"rm a", `on the target, read "a": no such file`},
+		"extra":      {"touch z", `"z" is on the target, but not on the source`},
+		"type":       {"rm symlink; mkfifo symlink", `"symlink" has another type`},
+		"not a file": {"rm a; mkfifo a", `read "a": not a regular file`},
+		"size":       {"echo >>a", `"a" has size 4 on the source and 5`},
+		"mode":       {"chmod u-s a", `"a" has mode 4755 on the source and 0755`},
+		"owner":      {"chgrp 7 b", `"b" has owner 0:0 on the source and 0:7`},
+		"mtime":      {"touch -d '2020-01-01 00:00:00.000000001' a", `"a" has mtime`},
+		"symlink":    {"ln -sf b symlink; touch -h -r a symlink", `"symlink" has another link target`},
+		"hard link":  {"rm c; cp -p b c", `"c" has other hard links`},
+		"attribute":  {"cat marked >new; touch -r marked new; chmod 644 new; mv new marked", `"marked" has other extended attributes`},
+		"contents":   {"echo TWO >b; touch -r a b", `"b" has other contents`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -35,9 +35,9 @@ func (f files) answer(ctx context.Context, r request) (answer reply, err error) 
 	case r.Operation == checkEmpty:
 		err = f.checkEmpty()
 	case r.Operation == list:
-		if answer.Listing, err = f.scan(ctx); err == nil {
-			answer.Room, err = tree.RoomAt(f.root)
-		}
+		answer.Listing, err = f.scan(ctx, r.Expected)
+	case r.Operation == measureRoom:
+		answer.Room, err = tree.RoomAt(f.root)
 	case r.Operation == checkOwnable:
 		err = tree.CheckOwnable(f.root, r.Entries)
 	case r.Operation == prepare:
@@ -61,8 +61,8 @@ func (f files) answer(ctx context.Context, r request) (answer reply, err error) 
 }
 
 // scan never returns Unreadable, which is about the source.
-func (f files) scan(ctx context.Context) (tree.Listing, error) {
-	listing, err := tree.Scan(ctx, f.root)
+func (f files) scan(ctx context.Context, expected int) (tree.Listing, error) {
+	listing, err := tree.Scan(ctx, f.root, expected)
 	if err == nil {
 		return listing, nil
 	}

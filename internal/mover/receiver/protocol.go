@@ -45,6 +45,7 @@ const (
 	checkEmpty operation = iota + 1
 	flush
 	list
+	measureRoom
 	checkOwnable
 	prepare
 	runRsync
@@ -57,6 +58,7 @@ const (
 // request has an operation, and the fields that this operation needs.
 type request struct {
 	Operation   operation
+	Expected    int
 	Entries     tree.Listing
 	Preparation tree.Preparation
 	Paths       []string

@@ -63,10 +63,16 @@ func (s *Session) CheckEmpty() error { return s.do(request{Operation: checkEmpty
 // Flush returns once all that was written is on the target's disk.
 func (s *Session) Flush() error { return s.do(request{Operation: flush}) }
 
-// List scans a file volume.
-func (s *Session) List() (tree.Listing, tree.Room, error) {
-	answer, err := s.call(request{Operation: list})
-	return answer.Listing, answer.Room, err
+// List is [tree.Scan] on the target.
+func (s *Session) List(expected int) (tree.Listing, error) {
+	answer, err := s.call(request{Operation: list, Expected: expected})
+	return answer.Listing, err
+}
+
+// Room is [tree.RoomAt] on the target.
+func (s *Session) Room() (tree.Room, error) {
+	answer, err := s.call(request{Operation: measureRoom})
+	return answer.Room, err
 }
 
 // CheckOwnable is [tree.CheckOwnable] on the target.

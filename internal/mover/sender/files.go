@@ -7,11 +7,8 @@ import (
 	"errors"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/klog/v2"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
-	"github.com/csi-ordinal/csi-ordinal/internal/mover/fail"
 	"github.com/csi-ordinal/csi-ordinal/internal/mover/receiver"
 	"github.com/csi-ordinal/csi-ordinal/internal/mover/rsync"
 	"github.com/csi-ordinal/csi-ordinal/internal/mover/tree"
@@ -21,20 +18,25 @@ import (
 type files struct {
 	root  string
 	notes tree.Notes
+	// view is the latest of the source.
+	view tree.View
+	// target is the target as the latest warm pass has left it, or nil. It spares the final pass a scan.
+	target tree.Listing
 }
 
-func (f *files) forget() { f.notes = nil }
+func (f *files) forget() { f.notes, f.view, f.target = nil, tree.View{}, nil }
 
-// finalPass allows as much again for the verification, which scans and reads both sides once more.
-func (*files) finalPass(warm time.Duration) time.Duration { return 2 * warm }
+// finalPass allows half as much again for reading what was copied.
+func (*files) finalPass(warm time.Duration) time.Duration { return warm * 3 / 2 }
 
 func (f *files) check(ctx context.Context, p pass) error {
-	_, _, err := f.plan(ctx, p)
+	f.target = nil
+	_, err := f.plan(ctx, p)
 	return err
 }
 
 func (f *files) warm(ctx context.Context, p pass) error {
-	view, plan, err := f.plan(ctx, p)
+	plan, err := f.plan(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -48,62 +50,64 @@ func (f *files) warm(ctx context.Context, p pass) error {
 	if err := p.Flush(); err != nil {
 		return err
 	}
-	f.notes = view.Note(plan)
-	return nil
-}
-
-// final makes no notes, so that a second try copies and verifies the same files again.
-func (f *files) final(ctx context.Context, p pass) error {
-	view, plan, err := f.plan(ctx, p)
-	if err != nil {
-		return err
-	}
-	err = f.copy(ctx, p, plan)
+	f.notes = f.view.Note(plan)
+	target, err := p.List(len(f.view.Listing))
 	if err == nil {
-		err = f.verify(ctx, p, view.Listing, plan)
-	}
-	// The source is looked at last, when the target is known to be on its disk.
-	after, scanErr := tree.Scan(ctx, f.root)
-	if scanErr != nil {
-		return scanErr
-	}
-	if changed := tree.CheckStill(view.Listing, after); changed != nil {
-		return changed
+		f.target = target
 	}
 	return err
 }
 
-// plan scans both sides, and refuses what could not be copied faithfully. It changes nothing.
-func (f *files) plan(ctx context.Context, p pass) (view tree.View, plan tree.Plan, err error) {
+// final makes no notes, so that a second try copies and verifies the same files again.
+func (f *files) final(ctx context.Context, p pass) error {
+	plan, err := f.plan(ctx, p)
+	if err != nil {
+		return err
+	}
+	if err := f.copy(ctx, p, plan); err != nil {
+		return f.blameWriter(ctx, err)
+	}
+	return f.verify(ctx, p, plan)
+}
+
+// plan looks at both sides, and refuses what could not be copied faithfully. It changes nothing.
+func (f *files) plan(ctx context.Context, p pass) (plan tree.Plan, err error) {
 	if p.IsBlock {
-		return view, plan, errors.New("the source is a folder, and the target is a block volume")
+		return plan, errors.New("the source is a folder, and the target is a block volume")
 	}
 	if err := rsync.CheckInstalled(); err != nil {
-		return view, plan, err
+		return plan, err
 	}
-	var target tree.Listing
+	target, expected := f.target, len(f.view.Listing)
+	f.target = nil // a pass that ends early leaves the target in an unknown state
 	var room tree.Room
 	err = together(p,
-		func() (err error) { view, err = tree.Look(ctx, f.root); return err },
-		func() (err error) { target, room, err = p.List(); return err })
+		func() (err error) { f.view, err = tree.Look(ctx, f.root, f.view); return err },
+		func() (err error) {
+			if room, err = p.Room(); err == nil && target == nil {
+				target, err = p.List(expected)
+			}
+			return err
+		})
 	if err != nil {
-		return view, plan, err
+		return plan, err
 	}
-	p.meter.found(view.Totals())
-	if err := view.CheckWithin(f.root, p.size); err != nil {
-		return view, plan, err
+	source := f.view.Listing
+	p.meter.found(source.Totals())
+	if err := source.CheckWithin(f.root, p.size); err != nil {
+		return plan, err
 	}
-	if err := tree.CheckApart(view.Listing, target, p.Machine == receiver.Machine()); err != nil {
-		return view, plan, err
+	if err := tree.CheckApart(source, target, p.Machine == receiver.Machine()); err != nil {
+		return plan, err
 	}
-	plan = tree.NewPlan(view.Listing, target, f.notes, p.Grain)
+	plan = tree.NewPlan(source, target, f.notes, p.Grain)
 	if err := tree.CheckReadable(ctx, f.root, plan.Copy); err != nil {
-		return view, plan, err
+		return plan, err
 	}
 	if err := plan.CheckFits(f.root, room); err != nil {
-		return view, plan, err
+		return plan, err
 	}
-	return view, plan, p.CheckOwnable(append(plan.Copy.Samples(), view.Listing[0]))
+	return plan, p.CheckOwnable(append(plan.Copy.Samples(), source[0]))
 }
 
 // skippedError means that rsync has copied all but some files.
@@ -125,53 +129,4 @@ func (f *files) copy(ctx context.Context, p pass, plan tree.Plan) error {
 		return skippedError{err}
 	}
 	return err
-}
-
-func (f *files) verify(ctx context.Context, p pass, source tree.Listing, plan tree.Plan) error {
-	withRoot, err := p.SetRoot(source[0])
-	if err != nil {
-		return err
-	}
-	paths := plan.Copy.Files()
-	if p.verifyAll {
-		paths = source.Files()
-	}
-	var want, got []tree.Sum
-	err = together(p,
-		func() (err error) { want, err = tree.Sums(ctx, f.root, paths); return err },
-		func() error {
-			if err := p.Flush(); err != nil {
-				return err
-			}
-			target, _, err := p.List()
-			if err != nil {
-				return err
-			}
-			if err := tree.CheckSame(source, target, p.Grain, withRoot); err != nil {
-				return err
-			}
-			got, err = p.SumFiles(paths)
-			return err
-		})
-	if err != nil {
-		return err
-	}
-	for i, path := range paths {
-		if got[i] != want[i] {
-			return fail.With(moverapi.Differs, "%q has other contents on the target", path)
-		}
-	}
-	return nil
-}
-
-// together does work on the source and on the target at once. A failure on the source ends the session, so as not to wait for it.
-func together(p pass, onSource, onTarget func() error) error {
-	var group errgroup.Group
-	group.Go(onTarget)
-	if err := onSource(); err != nil {
-		p.Close()
-		_ = group.Wait()
-		return err
-	}
-	return group.Wait()
 }

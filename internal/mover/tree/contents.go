@@ -46,6 +46,11 @@ func sum(ctx context.Context, path string, buffer []byte) (Sum, error) {
 		return Sum{}, err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err != nil {
+		return Sum{}, err
+	} else if !info.Mode().IsRegular() { // a device may never end
+		return Sum{}, errors.New("not a regular file")
+	}
 	hash := sha256.New()
 	for ctx.Err() == nil {
 		length, err := file.Read(buffer)

@@ -31,7 +31,8 @@ type View struct {
 }
 
 // Look flushes the source at root and scans it. After the flush, the next write to any mapped page moves its file's ctime.
-func Look(ctx context.Context, root string) (view View, err error) {
+// The earlier view may be empty, and only saves time.
+func Look(ctx context.Context, root string, earlier View) (view View, err error) {
 	view.began = time.Now()
 	var system unix.Statfs_t
 	if err := unix.Statfs(root, &system); err != nil {
@@ -46,8 +47,19 @@ func Look(ctx context.Context, root string) (view View, err error) {
 	if err := flusher.Flush(ctx); err != nil {
 		return view, fmt.Errorf("flush the source: %w", err)
 	}
-	view.Listing, err = Scan(ctx, root)
+	view.Listing, err = earlier.Rescan(ctx, root)
 	return view, err
+}
+
+// Rescan lists the source as it is now.
+func (v View) Rescan(ctx context.Context, root string) (Listing, error) {
+	known := make(map[Inode]*Entry, len(v.Listing))
+	for i := range v.Listing {
+		if entry := &v.Listing[i]; v.showsNextWrite(entry) {
+			known[entry.Inode] = entry
+		}
+	}
+	return scan(ctx, root, len(v.Listing), known)
 }
 
 // showsNextWrite reports whether any write to the entry after this view will give it another ctime.

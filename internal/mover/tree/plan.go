@@ -24,8 +24,8 @@ type Plan struct {
 type Preparation struct {
 	// Unlock has the folders that are about to be changed, and that their owner may not write to.
 	Unlock []string
-	// Remove has children before their folders.
-	Remove []string
+	// Remove has all that must go but folders, and RemoveFolders has children before their parents.
+	Remove, RemoveFolders []string
 	// Patch has the files that rsync will change in place.
 	Patch []Patch
 }
@@ -51,7 +51,11 @@ func NewPlan(source, target Listing, notes Notes, grain time.Duration) Plan {
 		switch {
 		case wanted == nil && old.Path == lostAndFound && old.isFolder():
 		case wanted == nil, replaced[wanted.group()]:
-			plan.Remove = append(plan.Remove, old.Path)
+			if old.isFolder() {
+				plan.RemoveFolders = append(plan.RemoveFolders, old.Path)
+			} else {
+				plan.Remove = append(plan.Remove, old.Path)
+			}
 			plan.freed = append(plan.freed, *old)
 			touched[path.Dir(old.Path)] = true
 		case changed[wanted.group()] && wanted.isFile() && wanted.FirstName == "":

@@ -9,12 +9,17 @@ import (
 	"os"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/mover/fail"
 )
 
-const ownerAll = 0o700
+const (
+	ownerAll = 0o700
+	// removers is how many files are removed at once. Each removal may wait for the disk to discard its blocks.
+	removers = 8
+)
 
 // Apply readies the target at root for rsync. It frees room before any is taken, and never reaches outside root.
 func (p Preparation) Apply(ctx context.Context, root string) error {
@@ -29,13 +34,11 @@ func (p Preparation) Apply(ctx context.Context, root string) error {
 			return fail.Writing(fmt.Sprintf("make %q writable", path), err)
 		}
 	}
-	for _, path := range p.Remove {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := volume.Remove(path); err != nil {
-			return fail.Writing(fmt.Sprintf("remove %q", path), err)
-		}
+	if err := remove(ctx, volume, p.Remove, removers); err != nil {
+		return err
+	}
+	if err := remove(ctx, volume, p.RemoveFolders, 1); err != nil {
+		return err
 	}
 	for _, patch := range p.Patch {
 		if err := patch.begin(volume); err != nil {
@@ -43,6 +46,26 @@ func (p Preparation) Apply(ctx context.Context, root string) error {
 		}
 	}
 	return nil
+}
+
+func remove(ctx context.Context, volume *os.Root, paths []string, atOnce int) error {
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for _, path := range paths {
+		if running.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			if err := volume.Remove(path); err != nil {
+				return fail.Writing(fmt.Sprintf("remove %q", path), err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
 }
 
 // begin makes the file writable and no longer than its source, and gives it a wrong mtime.

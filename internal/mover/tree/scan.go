@@ -17,9 +17,18 @@ import (
 
 const lostAndFound = "lost+found"
 
-// Scan lists the volume at root. It leaves out what vanishes while it runs, and what belongs to the storage.
-func Scan(ctx context.Context, root string) (Listing, error) {
-	s := scanner{root: root, names: map[Inode]string{}, buffer: make([]byte, longestAttribute)}
+// Scan lists the volume at root, which has about as many entries as expected.
+// It leaves out what vanishes while it runs, and what belongs to the storage.
+func Scan(ctx context.Context, root string, expected int) (Listing, error) {
+	return scan(ctx, root, expected, nil)
+}
+
+// scan takes an entry's attributes from known if its ctime is the same. Reading them costs as much as all the rest.
+func scan(ctx context.Context, root string, expected int, known map[Inode]*Entry) (Listing, error) {
+	s := scanner{
+		root: root, known: known, listing: make(Listing, 0, expected+expected/16),
+		names: map[Inode]string{}, buffer: make([]byte, longestAttribute),
+	}
 	if err := s.add(ctx, unix.AT_FDCWD, root+"/.", Root); err != nil {
 		return nil, err
 	}
@@ -31,6 +40,7 @@ func Scan(ctx context.Context, root string) (Listing, error) {
 
 type scanner struct {
 	root    string
+	known   map[Inode]*Entry
 	listing Listing
 	names   map[Inode]string // the first name of each file that has several
 	buffer  []byte
@@ -107,6 +117,11 @@ func (s *scanner) describe(parent int, name, path string) (entry Entry, err erro
 			return entry, err
 		}
 		entry.LinkTarget = string(s.buffer[:length])
+	}
+	// Attributes are read by path, so those from before a rename may be another file's.
+	if known := s.known[entry.Inode]; known != nil && known.Ctime == entry.Ctime && known.Path == path {
+		entry.Attributes = known.Attributes
+		return entry, nil
 	}
 	entry.Attributes, err = readAttributes(s.root+"/"+path, s.buffer)
 	return entry, err
