@@ -75,10 +75,10 @@ func BenchmarkFirstPass(b *testing.B) {
 	s := newSwap(b)
 	s.fill(0, benchFiles, 1, *benchBytes/benchFiles)
 	measure(b, func() map[string]float64 {
-		const clear = "rm -rf plain target; mkdir target; sync -f ."
-		shell(b, s.folder, clear)
+		const emptyBoth = "rm -rf plain target; mkdir target; sync -f ."
+		shell(b, s.folder, emptyBoth)
 		plain := s.plainRsync()
-		shell(b, s.folder, clear)
+		shell(b, s.folder, emptyBoth)
 		s.start()
 		ours := seconds(func() { s.run(moverapi.Warm) }) // with the short second pass
 		s.sender.stop(os.Interrupt)

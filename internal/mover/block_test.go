@@ -6,8 +6,6 @@ import (
 	"bytes"
 	"crypto/rand"
 	"os"
-	"os/exec"
-	"strings"
 	"testing"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
@@ -110,18 +108,6 @@ func TestBlockSenderTrustsNothingOfANewReceiver(t *testing.T) {
 	wantSameBytes(t, s.source, s.target)
 }
 
-// attach returns a loop device for the file at path.
-func attach(t testing.TB, path string) string {
-	needRoot(t)
-	output, err := exec.Command("losetup", "--find", "--show", path).Output()
-	if err != nil {
-		skip(t, "this test needs loop devices: "+err.Error())
-	}
-	device := strings.TrimSpace(string(output))
-	t.Cleanup(func() { shell(t, "/", "losetup --detach "+device) })
-	return device
-}
-
 func TestBlockSenderDoesNotReadStalePages(t *testing.T) {
 	t.Parallel()
 	s := newBlockSwap(t, 4*chunk+512, 5*chunk)
@@ -135,4 +121,39 @@ func TestBlockSenderDoesNotReadStalePages(t *testing.T) {
 	overwrite(t, disk, chunk, []byte("written below the device's cache"))
 	s.run(moverapi.Final)
 	wantSameBytes(t, disk, copied)
+}
+
+func TestBlockFinalFailsIfTheSourceIsWrittenToWhileItRuns(t *testing.T) {
+	t.Parallel()
+	s := newBlockSwap(t, 4*chunk, 4*chunk)
+	s.source = attach(t, s.source)
+	s.start()
+	job := s.job(moverapi.Final)
+	eventually(t, "a write during a final pass", func() bool {
+		status := s.until(job, func(status moverapi.Status) bool {
+			overwrite(t, s.source, 0, noise(4096))
+			return status.State != moverapi.Working
+		})
+		job.Round++
+		return status.State == moverapi.Failed && status.Failure.Cause == moverapi.Differs
+	})
+}
+
+func TestBlockDevicesThatTheUserMayNotOpenAreRefused(t *testing.T) {
+	t.Parallel()
+	s := newBlockSwap(t, chunk, chunk).asApplication().start()
+	s.refuse(s.job(moverapi.Check), moverapi.Unownable, "open the device as user 1000")
+	shell(t, s.folder, "chown 1000 target.img; chmod 600 source.img")
+	s.refuse(s.job(moverapi.Check), moverapi.Unreadable, "permission denied")
+}
+
+func TestBlockWarmKeepsToItsLimit(t *testing.T) {
+	t.Parallel()
+	s := newBlockSwap(t, chunk, chunk).start()
+	job := s.job(moverapi.Warm)
+	job.BytesPerSecond = 2 * chunk
+	// The limit allows a tenth of a second's bytes at once.
+	if got := s.succeed(job).BytesPerSecond; got > job.BytesPerSecond*3/2 {
+		t.Errorf("the rate was %d, with a limit of %d", got, job.BytesPerSecond)
+	}
 }

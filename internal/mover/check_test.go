@@ -5,7 +5,6 @@ package mover_test
 import (
 	"net"
 	"os"
-	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -13,14 +12,6 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
 )
-
-// asApplication sets the swap up as under the restricted Pod Security level, where the volumes are shared through fsGroup.
-func (s *swap) asApplication() *swap {
-	needRoot(s.t)
-	s.user = &syscall.Credential{Uid: 1000, Gid: 1000, Groups: []uint32{2000}}
-	shell(s.t, s.folder, "chown 0:2000 source target; chmod 2775 source target")
-	return s
-}
 
 func (s *swap) checkEmpty() moverapi.Job {
 	job := s.job(moverapi.Check)
@@ -61,8 +52,8 @@ func TestRefusalsNameTheirCauseAndLeaveTheTargetAlone(t *testing.T) {
 			before := describe(t, s.target)
 			s.start()
 			for _, task := range []moverapi.Task{moverapi.Final, moverapi.Check, moverapi.Warm} {
-				if failure := s.refuse(s.job(task), c.cause, c.message); failure.Volume != "data" {
-					t.Errorf("the failure is about the volume %q, want data", failure.Volume)
+				if volume := s.refuse(s.job(task), c.cause, c.message); volume != "data" {
+					t.Errorf("the failure is about the volume %q, want data", volume)
 				}
 			}
 			if diff := cmp.Diff(before, describe(t, s.target)); diff != "" {

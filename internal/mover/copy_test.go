@@ -5,22 +5,12 @@ package mover_test
 import (
 	"os"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
 )
-
-// sneak changes the first bytes of a file, and keeps its size and mtime.
-func sneak(t testing.TB, path string) {
-	t.Helper()
-	info, err := os.Stat(path)
-	ok(t, err)
-	overwrite(t, path, 0, noise(4))
-	ok(t, os.Chtimes(path, time.Time{}, info.ModTime()))
-}
 
 func TestOneProcessCopiesAFolderAndADeviceCold(t *testing.T) {
 	t.Parallel()
@@ -65,8 +55,6 @@ func TestFinalCopiesWhatChangedUnseenAndNothingElse(t *testing.T) {
 	}
 }
 
-func inMemory(t testing.TB, path string) bool { return shell(t, path, "stat -f -c %T .") == "tmpfs" }
-
 func TestWriteThroughMmapIsCopiedFromAFileSystemThatNeverShowsIt(t *testing.T) {
 	t.Parallel()
 	s := newSwap(t)
@@ -101,16 +89,6 @@ func TestWriteInTheSameSecondIsCopiedFromAFileSystemThatKeepsSeconds(t *testing.
 	})
 	s.run(moverapi.Final)
 	s.wantSame("./lost+found")
-}
-
-// mountCoarse mounts an ext4 whose small inodes keep whole seconds, up to the year 2038.
-func (s *swap) mountCoarse(path string) {
-	shell(s.t, s.folder, "truncate -s 8M disk")
-	device := attach(s.t, s.folder+"/disk")
-	if shell(s.t, s.folder, "mkfs.ext4 -q -I 128 "+device+" >/dev/null 2>&1 && mount "+device+" "+path+" || echo failed") != "" {
-		skip(s.t, "this test needs mkfs.ext4 and the right to mount")
-	}
-	s.t.Cleanup(func() { ok(s.t, unix.Unmount(path, unix.MNT_DETACH)) })
 }
 
 func TestTargetThatKeepsSecondsIsAcceptedUnlessATimeIsOutOfItsRange(t *testing.T) {

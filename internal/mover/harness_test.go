@@ -6,23 +6,18 @@ import (
 	"bytes"
 	"context"
 	"flag"
-	"io/fs"
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/csi-ordinal/csi-ordinal/internal/base/command"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
 	"github.com/csi-ordinal/csi-ordinal/internal/mover"
-	"github.com/csi-ordinal/csi-ordinal/internal/mover/tree"
 )
 
 const patience = time.Minute
@@ -36,7 +31,9 @@ type swap struct {
 	// user is who the movers run as. If it is nil and the test is root, they have only the controller's capabilities.
 	user *syscall.Credential
 	// path is the movers' PATH.
-	path             string
+	path string
+	// cloneFlags give the movers namespaces of their own.
+	cloneFlags       uintptr
 	sender, receiver *process
 	round            int32
 }
@@ -58,7 +55,7 @@ func (s *swap) start() *swap {
 	return s
 }
 
-// startInProcess runs one mover inside the test, and returns its address.
+// startInProcess runs one mover inside the test, as both sender and receiver.
 func (s *swap) startInProcess(args ...string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	ok(s.t, err)
@@ -99,7 +96,7 @@ func (s *swap) spawnAt(address string, args ...string) *process {
 	p := &process{Cmd: exec.Command("/proc/self/exe", append(args, "-v=1", "--key="+s.folder+"/key")...), address: listener.Addr().String()}
 	p.Env = []string{roleVariable + "=" + role, "PATH=" + s.path, "GORACE=atexit_sleep_ms=0"}
 	p.Dir, p.ExtraFiles, p.Stderr = s.folder, []*os.File{socket}, &p.log
-	p.SysProcAttr = &syscall.SysProcAttr{Credential: s.user}
+	p.SysProcAttr = &syscall.SysProcAttr{Credential: s.user, Cloneflags: s.cloneFlags}
 	ok(s.t, p.Start())
 	wait := sync.OnceFunc(func() { _ = p.Wait() })
 	p.stop = func(signal os.Signal) int {
@@ -171,48 +168,14 @@ func (s *swap) warm() moverapi.Progress {
 	return progress
 }
 
-func (s *swap) refuse(job moverapi.Job, cause moverapi.Cause, message string) *moverapi.Failure {
+// refuse wants job to fail, and returns the volume that the failure is about.
+func (s *swap) refuse(job moverapi.Job, cause moverapi.Cause, message string) string {
 	s.t.Helper()
 	failure := s.result(job).Failure
 	if failure == nil || failure.Cause != cause || !strings.Contains(failure.Message, message) {
 		s.t.Fatalf("%s ended with %#v, want %s and %q", job.Task, failure, cause, message)
 	}
-	return failure
-}
-
-// settle waits until the sender can trust every ctime of the source, so that only its notes make it copy a file again.
-func (s *swap) settle() {
-	var newest time.Time
-	ok(s.t, filepath.WalkDir(s.source, func(path string, _ fs.DirEntry, err error) error {
-		var stat unix.Stat_t
-		if err == nil && unix.Lstat(path, &stat) == nil && time.Unix(stat.Ctim.Unix()).After(newest) {
-			newest = time.Unix(stat.Ctim.Unix())
-		}
-		return err
-	}))
-	eventually(s.t, "the ctimes to settle", func() bool { return time.Since(newest) > tree.Settling })
-}
-
-// wrapRsync puts scripts around the receiving rsync, which runs in the target's root.
-func (s *swap) wrapRsync(before, after string) {
-	rsync, err := exec.LookPath("rsync")
-	ok(s.t, err)
-	script := "#!/bin/sh\n[ \"$1\" = --server ] || exec " + rsync + " \"$@\"\n" +
-		before + "\n" + rsync + " \"$@\" || exit\n" + after + "\n"
-	// A file that this process held open for writing while another test forks could not be run.
-	ok(s.t, os.WriteFile(s.folder+"/wrapper", []byte(script), 0o644))
-	shell(s.t, s.folder, "mkdir bin; install wrapper bin/rsync")
-	s.path = s.folder + "/bin:" + s.path
-}
-
-// mount puts a file system of its own at path.
-func (s *swap) mount(path, kind, options string) {
-	s.t.Helper()
-	needRoot(s.t)
-	if err := unix.Mount(kind, path, kind, 0, options); err != nil {
-		skip(s.t, "this test needs the right to mount: "+err.Error())
-	}
-	s.t.Cleanup(func() { ok(s.t, unix.Unmount(path, unix.MNT_DETACH)) })
+	return failure.Volume
 }
 
 func eventually(t testing.TB, what string, holds func() bool) {

@@ -7,9 +7,11 @@ import (
 	"context"
 	"crypto/tls"
 	"flag"
+	"fmt"
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -174,6 +176,22 @@ func TestCommandLine(t *testing.T) {
 		}
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q ended with %v, want %q", args, err, want)
+		}
+	}
+}
+
+func TestMoverThatIsPID1ReapsWhatRsyncLeaves(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t)
+	s.cloneFlags = syscall.CLONE_NEWPID
+	if exec.Command("unshare", "--pid", "--fork", "true").Run() != nil {
+		skip(t, "this test needs the right to make a PID namespace")
+	}
+	s.start().startSlowPass()
+	s.run(moverapi.Check)
+	for _, p := range []*process{s.sender, s.receiver} {
+		if children := shell(t, "/proc", fmt.Sprintf("grep -ls '^PPid:.%d$' [0-9]*/status || true", p.Process.Pid)); children != "" {
+			t.Errorf("the mover still has the children %s", children)
 		}
 	}
 }

@@ -3,10 +3,12 @@
 package mover_test
 
 import (
+	"strings"
 	"testing"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
 	"golang.org/x/sys/unix"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
 )
 
 func TestVerificationCatchesABugInTheCopy(t *testing.T) {
@@ -94,4 +96,19 @@ func TestFileReadWhileItsFolderWasRenamedAwayAndBackIsCopiedAgain(t *testing.T) 
 	s.start().warm()
 	s.run(moverapi.Final)
 	s.wantSame()
+}
+
+func TestWriteThatTheTargetsDiskHasLostFailsEveryLaterJob(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t)
+	shell(t, s.folder, "mkdir thin; head -c 6000000 /dev/urandom >source/a")
+	s.mount(s.folder+"/thin", "tmpfs", "size=3m")
+	s.mountExt4(s.target, s.folder+"/thin/disk", "-O ^has_journal")
+	s.start()
+	for _, task := range []moverapi.Task{moverapi.Warm, moverapi.Final} {
+		if got := s.result(s.job(task)); got.Failure == nil || !strings.Contains(got.Failure.Message, "flush the files") {
+			t.Fatalf("%s ended as %s with %v, want a failed flush", task, got.State, got.Failure)
+		}
+		shell(t, s.folder, "mount -o remount,size=20m thin")
+	}
 }
