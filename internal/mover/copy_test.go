@@ -31,15 +31,10 @@ func TestOneProcessCopiesAFolderAndADeviceCold(t *testing.T) {
 func TestFinalCopiesWhatChangedUnseenAndNothingElse(t *testing.T) {
 	t.Parallel()
 	s := newSwap(t).start()
-	shell(t, s.source, `mkdir one two; for f in still sneaked mapped one/f two/f; do head -c 8192 /dev/urandom >$f; done
+	shell(t, s.source, `mkdir one two; for f in still sneaked one/f two/f; do head -c 8192 /dev/urandom >$f; done
 		touch -r one/f two/f`)
-	file, err := os.OpenFile(s.source+"/mapped", os.O_RDWR, 0)
-	ok(t, err)
-	defer file.Close()
-	page, err := unix.Mmap(int(file.Fd()), 0, 4096, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	ok(t, err)
-	defer func() { ok(t, unix.Munmap(page)) }()
-	page[0]++ // the page is dirty from here on, and only a flush makes the next write show
+	page := mapPage(t, s.source+"/mapped")
+	page[0]++
 	s.settle()
 	if got := s.warm(); got.FinalPass <= 0 {
 		t.Errorf("progress = %+v, want an estimate of the final pass", got)
@@ -55,23 +50,38 @@ func TestFinalCopiesWhatChangedUnseenAndNothingElse(t *testing.T) {
 	}
 }
 
-func TestWriteThroughMmapIsCopiedFromAFileSystemThatNeverShowsIt(t *testing.T) {
+// Each source has a file system of its own, so that no other flush takes the place of the sender's.
+func TestSecondWriteToAMappedPageIsCopied(t *testing.T) {
 	t.Parallel()
-	s := newSwap(t)
-	s.mount(s.source, "tmpfs", "")
-	ok(t, os.WriteFile(s.source+"/a", noise(4096), 0o644))
-	file, err := os.OpenFile(s.source+"/a", os.O_RDWR, 0)
+	for name, mount := range map[string]func(*swap){
+		"ext4, where only a flush makes it show": func(s *swap) { s.mountExt4(s.source, s.folder+"/disk", "-I 256") },
+		"tmpfs, where it never shows":            func(s *swap) { s.mount(s.source, "tmpfs", "") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSwap(t)
+			mount(s)
+			page := mapPage(t, s.source+"/a")
+			page[0]++
+			s.settle()
+			s.start().warm()
+			page[1]++
+			s.run(moverapi.Final)
+			s.wantSame("./lost+found")
+		})
+	}
+}
+
+// mapPage makes a file of one page, and maps it until the test ends.
+func mapPage(t testing.TB, path string) []byte {
+	ok(t, os.WriteFile(path, noise(4096), 0o644))
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	ok(t, err)
 	defer file.Close()
 	page, err := unix.Mmap(int(file.Fd()), 0, 4096, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	ok(t, err)
-	defer func() { ok(t, unix.Munmap(page)) }()
-	page[0]++
-	s.settle()
-	s.start().warm()
-	page[1]++
-	s.run(moverapi.Final)
-	s.wantSame()
+	t.Cleanup(func() { ok(t, unix.Munmap(page)) })
+	return page
 }
 
 func TestWriteInTheSameSecondIsCopiedFromAFileSystemThatKeepsSeconds(t *testing.T) {

@@ -5,6 +5,7 @@ package receiver
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
 	"github.com/csi-ordinal/csi-ordinal/internal/mover/fail"
@@ -43,7 +44,7 @@ func (f files) answer(ctx context.Context, r request) (answer reply, err error) 
 	case r.Operation == prepare:
 		err = r.Preparation.Apply(ctx, f.root)
 	case r.Operation == runRsync:
-		answer.Exit, err = rsync.Receive(ctx, f.conn, f.root)
+		answer.Exit, err = f.receive(ctx)
 	case r.Operation == setRoot && len(r.Entries) == 1:
 		answer.RootIsSet, err = tree.SetRoot(f.root, r.Entries[0])
 	case r.Operation == sumFiles:
@@ -58,6 +59,25 @@ func (f files) answer(ctx context.Context, r request) (answer reply, err error) 
 		err = errors.New("the target is a folder, and the request is not for one")
 	}
 	return answer, err
+}
+
+// receive flushes while rsync runs, so that the disk works beside the network and the flush at the end is short.
+func (f files) receive(ctx context.Context) (rsync.Exit, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		tick := time.NewTicker(time.Second)
+		defer tick.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick.C:
+				_ = f.flusher.Flush(ctx) // the flush at the end repeats any error
+			}
+		}
+	}()
+	return rsync.Receive(ctx, f.conn, f.root)
 }
 
 // scan never returns Unreadable, which is about the source.
