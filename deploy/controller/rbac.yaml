@@ -27,9 +27,10 @@ rules:
   - apiGroups: [csi-ordinal.io]
     resources: [volumeswaps/status]
     verbs: [update]
+  # The admission policy ordinal-second-pvs narrows create and delete to the PVs through which an in-tree PV is snapshotted.
   - apiGroups: [""]
     resources: [persistentvolumes]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, watch, create, patch, delete]

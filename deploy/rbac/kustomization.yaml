@@ -5,4 +5,5 @@ resources:
   - proxy-controller.yaml
   - hold-policy.yaml
   - swap-policy.yaml
+  - second-pv-policy.yaml
   - users.yaml

@@ -50,6 +50,10 @@ rules:
   - apiGroups: [snapshot.storage.k8s.io]
     resources: [volumesnapshots]
     verbs: [create, delete]
+  # The snapshot of an in-tree PV is taken from a stand-in claim, which the controller deletes.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -19,6 +19,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/standin"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
 )
@@ -45,7 +46,7 @@ type volume struct {
 
 func (c Config) reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	pv, err := lookup.Find[corev1.PersistentVolume](ctx, c.Cache.Trimmed, "", request.Name)
-	if pv == nil {
+	if pv == nil || standin.IsPV(pv) {
 		return reconcile.Result{}, err
 	}
 	again, err := (&volume{Config: c, pv: pv}).settle(ctx)

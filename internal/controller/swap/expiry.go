@@ -9,7 +9,6 @@ import (
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -18,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
 )
 
@@ -91,7 +91,7 @@ func (e *expiry) readyOn(ctx context.Context, snapshot *snapshotv1.VolumeSnapsho
 	if !lifecycle.PodReady(pod) {
 		return "", err
 	}
-	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, e.Client, snapshot.Namespace, ptr.Deref(snapshot.Spec.Source.PersistentVolumeClaimName, ""))
+	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, e.Client, snapshot.Namespace, snapshots.ClaimOf(snapshot))
 	if claim == nil {
 		return "", err
 	}

@@ -133,7 +133,7 @@ func (r *run) createScratch(ctx context.Context, planned *v1alpha1.SwapClaim, na
 		return nil, err
 	}
 	if class != nil && registered != nil && slices.ContainsFunc(registered.Spec.Drivers, func(d storagev1.CSINodeDriver) bool {
-		return d.Name == class.Provisioner && len(d.TopologyKeys) > 0
+		return d.Name == volumes.ServingDriver(class.Provisioner) && len(d.TopologyKeys) > 0
 	}) {
 		scratch.Annotations[v1alpha1.TargetNodeAnnotation] = node
 	}

@@ -203,7 +203,7 @@ func (r *run) checkDeletable(ctx context.Context, planned *v1alpha1.SwapClaim) e
 		return cmp.Or(err, step.Refuse(reasons.Claim, "claim %s was deleted during the swap", planned.Name))
 	}
 	for _, finalizer := range claim.Finalizers {
-		if finalizer == pvc.SnapshotProtection {
+		if finalizer == pvc.SnapshotProtection || finalizer == v1alpha1.SourceFinalizer {
 			return step.Waiting("every VolumeSnapshot of claim %s to be ready; delete any that has failed", claim.Name)
 		} else if finalizer != pvc.Protection {
 			return step.Waiting("the finalizer %q to leave claim %s", finalizer, claim.Name)

@@ -106,7 +106,7 @@ func (u Unclaimed) takesOtherData() *Refusal {
 	}
 	if len(u.Snapshots) > 0 && !u.Profile.SnapshotsOutliveVolume {
 		return no(HasSnapshots, "the driver may delete %s together with the volume; delete the volume's snapshots, or if they outlive it, %s",
-			u.Snapshots[0], profile.Advice(volumes.Identity(u.PV).Driver, profile.SnapshotsOutliveVolume))
+			u.Snapshots[0], profile.Advice(volumes.HeldUnder(u.PV).Driver, profile.SnapshotsOutliveVolume))
 	}
 	return nil
 }

@@ -12,13 +12,27 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // NodeTest says whether a node will do.
 type NodeTest func(*corev1.Node) bool
 
-// Reaches tests a node against a PV's node affinity.
+// Reaches tests a node against a PV's node affinity. For a migrated in-tree PV, Kubernetes reads the zone from
+// the CSI driver's label, so a node need not have the deprecated label that the PV names.
 func Reaches(pv *corev1.PersistentVolume) NodeTest {
+	asWritten, migrated := meetsAffinity(pv), volumes.Migrated(pv)
+	switch {
+	case migrated == nil:
+		return asWritten
+	case pv.Spec.NodeAffinity == nil: // the PV's zone label, if it has one, stands for its affinity
+		return meetsAffinity(migrated)
+	}
+	asMigrated := meetsAffinity(migrated)
+	return func(node *corev1.Node) bool { return asWritten(node) || asMigrated(node) }
+}
+
+func meetsAffinity(pv *corev1.PersistentVolume) NodeTest {
 	if pv.Spec.NodeAffinity == nil || pv.Spec.NodeAffinity.Required == nil {
 		return func(*corev1.Node) bool { return true }
 	}

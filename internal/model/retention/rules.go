@@ -12,6 +12,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/standin"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
@@ -49,6 +50,9 @@ func AllowArgs(pv, namespace string) []string {
 
 // CheckServes tells why pv cannot stand behind claim, size aside.
 func CheckServes(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
+	if standin.IsPV(pv) {
+		return fmt.Errorf("PV %q is a second PV, which exists only for a snapshot, and cannot be mounted", pv.Name)
+	}
 	has, wants := ptr.Deref(pv.Spec.VolumeMode, corev1.PersistentVolumeFilesystem), ptr.Deref(claim.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
 	if has != wants {
 		return fmt.Errorf("PV %q is a %s volume, and claim %q is for a %s one", pv.Name, has, claim.Name, wants)

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/standin"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
@@ -14,6 +15,9 @@ import (
 // takes IDs that only end alike for one disk only between an in-tree PV and a CSI one.
 func Twins(a, b *corev1.PersistentVolume) bool {
 	if a.UID == b.UID || volumes.ManyNodes(a.Spec.AccessModes) || volumes.ManyNodes(b.Spec.AccessModes) || volumes.IsPath(a) {
+		return false
+	}
+	if standin.IsPV(a) || standin.IsPV(b) { // nothing can mount a second PV
 		return false
 	}
 	migrated := (a.Spec.CSI == nil) != (b.Spec.CSI == nil) && a.Spec.ISCSI == nil && b.Spec.ISCSI == nil

@@ -27,6 +27,19 @@ func SourceOf(claim *corev1.PersistentVolumeClaim) types.NamespacedName {
 	return types.NamespacedName{}
 }
 
+// ThroughStandIn tells whether v is of an in-tree PV, and so names a stand-in claim as its source.
+func ThroughStandIn(v *snapshotv1.VolumeSnapshot) bool {
+	return v.Spec.Source.PersistentVolumeClaimName != nil && v.Annotations[v1alpha1.SourceClaimAnnotation] != ""
+}
+
+// ClaimOf names the claim whose data v has. It is empty for an imported snapshot.
+func ClaimOf(v *snapshotv1.VolumeSnapshot) string {
+	if ThroughStandIn(v) {
+		return v.Annotations[v1alpha1.SourceClaimAnnotation]
+	}
+	return ptr.Deref(v.Spec.Source.PersistentVolumeClaimName, "")
+}
+
 // Zonal tells whether the snapshots of class can be restored only in the zone of their source. class may be nil.
 func Zonal(class *snapshotv1.VolumeSnapshotClass) (bool, error) {
 	if class == nil {

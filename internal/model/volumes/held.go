@@ -3,20 +3,15 @@ package volumes
 import (
 	"strings"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	csitranslation "k8s.io/csi-translation-lib"
 	"k8s.io/csi-translation-lib/plugins"
 )
 
 // HeldUnder is the name under which kubelet mounts pv, and so the name of its Mount hold.
 // It differs from [Identity] only for an in-tree PV that Kubernetes hands to a CSI driver.
 func HeldUnder(pv *corev1.PersistentVolume) Volume {
-	if translator := csitranslation.New(); pv.Spec.CSI == nil && translator.IsPVMigratable(pv) {
-		// Kubelet cannot mount a PV that does not translate, so such a PV has no hold.
-		if migrated, err := translator.TranslateInTreePVToCSI(logr.Discard(), pv); err == nil {
-			return Identity(migrated)
-		}
+	if migrated := Migrated(pv); migrated != nil {
+		return Identity(migrated)
 	}
 	return Identity(pv)
 }

@@ -3,6 +3,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -44,6 +45,8 @@ type Request struct {
 	// Members are of one set. Claims are those of its namespace.
 	Members []member.Member
 	Claims  []*corev1.PersistentVolumeClaim
+	// NeedController fails if the cluster is known to have no controller, which an in-tree PV needs.
+	NeedController func(context.Context) error
 }
 
 // A Reporter tells the user what a job does, and words the commands that the job suggests.
@@ -70,7 +73,7 @@ type Job struct {
 // The end of waiting stops only the wait for them to go.
 func Prepare(ctx, waiting context.Context, api client.Client, reporter Reporter, request Request) (*Job, error) {
 	j := &Job{Request: request, api: api, reporter: reporter, set: request.Members[0].Set}
-	for _, step := range []func(context.Context) error{j.draftAll, j.chooseName} {
+	for _, step := range []func(context.Context) error{j.draftAll, j.chooseName, j.draftStandIns} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -130,7 +133,10 @@ func (j *Job) draft(slot member.Slot) (*claimSnapshot, error) {
 	if j.Name == "" || j.Retain > 0 {
 		v.Annotations[v1alpha1.SeriesAnnotation] = j.Series
 	}
-	return &claimSnapshot{VolumeSnapshot: v, claim: claim, driver: claim.Annotations[storagehelpers.AnnStorageProvisioner]}, nil
+	// The claim's annotations are all that a user has who may not read PVs.
+	migratedTo := claim.Annotations[storagehelpers.AnnMigratedTo]
+	driver := cmp.Or(migratedTo, claim.Annotations[storagehelpers.AnnStorageProvisioner])
+	return &claimSnapshot{VolumeSnapshot: v, claim: claim, driver: driver, inTree: migratedTo != ""}, nil
 }
 
 // readSource fills in the draft's volume, its driver and its snapshot class, as far as the user may read them.
@@ -143,9 +149,8 @@ func (j *Job) readSource(ctx context.Context, draft *claimSnapshot) error {
 	if !volumes.Bound(claim, pv) {
 		return fmt.Errorf("claim %q is not bound, so it has nothing to snapshot; name only members whose claims are", claim.Name)
 	}
-	if csi := pv.Spec.CSI; csi != nil {
-		draft.driver, draft.Annotations[v1alpha1.SourceVolumeAnnotation] = csi.Driver, csi.VolumeHandle
-	}
+	disk := volumes.HeldUnder(pv)
+	draft.inTree, draft.driver, draft.Annotations[v1alpha1.SourceVolumeAnnotation] = pv.Spec.CSI == nil, disk.Driver, disk.ID
 	class, err := source.SnapshotClass(ctx, j.api, pv, j.Class)
 	if err == nil {
 		draft.Spec.VolumeSnapshotClassName = &class

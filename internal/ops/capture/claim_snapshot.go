@@ -25,6 +25,8 @@ type claimSnapshot struct {
 	claim *corev1.PersistentVolumeClaim
 	// driver is empty if it is not known.
 	driver string
+	// inTree is set if the snapshot is taken from a stand-in for the claim.
+	inTree bool
 	// sourceConfirmed is set once Kubernetes is known to have chosen the claim's volume as the source.
 	sourceConfirmed bool
 	// failingSince is when the driver began to refuse. It is zero while the driver does not.
@@ -42,6 +44,9 @@ func (s *claimSnapshot) volumeID() string { return s.Annotations[v1alpha1.Source
 // checkSource fails if s cannot be of the claim that it was asked of. Kubernetes looks that claim up by name,
 // again and again until it can take the snapshot. claim is the one of that name, read after s was, or nil.
 func (j *Job) checkSource(ctx context.Context, s *claimSnapshot, claim *corev1.PersistentVolumeClaim) error {
+	if s.inTree {
+		return j.checkStandIn(ctx, s)
+	}
 	chosen := snapshots.ContentName(s.VolumeSnapshot) != ""
 	same := claim != nil && claim.UID == s.claim.UID
 	switch {

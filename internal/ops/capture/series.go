@@ -9,7 +9,6 @@ import (
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
@@ -143,6 +142,6 @@ func (s series) ofVolume(draft *claimSnapshot) []*snapshotv1.VolumeSnapshot {
 		if id != "" && draft.volumeID() != "" {
 			return id == draft.volumeID()
 		}
-		return ptr.Deref(v.Spec.Source.PersistentVolumeClaimName, "") == draft.claim.Name && !v.CreationTimestamp.Before(&draft.claim.CreationTimestamp)
+		return snapshots.ClaimOf(v) == draft.claim.Name && !v.CreationTimestamp.Before(&draft.claim.CreationTimestamp)
 	})
 }

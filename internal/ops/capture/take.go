@@ -24,6 +24,9 @@ import (
 // Take creates the VolumeSnapshots, and returns when all are ready. If one fails, all are deleted, so that no snapshot
 // passes for whole that is not. The end of waiting stops only the wait, so that it never leaves some of them unmade.
 func (j *Job) Take(ctx, waiting context.Context) error {
+	if err := j.awaitStandIns(ctx, waiting); err != nil {
+		return err
+	}
 	for i, s := range j.pending {
 		if err := j.api.Create(ctx, s.VolumeSnapshot); err != nil {
 			return j.giveUp(ctx, j.pending[:i], fmt.Errorf("create VolumeSnapshot %q: %w", s.Name, err))
@@ -58,6 +61,7 @@ func (j *Job) giveUp(ctx context.Context, created []*claimSnapshot, cause error)
 		}
 		errs = append(errs, j.delete(ctx, gate.FailedSnapshot{Snapshot: s.VolumeSnapshot, Name: j.Name}))
 	}
+	j.dropStandIns(ctx)
 	if err := errors.Join(errs...); err != nil {
 		return errors.Join(cause, err)
 	}

@@ -1,5 +1,5 @@
 // Package destroy is the only code that gives a PV a reclaim policy other than Retain, or deletes a
-// claim or a snapshot. Each function asks the gate first, and changes nothing if it returns a refusal.
+// claim, a snapshot or a second PV. Each function asks the gate first, and changes nothing if it returns a refusal.
 package destroy
 
 import (
@@ -45,6 +45,14 @@ func Claim(ctx context.Context, c client.Writer, request gate.DeleteClaim) (*gat
 		return refusal, nil
 	}
 	return nil, remove(ctx, c, request.Claim)
+}
+
+// SecondPV deletes the object of a second PV. The disk stays, with its real PV.
+func SecondPV(ctx context.Context, c client.Writer, request gate.DeleteSecondPV) (*gate.Refusal, error) {
+	if refusal := gate.Decide(request); refusal != nil {
+		return refusal, nil
+	}
+	return nil, remove(ctx, c, request.PV)
 }
 
 // Snapshot deletes a VolumeSnapshot.

@@ -17,7 +17,7 @@ import (
 
 // WantedSnapshots describes a volume's snapshots, but for those of a swap, which are kept no longer than the volume.
 func WantedSnapshots(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume) ([]string, error) {
-	contents, err := lookup.SnapshotsOf(ctx, c, volumes.Identity(pv))
+	contents, err := lookup.SnapshotsOf(ctx, c, volumes.HeldUnder(pv))
 	if err != nil {
 		return nil, err
 	}

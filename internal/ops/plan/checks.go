@@ -67,9 +67,9 @@ func (s *planner) checkSource(ctx context.Context) error {
 
 func (s *planner) checkOrder(context.Context) error { return s.workload.CheckComesBack(s.pods) }
 
-// passingFinalizers are those that Kubernetes and its sidecars take off a claim by themselves.
+// passingFinalizers are those that Kubernetes, its sidecars and the controller take off a claim by themselves.
 var passingFinalizers = []string{
-	pvc.Protection, pvc.SnapshotProtection, "provisioner.storage.kubernetes.io/cloning-protection",
+	pvc.Protection, pvc.SnapshotProtection, v1alpha1.SourceFinalizer, "provisioner.storage.kubernetes.io/cloning-protection",
 }
 
 func (s *planner) checkClaims(context.Context) error {

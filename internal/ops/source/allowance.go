@@ -24,7 +24,7 @@ type allowance struct {
 func readAllowance(ctx context.Context, c client.Reader, driver profile.Profile, pv *corev1.PersistentVolume) (a allowance, err error) {
 	a.Profile = driver
 	if a.MaxSnapshots > 0 || a.SnapshotInterval > 0 {
-		a.taken, err = lookup.SnapshotsOf(ctx, c, volumes.Identity(pv))
+		a.taken, err = lookup.SnapshotsOf(ctx, c, volumes.HeldUnder(pv))
 	}
 	return a, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
@@ -38,7 +39,7 @@ func (s currentData) Choose(ctx context.Context, one *Claim) (err error) {
 	if one.Planned.SnapshotClass, err = SnapshotClass(ctx, s.c, one.PV, ""); err != nil {
 		return err
 	}
-	if driver := one.PV.Spec.CSI.Driver; driver != one.Class.Provisioner {
+	if driver := volumes.HeldUnder(one.PV).Driver; driver != one.Driver() {
 		return step.Refuse(reasons.NoSnapshots, "PV %q is driver %q's and its StorageClass is %q's, which cannot restore its snapshot", one.PV.Name, driver, one.Class.Provisioner)
 	}
 	zonal, err := isZonal(ctx, s.c, one.Planned.SnapshotClass)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,20 +32,24 @@ func takeSnapshot(ctx context.Context, c client.Client, r Run, swap *v1alpha1.Vo
 		return SnapshotsMissing(err)
 	case snapshot == nil:
 		planned.FailingSince = nil
-		snapshot = &snapshotv1.VolumeSnapshot{
-			ObjectMeta: metav1.ObjectMeta{Namespace: swap.Namespace, Name: planned.VolumeSnapshot, Labels: ownLabel(swap)},
-			Spec: snapshotv1.VolumeSnapshotSpec{
-				Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: new(planned.Name)}, VolumeSnapshotClassName: new(planned.SnapshotClass),
-			},
+		if err := createSnapshot(ctx, c, swap, planned); err != nil {
+			return err
 		}
-		if err := c.Create(ctx, snapshot); err != nil {
-			return step.CreationError("a snapshot of claim "+planned.Name, err)
-		}
+		return step.Waiting("snapshot %s to be ready", planned.VolumeSnapshot)
 	case snapshot.Labels[v1alpha1.SwapLabel] != string(swap.UID) || snapshot.DeletionTimestamp != nil:
 		return step.Refuse(reasons.Source, "VolumeSnapshot %q was deleted or replaced during the swap", snapshot.Name)
 	case snapshots.Ready(snapshot):
-		return nil
-	case snapshot.Status != nil && snapshot.Status.Error != nil:
+		found, err := DropStandIn(ctx, c, snapshot) // the quota may have no room for a scratch claim beside it
+		if found && err == nil {
+			return step.Waiting("the stand-in for claim %s to go", planned.Name)
+		}
+		return err
+	case snapshots.ThroughStandIn(snapshot) && snapshots.ContentName(snapshot) == "":
+		if err := awaitStandIn(ctx, c, swap, planned); err != nil {
+			return err
+		}
+	}
+	if snapshot.Status != nil && snapshot.Status.Error != nil {
 		message := ptr.Deref(snapshot.Status.Error.Message, "")
 		// An error stays in the status until the snapshot is ready, also once a later try has cut it.
 		if snapshot.Status.CreationTime == nil && r.HasLasted(planned, message) {
@@ -53,6 +58,42 @@ func takeSnapshot(ctx context.Context, c client.Client, r Run, swap *v1alpha1.Vo
 		return step.Waiting("snapshot %s, which last failed with: %s", snapshot.Name, message)
 	}
 	return step.Waiting("snapshot %s to be ready", snapshot.Name)
+}
+
+func createSnapshot(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, planned *v1alpha1.SwapClaim) error {
+	snapshot := &snapshotv1.VolumeSnapshot{
+		ObjectMeta: metav1.ObjectMeta{Namespace: swap.Namespace, Name: planned.VolumeSnapshot, Labels: ownLabel(swap)},
+		Spec: snapshotv1.VolumeSnapshotSpec{
+			Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: new(planned.Name)}, VolumeSnapshotClassName: new(planned.SnapshotClass),
+		},
+	}
+	pv, err := step.NeedVolume(ctx, c, &planned.OldVolume)
+	if err != nil {
+		return err
+	}
+	if pv.Spec.CSI == nil {
+		if err := awaitStandIn(ctx, c, swap, planned); err != nil {
+			return err
+		}
+		TakeThroughStandIn(snapshot, v1alpha1.Claim{Name: planned.Name, UID: swap.Spec.Replaces[planned.Name]})
+	}
+	return step.CreationError("a snapshot of claim "+planned.Name, c.Create(ctx, snapshot))
+}
+
+// awaitStandIn returns nil once the claim's in-tree PV can be snapshotted.
+func awaitStandIn(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, planned *v1alpha1.SwapClaim) error {
+	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, c, swap.Namespace, planned.Name)
+	if err != nil {
+		return err
+	}
+	if claim == nil || claim.UID != swap.Spec.Replaces[planned.Name] {
+		return step.Refuse(reasons.Claim, "claim %s was deleted during the swap", planned.Name)
+	}
+	standIn, err := AskForStandIn(ctx, c, claim, planned.VolumeSnapshot)
+	if err == nil && !standIn.Bound {
+		return step.Waiting("a second PV through which to snapshot the in-tree PV of claim %s", planned.Name)
+	}
+	return err
 }
 
 func ownLabel(swap *v1alpha1.VolumeSwap) client.MatchingLabels {
@@ -70,7 +111,7 @@ func keepSnapshots(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSw
 	for _, planned := range swap.Status.Claims {
 		for _, snapshot := range lookup.Pointers(own.Items) {
 			// One that has the annotation has it from an earlier try.
-			if ptr.Deref(snapshot.Spec.Source.PersistentVolumeClaimName, "") != planned.Name || metav1.HasAnnotation(snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation) {
+			if snapshots.ClaimOf(snapshot) != planned.Name || metav1.HasAnnotation(snapshot.ObjectMeta, v1alpha1.KeptUntilAnnotation) {
 				continue
 			}
 			err := lookup.Patch(ctx, c, snapshot, func() {

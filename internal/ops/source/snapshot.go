@@ -46,7 +46,7 @@ func (s snapshotData) Choose(ctx context.Context, one *Claim) error {
 	if err != nil {
 		return err
 	}
-	target := snapshots.Target{Driver: one.Class.Provisioner, Mode: ptr.Deref(one.PVC.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)}
+	target := snapshots.Target{Driver: one.Driver(), Mode: ptr.Deref(one.PVC.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)}
 	if _, err := snapshots.Handle(snapshot, content, target); err != nil {
 		return step.Refuse(reasons.Source, "%v", err)
 	}

@@ -12,22 +12,26 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/standin"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
 // SnapshotClass is the class with which to snapshot pv: the named one, or else its driver's default or only one.
 func SnapshotClass(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume, name string) (string, error) {
 	if pv.Spec.CSI == nil {
-		return "", step.Refuse(reasons.NoSnapshots, "PV %q is an in-tree volume, which Kubernetes cannot snapshot even where it is migrated; "+
-			"copy its data to a CSI volume by hand", pv.Name)
+		if err := standin.CheckInTree(pv); err != nil {
+			return "", step.Refuse(reasons.NoSnapshots, "%v", err)
+		}
 	}
+	driver := volumes.HeldUnder(pv).Driver
 	var classes snapshotv1.VolumeSnapshotClassList
 	if err := c.List(ctx, &classes); err != nil {
 		return "", SnapshotsMissing(err)
 	}
 	var all, defaults []string
 	for _, class := range classes.Items {
-		if class.Driver == pv.Spec.CSI.Driver {
+		if class.Driver == driver {
 			all = append(all, class.Name)
 			if class.Annotations[defaultSnapshotClass] == "true" {
 				defaults = append(defaults, class.Name)
@@ -36,17 +40,17 @@ func SnapshotClass(ctx context.Context, c client.Reader, pv *corev1.PersistentVo
 	}
 	switch {
 	case len(all) == 0:
-		return "", step.Refuse(reasons.NoSnapshots, "driver %q has no VolumeSnapshotClass; create one if it supports snapshots", pv.Spec.CSI.Driver)
+		return "", step.Refuse(reasons.NoSnapshots, "driver %q has no VolumeSnapshotClass; create one if it supports snapshots", driver)
 	case slices.Contains(all, name):
 		return name, nil
 	case name != "":
-		return "", step.Refuse(reasons.NoSnapshots, "driver %q has no VolumeSnapshotClass %q; choose from %s", pv.Spec.CSI.Driver, name, strings.Join(all, ", "))
+		return "", step.Refuse(reasons.NoSnapshots, "driver %q has no VolumeSnapshotClass %q; choose from %s", driver, name, strings.Join(all, ", "))
 	case len(defaults) == 1:
 		return defaults[0], nil
 	case len(all) == 1:
 		return all[0], nil
 	}
-	return "", step.Refuse(reasons.NoSnapshots, "driver %q has several VolumeSnapshotClasses (%s); annotate exactly one with %s=true", pv.Spec.CSI.Driver, strings.Join(all, ", "), defaultSnapshotClass)
+	return "", step.Refuse(reasons.NoSnapshots, "driver %q has several VolumeSnapshotClasses (%s); annotate exactly one with %s=true", driver, strings.Join(all, ", "), defaultSnapshotClass)
 }
 
 const defaultSnapshotClass = "snapshot.storage.kubernetes.io/is-default-class"

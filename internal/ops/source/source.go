@@ -115,9 +115,9 @@ type Member struct {
 // Driver is the one that will have the new volume.
 func (c *Claim) Driver() string {
 	if c.Class != nil {
-		return c.Class.Provisioner
+		return volumes.ServingDriver(c.Class.Provisioner)
 	}
-	return volumes.Identity(c.PV).Driver
+	return volumes.HeldUnder(c.PV).Driver
 }
 
 // Findings are what the checks add to a plan.

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +26,12 @@ func (c *Cluster) swapsLeft(s *section) {
 		if swap.Running() {
 			s.add(todo, "Swap "+swap.Namespace+"/"+swap.Name+" has not ended, and without the controller it never would. Wait for it, or cancel it:",
 				object{"volumeswap", swap.Namespace, swap.Name}.command("delete"))
+		}
+	}
+	for _, claim := range c.Claims {
+		if slices.Contains(claim.Finalizers, v1alpha1.SourceFinalizer) {
+			s.add(todo, "The in-tree PV of claim "+claim.Namespace+"/"+claim.Name+" is being snapshotted, and only the controller tidies up after that. "+
+				"Wait until the VolumeSnapshot is ready, or delete it.")
 		}
 	}
 }

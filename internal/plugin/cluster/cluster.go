@@ -4,6 +4,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/standin"
 )
 
 // A Kind is a resource, by the name that RBAC knows.
@@ -91,6 +93,8 @@ func (c *Cluster) Read(ctx context.Context, api client.Reader, kinds ...Kind) {
 		lists.Go(func() { errs[i] = c.list(ctx, api, kind) })
 	}
 	lists.Wait()
+	// A stand-in and its second PV are no volume of their own.
+	c.Claims, c.PVs = slices.DeleteFunc(c.Claims, standin.Is), slices.DeleteFunc(c.PVs, standin.IsPV)
 	for i, kind := range kinds {
 		c.NoteError(kind, errs[i])
 	}

@@ -7,7 +7,6 @@ import (
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
@@ -57,7 +56,7 @@ func (c *view) snapshotsOf(t cluster.Target) []snapshotItem {
 
 func describeSnapshot(v *snapshotv1.VolumeSnapshot) snapshotItem {
 	item := snapshotItem{
-		Namespace: v.Namespace, Claim: ptr.Deref(v.Spec.Source.PersistentVolumeClaimName, ""), Snapshot: v.Labels[v1alpha1.SnapshotLabel],
+		Namespace: v.Namespace, Claim: snapshots.ClaimOf(v), Snapshot: v.Labels[v1alpha1.SnapshotLabel],
 		VolumeSnapshot: v.Name, Ready: snapshots.Ready(v), Taken: snapshots.Taken(v),
 	}
 	if set, ordinal := v.Labels[v1alpha1.SetLabel], v.Labels[v1alpha1.OrdinalLabel]; set != "" && ordinal != "" {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
@@ -127,7 +126,7 @@ func (s Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOption
 
 func takenByMoves(all []*snapshotv1.VolumeSnapshot, claim string) (names []string) {
 	for _, v := range all {
-		if _, kept := gate.KeptUntil(v); kept && snapshots.Ready(v) && ptr.Deref(v.Spec.Source.PersistentVolumeClaimName, "") == claim {
+		if _, kept := gate.KeptUntil(v); kept && snapshots.Ready(v) && snapshots.ClaimOf(v) == claim {
 			names = append(names, v.Name)
 		}
 	}

@@ -44,7 +44,9 @@ func (s Session) Snapshot(ctx context.Context, target string, o SnapshotOptions)
 	if err != nil {
 		return err
 	}
-	request := capture.Request{Options: o.Options, Series: cluster.ParseTarget(target).String(), Members: members, Claims: c.Claims}
+	request := capture.Request{
+		Options: o.Options, Series: cluster.ParseTarget(target).String(), Members: members, Claims: c.Claims, NeedController: s.needController,
+	}
 	job, err := s.take(ctx, request, o.Timeout)
 	if err != nil {
 		return err

@@ -18,6 +18,9 @@ type Driver struct {
 	Immediate bool
 	// Retain is the class's reclaim policy, in place of Delete.
 	Retain bool
+	// InTree gives the class the name of the in-tree EBS plugin, and makes its PVs in-tree ones. The driver
+	// has the name that Kubernetes hands those to, so a cluster can have only one such world at a time.
+	InTree bool
 	// RefusesOtherZone makes no volume from a snapshot that was taken in another zone.
 	RefusesOtherZone bool
 	// StaysInZone makes such a volume, but in the snapshot's zone.
@@ -81,6 +84,9 @@ func (d Driver) class(name, provisioner string) *storagev1.StorageClass {
 		ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: provisioner, AllowVolumeExpansion: new(true),
 		VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
 		ReclaimPolicy:     new(corev1.PersistentVolumeReclaimDelete),
+	}
+	if d.InTree {
+		class.Provisioner = inTreePlugin
 	}
 	if d.Immediate {
 		class.VolumeBindingMode = new(storagev1.VolumeBindingImmediate)

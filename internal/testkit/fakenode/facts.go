@@ -2,6 +2,7 @@ package fakenode
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -44,7 +45,7 @@ func diskOf(pv *corev1.PersistentVolume) disk {
 	case source.CSI != nil:
 		return disk{source.CSI.Driver, source.CSI.VolumeHandle}
 	case source.AWSElasticBlockStore != nil:
-		return disk{ID: source.AWSElasticBlockStore.VolumeID}
+		return disk{migratedDriver, path.Base(source.AWSElasticBlockStore.VolumeID)}
 	case source.Local != nil:
 		return disk{ID: source.Local.Path}
 	}

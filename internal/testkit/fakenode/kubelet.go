@@ -82,7 +82,7 @@ func (w *World) mountPod(ctx context.Context, pod *corev1.Pod) error {
 			return err
 		}
 		id := diskOf(pv).ID
-		if pv.Spec.CSI == nil {
+		if pv.Spec.CSI == nil && !w.quirks.InTree {
 			w.AddVolume(Disk{ID: id})
 		}
 		m.volumes[claim.Name] = id

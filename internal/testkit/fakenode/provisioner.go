@@ -60,6 +60,9 @@ func (w *World) syncClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 	if *class.ReclaimPolicy == corev1.PersistentVolumeReclaimDelete {
 		pv.Finalizers = []string{volume.PVDeletionProtectionFinalizer}
 	}
+	if class.Provisioner == inTreePlugin {
+		makeInTree(pv, disk.Zone)
+	}
 	// A volume that was begun gets its PV even if its claim is deleted meanwhile. This ends early only with the test.
 	go func() {
 		_ = wait.PollUntilContextCancel(w.t.Context(), tick, true, func(ctx context.Context) (bool, error) {

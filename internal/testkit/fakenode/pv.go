@@ -10,7 +10,7 @@ import (
 )
 
 func byProvisioner(w *World, pv *corev1.PersistentVolume) bool {
-	return pv.Annotations[volume.AnnDynamicallyProvisioned] == w.Driver && pv.Spec.CSI != nil
+	return pv.Annotations[volume.AnnDynamicallyProvisioned] == w.Driver && diskOf(pv).Driver != ""
 }
 
 // syncPV is the provisioner's work on a PV. It deletes on phase and policy alone, and never looks at claimRef.
@@ -23,10 +23,10 @@ func (w *World) syncPV(ctx context.Context, pv *corev1.PersistentVolume) error {
 	case pv.Status.Phase == corev1.VolumeBound && pv.DeletionTimestamp == nil:
 		changed = controllerutil.AddFinalizer(pv, finalizer)
 	case pv.Status.Phase == corev1.VolumeReleased && pv.DeletionTimestamp == nil:
-		w.deleteVolume(pv.Spec.CSI.VolumeHandle)
+		w.deleteVolume(diskOf(pv).ID)
 		return client.IgnoreNotFound(w.API.Delete(ctx, pv))
 	case pv.Status.Phase == corev1.VolumeReleased && controllerutil.RemoveFinalizer(pv, finalizer):
-		w.deleteVolume(pv.Spec.CSI.VolumeHandle)
+		w.deleteVolume(diskOf(pv).ID)
 		changed = true
 	}
 	if !changed {

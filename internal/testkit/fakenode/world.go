@@ -42,6 +42,10 @@ func (c *Cluster) NewWorld(t testing.TB, driver Driver) *World {
 	c.mu.Lock()
 	name := fmt.Sprint("world-", len(c.worlds)+1)
 	w := &World{backend: newBackend(driver), API: c.API, Namespace: name, Driver: name + ".example", t: t, cluster: c}
+	if driver.InTree {
+		w.Driver = migratedDriver
+		t.Cleanup(w.freeDriverName)
+	}
 	c.worlds = append(c.worlds, w)
 	c.mu.Unlock()
 
