@@ -35,6 +35,8 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	flags.StringVar(&config.NodeID, "node-id", "", "this node's `ID`")
 	flags.StringVar(&config.Zone, "zone", "", "this node's `zone`")
 	zoneFile := flags.String("zone-file", "", "`file` that has this node's zone")
+	flags.StringVar(&config.ZoneKey, "zone-key", reference.ZoneKey, "the topology `key` of a zone")
+	flags.StringVar(&config.Region, "region", "", "report this `region` beside each zone")
 	flags.BoolVar(&config.Attach, "attach", false, "offer ControllerPublishVolume")
 	flags.BoolVar(&config.Stage, "stage", false, "offer NodeStageVolume")
 	flags.BoolVar(&config.Block, "block", false, "offer block volumes")

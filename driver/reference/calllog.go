@@ -28,11 +28,11 @@ type Call struct {
 }
 
 // logCalls writes each line at once, so that processes that append to one file never mix theirs.
-func logCalls(log io.Writer, nodeID string) grpc.UnaryServerInterceptor {
+func logCalls(log io.Writer, config Config) grpc.UnaryServerInterceptor {
 	return func(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
 		reply, err := handler(ctx, req)
-		call := describe(req, reply)
-		call.Method, call.Node, call.Code = path.Base(info.FullMethod), cmp.Or(call.Node, nodeID), status.Code(err).String()
+		call := config.describe(req, reply)
+		call.Method, call.Node, call.Code = path.Base(info.FullMethod), cmp.Or(call.Node, config.NodeID), status.Code(err).String()
 		if err := json.NewEncoder(log).Encode(call); err != nil {
 			klog.ErrorS(err, "Write call log", "method", call.Method)
 		}
@@ -40,7 +40,7 @@ func logCalls(log io.Writer, nodeID string) grpc.UnaryServerInterceptor {
 	}
 }
 
-func describe(req, reply any) Call {
+func (c Config) describe(req, reply any) Call {
 	var call Call
 	if req, ok := req.(interface{ GetVolumeId() string }); ok {
 		call.VolumeID = req.GetVolumeId()
@@ -50,8 +50,8 @@ func describe(req, reply any) Call {
 		created, _ := reply.(*csi.CreateVolumeResponse)
 		from := sourceOf(req)
 		call.Name, call.VolumeID, call.Source = req.GetName(), created.GetVolume().GetVolumeId(), cmp.Or(from.Snapshot, from.Volume)
-		call.Requisite = zonesOf(req.GetAccessibilityRequirements().GetRequisite())
-		call.Preferred = zonesOf(req.GetAccessibilityRequirements().GetPreferred())
+		call.Requisite = c.zonesOf(req.GetAccessibilityRequirements().GetRequisite())
+		call.Preferred = c.zonesOf(req.GetAccessibilityRequirements().GetPreferred())
 	case *csi.CreateSnapshotRequest:
 		call.Name, call.VolumeID = req.GetName(), req.GetSourceVolumeId()
 	case interface{ GetNodeId() string }:

@@ -26,7 +26,7 @@ import (
 const (
 	// DefaultName is the driver's name unless Config.Name gives another.
 	DefaultName = "reference.csi-ordinal.io"
-	// ZoneKey is the driver's one topology key.
+	// ZoneKey is the topology key of a zone, unless Config.ZoneKey gives another.
 	ZoneKey = "topology.reference.csi-ordinal.io/zone"
 	// SlowFile is made beside a volume's data. Until it is removed, the volume's snapshots are
 	// reported as not ready, as a cloud's are while they upload.
@@ -40,6 +40,11 @@ type Config struct {
 	Name     string
 	NodeID   string
 	Zone     string // the node's zone, and that of a volume whose request names none
+
+	// ZoneKey is set to stand in for a cloud's driver, whose key Kubernetes' migration of in-tree PVs knows.
+	ZoneKey string
+	// Region is reported beside each zone. Without one, the migration works it out from the zone's name, which must then be the cloud's.
+	Region string
 
 	Attach bool // offer ControllerPublishVolume
 	Stage  bool // offer NodeStageVolume

@@ -53,7 +53,7 @@ func (c *controller) CreateVolume(ctx context.Context, req *csi.CreateVolumeRequ
 	case !c.config.allows(req, volume.Zones):
 		return nil, status.Errorf(codes.AlreadyExists, "volume %q exists in %q", want.Name, volume.Zones)
 	}
-	return &csi.CreateVolumeResponse{Volume: volume.asVolume()}, nil
+	return &csi.CreateVolumeResponse{Volume: volume.asVolume(c.config)}, nil
 }
 
 func (c *controller) create(ctx context.Context, req *csi.CreateVolumeRequest, volume disk) (err error) {
@@ -131,13 +131,13 @@ func sourceOf(req *csi.CreateVolumeRequest) source {
 	return source{Snapshot: from.GetSnapshot().GetSnapshotId(), Volume: from.GetVolume().GetVolumeId()}
 }
 
-func (d disk) asVolume() *csi.Volume {
+func (d disk) asVolume(config Config) *csi.Volume {
 	volume := &csi.Volume{VolumeId: d.ID, CapacityBytes: d.Bytes}
 	if d.SubDir != "" {
 		volume.VolumeContext = map[string]string{subDirKey: d.SubDir}
 	}
 	for _, zone := range d.Zones {
-		volume.AccessibleTopology = append(volume.AccessibleTopology, topologyOf(zone))
+		volume.AccessibleTopology = append(volume.AccessibleTopology, config.topologyOf(zone))
 	}
 	switch {
 	case d.Source.Snapshot != "":

@@ -14,7 +14,7 @@ func (c *controller) ListVolumes(_ context.Context, req *csi.ListVolumesRequest)
 	volumes, next, err := page(c.store.volumes, req, func(volume disk) bool { return !volume.Inline })
 	reply := &csi.ListVolumesResponse{NextToken: next}
 	for _, volume := range volumes {
-		reply.Entries = append(reply.Entries, &csi.ListVolumesResponse_Entry{Volume: volume.asVolume()})
+		reply.Entries = append(reply.Entries, &csi.ListVolumesResponse_Entry{Volume: volume.asVolume(c.config)})
 	}
 	return reply, err
 }

@@ -16,7 +16,7 @@ type node struct {
 func (n *node) NodeGetInfo(context.Context, *csi.NodeGetInfoRequest) (*csi.NodeGetInfoResponse, error) {
 	reply := &csi.NodeGetInfoResponse{NodeId: n.config.NodeID}
 	if !n.config.has(noTopology) {
-		reply.AccessibleTopology = topologyOf(n.config.Zone)
+		reply.AccessibleTopology = n.config.topologyOf(n.config.Zone)
 	}
 	return reply, nil
 }

@@ -43,7 +43,7 @@ func Serve(ctx context.Context, config Config) error {
 			return fmt.Errorf("open call log: %w", err)
 		}
 		defer file.Close()
-		interceptors = append(interceptors, logCalls(file, config.NodeID))
+		interceptors = append(interceptors, logCalls(file, config))
 	}
 	if len(config.Failures) > 0 {
 		interceptors = append(interceptors, failFirstCalls(config.Failures))

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -25,7 +26,9 @@ var (
 // It is installed by the first test that uses it, and stays until the lab goes down.
 // The exported fields are read by testdata/overlay.yaml.
 type driver struct {
-	ID             string
+	ID string
+	// Name is set to stand in for a driver that Kubernetes knows by its name.
+	Name           string
 	AttachRequired bool
 	// Profile is the CSIDriver's annotation csi-ordinal.io/profile.
 	Profile string
@@ -47,7 +50,7 @@ type driver struct {
 const driverLabel = "test.csi-ordinal.io/driver"
 
 // name is also the name of the snapshot class, and of the class that waits for a first consumer.
-func (d *driver) name() string           { return d.ID + ".csi-ordinal.io" }
+func (d *driver) name() string           { return cmp.Or(d.Name, d.ID+".csi-ordinal.io") }
 func (d *driver) immediateClass() string { return "immediate." + d.name() }
 func (d *driver) namespace() string      { return "csi-" + d.ID }
 

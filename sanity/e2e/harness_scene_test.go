@@ -13,6 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // sceneLabel is on each scene's namespace.
@@ -75,7 +77,7 @@ func (s *scene) delete(objects ...string) {
 func (s *scene) deleteWorkloads() {
 	s.t.Helper()
 	ctx := context.Background()
-	volumes := s.volumeIDs()
+	ids := s.volumeIDs()
 	eventually(s.t, "the namespace's sets, pods and claims are gone", func() error {
 		// Repeated, since a set that is being deleted can still make a pod or a claim.
 		for _, kind := range []client.Object{&appsv1.StatefulSet{}, &corev1.Pod{}, &corev1.PersistentVolumeClaim{}} {
@@ -90,7 +92,7 @@ func (s *scene) deleteWorkloads() {
 	})
 	eventually(s.t, "no deleted volume is held", func() error {
 		for _, hold := range s.holds() {
-			if slices.Contains(volumes, hold.Spec.VolumeID) {
+			if slices.Contains(ids, hold.Spec.VolumeID) {
 				return fmt.Errorf("hold %s is left: %+v", hold.Name, hold.Spec)
 			}
 		}
@@ -105,8 +107,9 @@ func (s *scene) volumeIDs() []string {
 	must(s.t, api.List(context.Background(), &pvs))
 	var ids []string
 	for _, pv := range pvs.Items {
-		if pv.Spec.CSI != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.Namespace == s.namespace {
-			ids = append(ids, pv.Spec.CSI.VolumeHandle)
+		servedByCSI := pv.Spec.CSI != nil || volumes.Migrated(&pv) != nil
+		if servedByCSI && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.Namespace == s.namespace {
+			ids = append(ids, volumes.HeldUnder(&pv).ID)
 		}
 	}
 	return ids

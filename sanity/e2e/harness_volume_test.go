@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/csi-ordinal/csi-ordinal/driver/reference"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // volume is what is behind a bound claim.
@@ -47,13 +48,13 @@ func (s *scene) awaitVolume(name string) volume {
 	if pv.Spec.NodeAffinity != nil {
 		for _, term := range pv.Spec.NodeAffinity.Required.NodeSelectorTerms {
 			for _, requirement := range term.MatchExpressions {
-				if requirement.Key == reference.ZoneKey {
+				if strings.HasSuffix(requirement.Key, "/zone") {
 					zones = append(zones, requirement.Values...)
 				}
 			}
 		}
 	}
-	return volume{pv: pv.Name, id: pv.Spec.CSI.VolumeHandle, zone: strings.Join(zones, ",")}
+	return volume{pv: pv.Name, id: volumes.HeldUnder(&pv).ID, zone: strings.Join(zones, ",")}
 }
 
 // turns lists who wrote to the volume's log, with one entry for each unbroken run of lines.
@@ -124,9 +125,9 @@ func (s *scene) storedLines(path ...string) []string {
 }
 
 // awaitMoreWrites waits until each volume's log has grown.
-func (s *scene) awaitMoreWrites(volumes ...volume) {
+func (s *scene) awaitMoreWrites(all ...volume) {
 	s.t.Helper()
-	for _, v := range volumes {
+	for _, v := range all {
 		before := len(s.storedLines("volumes", v.id, "data", "log"))
 		eventually(s.t, "the log of "+v.pv+" grows", func() error {
 			if len(s.storedLines("volumes", v.id, "data", "log")) <= before {

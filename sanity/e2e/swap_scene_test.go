@@ -21,6 +21,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/driver/reference"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // newSwapScene is a scene with the controller installed, also on a bare driver. After a pass, the
@@ -168,8 +169,8 @@ func (s *scene) expireKept() {
 			}
 			note.Write(&pv)
 			must(s.t, client.IgnoreNotFound(api.Patch(ctx, &pv, before)))
-			if pv.Spec.CSI != nil && pv.Spec.CSI.Driver == s.driver.name() {
-				expired = append(expired, volume{pv: pv.Name, id: pv.Spec.CSI.VolumeHandle})
+			if disk := volumes.HeldUnder(&pv); disk.Driver == s.driver.name() {
+				expired = append(expired, volume{pv: pv.Name, id: disk.ID})
 			}
 		}
 	}
