@@ -21,21 +21,21 @@ spec:
     - name: pv
       expression: "request.operation == 'DELETE' ? oldObject : object"
     - name: marked
-      expression: variables.pv.metadata.?labels[?'csi-ordinal.io/second-pv'].orValue('') == 'true'
+      expression: variables.pv.metadata.?labels[?'csi-ordinal.io/second-pv'].orValue('') == 'snapshot'
     - name: terms
       expression: variables.pv.spec.?nodeAffinity.?required.?nodeSelectorTerms.orValue([])
   validations:
     - expression: >-
         request.operation == 'UPDATE'
-        ? variables.marked == (oldObject.metadata.?labels[?'csi-ordinal.io/second-pv'].orValue('') == 'true')
+        ? variables.marked == (oldObject.metadata.?labels[?'csi-ordinal.io/second-pv'].orValue('') == 'snapshot')
         : variables.marked
       reason: Forbidden
       message: the controller may create and delete only PVs with the label csi-ordinal.io/second-pv, and may not change that label
     - expression: >-
         !variables.marked || (has(variables.pv.spec.csi) && variables.pv.spec.persistentVolumeReclaimPolicy == 'Retain' &&
-        !variables.pv.metadata.?annotations[?'pv.kubernetes.io/provisioned-by'].hasValue())
+        variables.pv.metadata.?annotations[?'pv.kubernetes.io/provisioned-by'].orValue('') == 'csi-ordinal.io/nobody')
       reason: Forbidden
-      message: a second PV must have a CSI source, the reclaim policy Retain, and no provisioner
+      message: a second PV must have a CSI source, the reclaim policy Retain, and the provisioner csi-ordinal.io/nobody
     - expression: >-
         !variables.marked || (size(variables.terms) == 1 && ['Exists', 'DoesNotExist'].all(operator,
         variables.terms[0].?matchExpressions.orValue([]).exists(e, e.key == 'csi-ordinal.io/second-pv' && e.operator == operator)))

@@ -23,7 +23,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/standin"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
@@ -39,7 +38,7 @@ func (e *env) addRecords(_ context.Context, mgr manager.Manager) error {
 	return builder.ControllerManagedBy(mgr).Named("records").For(&v1alpha1.VolumeRecord{}).
 		Watches(&corev1.PersistentVolume{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.Funcs{
 			DeleteFunc: func(d event.DeleteEvent) bool {
-				if pv, ok := d.Object.(*corev1.PersistentVolume); ok && !d.DeleteStateUnknown && !standin.IsPV(pv) {
+				if pv, ok := d.Object.(*corev1.PersistentVolume); ok && !d.DeleteStateUnknown && !volumes.IsSecond(pv) {
 					r.last.Store(pv.Name, pv)
 				}
 				return true
@@ -77,7 +76,7 @@ func (r *records) Reconcile(ctx context.Context, request reconcile.Request) (rec
 	switch {
 	case err != nil:
 		return reconcile.Result{}, err
-	case pv != nil && standin.IsPV(pv): // its disk has a record already
+	case pv != nil && volumes.IsSecond(pv): // its disk has a record already
 		return reconcile.Result{}, nil
 	case pv != nil:
 		r.last.Delete(request.Name)

@@ -34,9 +34,7 @@ func TestControllerCreatesAndDeletesOnlySecondPVs(t *testing.T) {
 		"Delete": func(pv *corev1.PersistentVolume) {
 			pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimDelete
 		},
-		"provisioned": func(pv *corev1.PersistentVolume) {
-			pv.Annotations = map[string]string{"pv.kubernetes.io/provisioned-by": s.driver}
-		},
+		"deletable": func(pv *corev1.PersistentVolume) { pv.Annotations = nil },
 		"mountable": func(pv *corev1.PersistentVolume) { pv.Spec.NodeAffinity = rig.Affinity("a") },
 		"hostPath": func(pv *corev1.PersistentVolume) {
 			pv.Spec.CSI, pv.Spec.HostPath = nil, &corev1.HostPathVolumeSource{Path: "/data"}
@@ -55,6 +53,6 @@ func TestControllerCreatesAndDeletesOnlySecondPVs(t *testing.T) {
 		return controller.Patch(t.Context(), ordinary.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(text)))
 	}
 	rig.OK(t, denied("deleting another PV", controller.Delete(t.Context(), ordinary)))
-	rig.OK(t, denied("labelling another PV", patch(`{"metadata": {"labels": {"`+v1alpha1.SecondPVLabel+`": "true"}}}`)))
+	rig.OK(t, denied("labelling another PV", patch(`{"metadata": {"labels": {"`+v1alpha1.SecondPVLabel+`": "snapshot"}}}`)))
 	rig.OK(t, patch(`{"spec": {"persistentVolumeReclaimPolicy": "Retain"}}`))
 }

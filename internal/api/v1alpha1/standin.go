@@ -9,8 +9,16 @@ const (
 	ForSnapshotAnnotation = Group + "/for-snapshot"
 	// RefusalAnnotation is, on a stand-in claim, why the controller gives it no PV.
 	RefusalAnnotation = Group + "/refusal"
-	// SecondPVLabel marks a second PV. Its value is "true".
-	SecondPVLabel = Group + "/second-pv"
 	// SourceFinalizer holds the real claim until the snapshot of its stand-in is ready.
 	SourceFinalizer = Group + "/snapshot-source"
+)
+
+// What marks a second PV, whose disk belongs to another PV.
+const (
+	// SecondPVLabel says what the second PV is for.
+	SecondPVLabel = Group + "/second-pv"
+	// SecondForSnapshot is the label's value on the PV of a stand-in claim.
+	SecondForSnapshot = "snapshot"
+	// NoProvisioner is what a second PV names as its provisioner. A driver's provisioner takes a PV that names none for its own.
+	NoProvisioner = Group + "/nobody"
 )

@@ -19,7 +19,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/standin"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
 )
@@ -46,7 +45,7 @@ type volume struct {
 
 func (c Config) reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	pv, err := lookup.Find[corev1.PersistentVolume](ctx, c.Cache.Trimmed, "", request.Name)
-	if pv == nil || standin.IsPV(pv) {
+	if pv == nil || volumes.IsSecond(pv) {
 		return reconcile.Result{}, err
 	}
 	again, err := (&volume{Config: c, pv: pv}).settle(ctx)

@@ -59,7 +59,7 @@ func (c Config) remove(ctx context.Context, second *corev1.PersistentVolume) err
 		return nil
 	}
 	err := lookup.Patch(ctx, c.Client, second, func() {
-		second.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
+		volumes.MakeSecond(second, v1alpha1.SecondForSnapshot)
 		second.Spec.ClaimRef.UID = second.UID
 	})
 	if err != nil || second.DeletionTimestamp != nil {
@@ -74,5 +74,5 @@ func (c Config) remove(ctx context.Context, second *corev1.PersistentVolume) err
 
 // retain undoes a change of a second PV's policy, such as by a script that sets Delete on all PVs.
 func (c Config) retain(ctx context.Context, second *corev1.PersistentVolume) error {
-	return lookup.Patch(ctx, c.Client, second, func() { second.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain })
+	return lookup.Patch(ctx, c.Client, second, func() { volumes.MakeSecond(second, v1alpha1.SecondForSnapshot) })
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/standin"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
@@ -50,8 +49,8 @@ func AllowArgs(pv, namespace string) []string {
 
 // CheckServes tells why pv cannot stand behind claim, size aside.
 func CheckServes(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
-	if standin.IsPV(pv) {
-		return fmt.Errorf("PV %q is a second PV, which exists only for a snapshot, and cannot be mounted", pv.Name)
+	if volumes.IsSecond(pv) {
+		return fmt.Errorf("PV %q is a second PV, whose disk belongs to another PV", pv.Name)
 	}
 	has, wants := ptr.Deref(pv.Spec.VolumeMode, corev1.PersistentVolumeFilesystem), ptr.Deref(claim.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
 	if has != wants {

@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/standin"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
@@ -17,7 +16,7 @@ func Twins(a, b *corev1.PersistentVolume) bool {
 	if a.UID == b.UID || volumes.ManyNodes(a.Spec.AccessModes) || volumes.ManyNodes(b.Spec.AccessModes) || volumes.IsPath(a) {
 		return false
 	}
-	if standin.IsPV(a) || standin.IsPV(b) { // nothing can mount a second PV
+	if volumes.IsSecond(a) || volumes.IsSecond(b) { // no pod is given a second PV
 		return false
 	}
 	migrated := (a.Spec.CSI == nil) != (b.Spec.CSI == nil) && a.Spec.ISCSI == nil && b.Spec.ISCSI == nil

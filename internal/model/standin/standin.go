@@ -47,24 +47,23 @@ func Is(claim *corev1.PersistentVolumeClaim) bool {
 	return claim.Spec.VolumeName == pvName(claim.Namespace, claim.Name)
 }
 
-// IsPV tells whether pv is a second PV.
-func IsPV(pv *corev1.PersistentVolume) bool { return pv.Labels[v1alpha1.SecondPVLabel] == "true" }
+// IsPV tells whether pv is the second PV of a stand-in.
+func IsPV(pv *corev1.PersistentVolume) bool {
+	return pv.Labels[v1alpha1.SecondPVLabel] == v1alpha1.SecondForSnapshot
+}
 
-// PV is the second PV that gives disk to a stand-in. It names no provisioner, so nothing deletes the disk through it.
-// No node meets its affinity, so no kubelet mounts it.
+// PV is the second PV that gives disk to a stand-in. No node meets its affinity, so no kubelet mounts it.
 func PV(standIn *corev1.PersistentVolumeClaim, disk volumes.Volume) *corev1.PersistentVolume {
 	nowhere := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{
 		{Key: v1alpha1.SecondPVLabel, Operator: corev1.NodeSelectorOpExists},
 		{Key: v1alpha1.SecondPVLabel, Operator: corev1.NodeSelectorOpDoesNotExist},
 	}}
-	return &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: standIn.Spec.VolumeName, Labels: map[string]string{v1alpha1.SecondPVLabel: "true"}},
+	pv := &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: standIn.Spec.VolumeName},
 		Spec: corev1.PersistentVolumeSpec{
 			PersistentVolumeSource: corev1.PersistentVolumeSource{
 				CSI: &corev1.CSIPersistentVolumeSource{Driver: disk.Driver, VolumeHandle: disk.ID, ReadOnly: true},
 			},
-			PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimRetain,
-
 			ClaimRef:     v1alpha1.ClaimFor(standIn).Reference(),
 			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{nowhere}}},
 			Capacity:     corev1.ResourceList{corev1.ResourceStorage: *standIn.Spec.Resources.Requests.Storage()},
@@ -72,4 +71,6 @@ func PV(standIn *corev1.PersistentVolumeClaim, disk volumes.Volume) *corev1.Pers
 			VolumeMode:   standIn.Spec.VolumeMode,
 		},
 	}
+	volumes.MakeSecond(pv, v1alpha1.SecondForSnapshot)
+	return pv
 }

@@ -42,6 +42,9 @@ func (s currentData) Choose(ctx context.Context, one *Claim) (err error) {
 	if driver := volumes.HeldUnder(one.PV).Driver; driver != one.Driver() {
 		return step.Refuse(reasons.NoSnapshots, "PV %q is driver %q's and its StorageClass is %q's, which cannot restore its snapshot", one.PV.Name, driver, one.Class.Provisioner)
 	}
+	if err := chooseRestoringClass(ctx, s.c, one); err != nil {
+		return err
+	}
 	zonal, err := isZonal(ctx, s.c, one.Planned.SnapshotClass)
 	if zonal {
 		one.Reach = placement.Reaches(one.PV)

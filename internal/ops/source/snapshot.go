@@ -50,6 +50,9 @@ func (s snapshotData) Choose(ctx context.Context, one *Claim) error {
 	if _, err := snapshots.Handle(snapshot, content, target); err != nil {
 		return step.Refuse(reasons.Source, "%v", err)
 	}
+	if err := chooseRestoringClass(ctx, s.c, one); err != nil {
+		return err
+	}
 	one.Planned.VolumeSnapshot = snapshot.Name
 	if size := snapshot.Status.RestoreSize; size != nil && size.Cmp(one.Size) > 0 {
 		one.Size = *size

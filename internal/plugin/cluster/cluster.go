@@ -21,6 +21,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/standin"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // A Kind is a resource, by the name that RBAC knows.
@@ -94,7 +95,7 @@ func (c *Cluster) Read(ctx context.Context, api client.Reader, kinds ...Kind) {
 	}
 	lists.Wait()
 	// A stand-in and its second PV are no volume of their own.
-	c.Claims, c.PVs = slices.DeleteFunc(c.Claims, standin.Is), slices.DeleteFunc(c.PVs, standin.IsPV)
+	c.Claims, c.PVs = slices.DeleteFunc(c.Claims, standin.Is), slices.DeleteFunc(c.PVs, volumes.IsSecond)
 	for i, kind := range kinds {
 		c.NoteError(kind, errs[i])
 	}

@@ -57,14 +57,14 @@ func movesAndIsRestored(s scene) {
 	for _, role := range []string{"ordinal-viewer", "ordinal-operator"} {
 		s.kubectl("create", "clusterrolebinding", s.Namespace+role, "--clusterrole="+role, "--serviceaccount="+s.Namespace+":operator")
 	}
-	operator.ordinal("snapshot", "db-0", "--name", "safe").succeeds("kubectl ordinal restore db-0 --from safe")
+	operator.ordinal("snapshot", "db-0", "--name", "safe").succeeds("Snapshot safe of db-0 is ready")
 	saved := s.Snapshots()["snapshot-"+string(s.parts()[0].UID)].Writes
 	s.ordinal("list", "--snapshots").succeeds("data-db-0", "!stand-in")
 
 	s.Cordon(s.AwaitReady("db-0").Spec.NodeName)
-	s.ordinal("move", "db-0", "--zone", zone, "--yes").succeeds()
-	_, pv := s.Bound("data-db-0")
-	same(s.t, "in-tree", pv.Spec.AWSElasticBlockStore != nil, true)
+	s.ordinal("restore", "db-0", "--from", "safe", "--yes").fails("names an in-tree provisioner")
+	s.paste(s.ordinal("move", "db-0", "--zone", zone, "--yes").fails("names an in-tree provisioner"), "").succeeds()
+	s.ordinal("move", "db-0", "--zone", zone, "--yes").succeeds("of StorageClass " + s.Namespace + "-csi")
 	same(s.t, "zone", s.Volume("data-db-0").Zone, zone)
 	s.wantToBeginWith(s.Volumes()[old].Writes)
 	for _, v := range s.parts() {

@@ -33,4 +33,11 @@ func (w *World) freeDriverName() {
 	} {
 		rig.OK(w.t, w.API.Delete(context.Background(), object))
 	}
+	var classes storagev1.StorageClassList
+	rig.OK(w.t, w.API.List(context.Background(), &classes))
+	for _, class := range classes.Items {
+		if class.Provisioner == w.Driver {
+			rig.OK(w.t, w.API.Delete(context.Background(), &class))
+		}
+	}
 }

@@ -37,7 +37,7 @@ func (w *World) syncClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 		return nil
 	}
 	pv := rig.PV("pvc-"+string(claim.UID), w.Driver, "vol-pvc-"+string(claim.UID), claim, claim.Spec.AccessModes...)
-	disk, err := w.newDisk(ctx, claim)
+	disk, err := w.newDisk(ctx, claim, class)
 	if err != nil {
 		w.cluster.events.Eventf(claim, corev1.EventTypeWarning, "ProvisioningFailed", "failed to provision volume with StorageClass %q: %v", class.Name, err)
 		if status.Code(err) == codes.ResourceExhausted && claim.Annotations[volume.AnnSelectedNode] != "" {
@@ -73,7 +73,7 @@ func (w *World) syncClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 }
 
 // newDisk is what the driver makes for claim.
-func (w *World) newDisk(ctx context.Context, claim *corev1.PersistentVolumeClaim) (Disk, error) {
+func (w *World) newDisk(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (Disk, error) {
 	ordinal, _ := strconv.Atoi(claim.Name[strings.LastIndex(claim.Name, "-")+1:]) // any other name counts as 0
 	disk := Disk{Zone: zones[ordinal%len(zones)], Bytes: claim.Spec.Resources.Requests.Storage().Value()}
 	if name := claim.Annotations[volume.AnnSelectedNode]; name != "" {
@@ -89,7 +89,7 @@ func (w *World) newDisk(ctx context.Context, claim *corev1.PersistentVolumeClaim
 	if claim.Spec.DataSource == nil {
 		return disk, nil
 	}
-	id, err := w.source(ctx, claim)
+	id, err := w.source(ctx, claim, class)
 	if err != nil {
 		return Disk{}, fmt.Errorf("error getting handle for DataSource Type %s by Name %s: %w", claim.Spec.DataSource.Kind, claim.Spec.DataSource.Name, err)
 	}
@@ -110,7 +110,7 @@ func (w *World) newDisk(ctx context.Context, claim *corev1.PersistentVolumeClaim
 }
 
 // source is the ID of the snapshot that claim's dataSource names.
-func (w *World) source(ctx context.Context, claim *corev1.PersistentVolumeClaim) (string, error) {
+func (w *World) source(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (string, error) {
 	snapshot, content := &snapshotv1.VolumeSnapshot{}, &snapshotv1.VolumeSnapshotContent{}
 	if err := w.API.Get(ctx, w.key(claim.Spec.DataSource.Name), snapshot); err != nil {
 		return "", err
@@ -121,5 +121,5 @@ func (w *World) source(ctx context.Context, claim *corev1.PersistentVolumeClaim)
 	if err := w.API.Get(ctx, client.ObjectKey{Name: boundContent(snapshot)}, content); err != nil {
 		return "", err
 	}
-	return restorable(snapshot, content, claim, w.Driver)
+	return restorable(snapshot, content, claim, class.Provisioner) // an in-tree plugin's name is not translated for this
 }
