@@ -27,7 +27,7 @@ rules:
   - apiGroups: [csi-ordinal.io]
     resources: [volumeswaps/status]
     verbs: [update]
-  # The admission policy ordinal-second-pvs narrows create and delete to the PVs through which an in-tree PV is snapshotted.
+  # The admission policy ordinal-second-pvs narrows create and delete to second PVs, whose disk belongs to another PV.
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [get, list, watch, create, patch, delete]

@@ -1,5 +1,5 @@
-# The controller creates and deletes only second PVs, through which an in-tree PV is snapshotted. No node can mount
-# such a PV, and no provisioner deletes its disk. Updates are checked too, so that no other PV can be given the label.
+# The controller creates and deletes only second PVs: CSI PVs whose disk belongs to another PV, and which no provisioner deletes.
+# Updates are checked too, so that the label goes on no other PV than one that a swap has just had provisioned.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -20,27 +20,31 @@ spec:
   variables:
     - name: pv
       expression: "request.operation == 'DELETE' ? oldObject : object"
-    - name: marked
-      expression: variables.pv.metadata.?labels[?'csi-ordinal.io/second-pv'].orValue('') == 'snapshot'
+    - name: mark
+      expression: variables.pv.metadata.?labels[?'csi-ordinal.io/second-pv'].orValue('')
+    - name: oldMark
+      expression: oldObject.metadata.?labels[?'csi-ordinal.io/second-pv'].orValue('')
     - name: terms
       expression: variables.pv.spec.?nodeAffinity.?required.?nodeSelectorTerms.orValue([])
   validations:
-    - expression: >-
-        request.operation == 'UPDATE'
-        ? variables.marked == (oldObject.metadata.?labels[?'csi-ordinal.io/second-pv'].orValue('') == 'snapshot')
-        : variables.marked
+    - expression: request.operation == 'UPDATE' || variables.mark in ['snapshot', 'handover']
       reason: Forbidden
-      message: the controller may create and delete only PVs with the label csi-ordinal.io/second-pv, and may not change that label
+      message: the controller may create and delete only PVs with the label csi-ordinal.io/second-pv
     - expression: >-
-        !variables.marked || (has(variables.pv.spec.csi) && variables.pv.spec.persistentVolumeReclaimPolicy == 'Retain' &&
+        request.operation != 'UPDATE' || variables.mark == variables.oldMark || (variables.oldMark == 'handover' && variables.mark == '') ||
+        (variables.oldMark == '' && variables.mark == 'handover' && oldObject.spec.?claimRef.?name.orValue('').matches('-swap-[0-9a-f]{8}-r[0-9]+$'))
+      reason: Forbidden
+      message: the controller may change the label csi-ordinal.io/second-pv only on the PV of a swap's scratch claim
+    - expression: >-
+        variables.mark == '' || (has(variables.pv.spec.csi) && variables.pv.spec.persistentVolumeReclaimPolicy == 'Retain' &&
         variables.pv.metadata.?annotations[?'pv.kubernetes.io/provisioned-by'].orValue('') == 'csi-ordinal.io/nobody')
       reason: Forbidden
       message: a second PV must have a CSI source, the reclaim policy Retain, and the provisioner csi-ordinal.io/nobody
     - expression: >-
-        !variables.marked || (size(variables.terms) == 1 && ['Exists', 'DoesNotExist'].all(operator,
+        variables.mark != 'snapshot' || (size(variables.terms) == 1 && ['Exists', 'DoesNotExist'].all(operator,
         variables.terms[0].?matchExpressions.orValue([]).exists(e, e.key == 'csi-ordinal.io/second-pv' && e.operator == operator)))
       reason: Forbidden
-      message: a second PV must have the node affinity that no node meets
+      message: the second PV for a snapshot must have the node affinity that no node meets
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

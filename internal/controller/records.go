@@ -76,8 +76,8 @@ func (r *records) Reconcile(ctx context.Context, request reconcile.Request) (rec
 	switch {
 	case err != nil:
 		return reconcile.Result{}, err
-	case pv != nil && volumes.IsSecond(pv): // its disk has a record already
-		return reconcile.Result{}, nil
+	case pv != nil && volumes.IsSecond(pv):
+		return reconcile.Result{}, r.dropSecond(ctx, record)
 	case pv != nil:
 		r.last.Delete(request.Name)
 		return reconcile.Result{}, r.follow(ctx, record, pv)
@@ -90,6 +90,19 @@ func (r *records) Reconcile(ctx context.Context, request reconcile.Request) (rec
 	}
 	r.last.Delete(request.Name)
 	return reconcile.Result{RequeueAfter: again}, nil
+}
+
+// dropSecond removes the record that a second PV has from before a swap replaced it. The disk's record is that of its other PV.
+func (r *records) dropSecond(ctx context.Context, record *v1alpha1.VolumeRecord) error {
+	if record.Name == "" {
+		return nil
+	}
+	// The cache may not show yet that the PV has become its disk's owner.
+	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.live, "", record.Name)
+	if pv == nil || !volumes.IsSecond(pv) {
+		return err
+	}
+	return r.ledger.DropRecord(ctx, record)
 }
 
 // edit asks the API server only if change would alter the cached record.

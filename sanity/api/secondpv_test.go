@@ -49,10 +49,10 @@ func TestControllerCreatesAndDeletesOnlySecondPVs(t *testing.T) {
 
 	ordinary := rig.PV(s.name("ordinary"), s.driver, "other", nil, corev1.ReadWriteOnce)
 	s.create(ordinary)
-	patch := func(text string) error {
-		return controller.Patch(t.Context(), ordinary.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(text)))
-	}
 	rig.OK(t, denied("deleting another PV", controller.Delete(t.Context(), ordinary)))
-	rig.OK(t, denied("labelling another PV", patch(`{"metadata": {"labels": {"`+v1alpha1.SecondPVLabel+`": "snapshot"}}}`)))
-	rig.OK(t, patch(`{"spec": {"persistentVolumeReclaimPolicy": "Retain"}}`))
+	marked := ordinary.DeepCopy()
+	volumes.MakeSecond(marked, v1alpha1.SecondForHandover)
+	rig.OK(t, denied("marking another PV", controller.Patch(t.Context(), marked, client.MergeFrom(ordinary))))
+	retain := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"persistentVolumeReclaimPolicy": "Retain"}}`))
+	rig.OK(t, controller.Patch(t.Context(), ordinary, retain))
 }

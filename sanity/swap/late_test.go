@@ -10,7 +10,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,21 +18,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
 )
-
-func TestClassWhoseSecretIsNamedAfterTheClaimIsRefused(t *testing.T) {
-	t.Parallel()
-	for key, value := range map[string]string{"node-publish": "${pvc.name}", "provisioner": "key-${pvc.name}", "node-stage": "${pvc.annotations['key']}"} {
-		t.Run(key, func(t *testing.T) {
-			s := newScene(t, fakenode.Driver{}, 1).run()
-			s.otherClass(s.Namespace, func(class *storagev1.StorageClass) {
-				class.Parameters = map[string]string{"csi.storage.k8s.io/" + key + "-secret-name": value}
-			})
-			before := s.State()
-			s.Fails(s.NewSwap(fromCurrent, 0), key+"-secret-name", "--from-volume")
-			s.WantUntouched(before)
-		})
-	}
-}
 
 func TestQuotaThatShrinksAfterCheckCostsNoClaim(t *testing.T) {
 	t.Parallel()

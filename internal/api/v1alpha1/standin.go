@@ -19,6 +19,8 @@ const (
 	SecondPVLabel = Group + "/second-pv"
 	// SecondForSnapshot is the label's value on the PV of a stand-in claim.
 	SecondForSnapshot = "snapshot"
+	// SecondForHandover is its value while a swap replaces a new volume's PV: first on the replacement, and then on the replaced PV.
+	SecondForHandover = "handover"
 	// NoProvisioner is what a second PV names as its provisioner. A driver's provisioner takes a PV that names none for its own.
 	NoProvisioner = Group + "/nobody"
 )

@@ -1,6 +1,7 @@
 package swap
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -73,6 +74,9 @@ func (r *run) dispose(ctx context.Context, d *v1alpha1.Discard) error {
 	if pv == nil {
 		return err
 	}
+	if err := r.makeOnlyPV(ctx, pv); err != nil {
+		return err
+	}
 	own := &v1alpha1.Volume{Name: pv.Name, UID: pv.UID}
 	if d.Volume == nil && !r.provisioned(pv) { // somebody's idle PV
 		if err := r.lock(ctx, pv, asItIs); err != nil {
@@ -93,7 +97,8 @@ func (r *run) dispose(ctx context.Context, d *v1alpha1.Discard) error {
 	if err != nil {
 		return err
 	}
-	claim := v1alpha1.Claim{Namespace: r.swap.Namespace, Name: d.Name, UID: d.UID}
+	// A corrected PV may never have had its claim. Without a UID it would be reserved, and not released.
+	claim := v1alpha1.Claim{Namespace: r.swap.Namespace, Name: d.Name, UID: cmp.Or(d.UID, pv.UID)}
 	refusal, err := destroy.Volume(ctx, r.Client, gate.Discard{Scratch: evidence, Claim: claim, Class: class, HadFiles: d.HadFiles})
 	if refusal != nil {
 		err = r.leaveBehind(ctx, pv, claim, refusal)

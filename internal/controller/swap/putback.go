@@ -198,6 +198,9 @@ func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error
 	if pv == nil {
 		return cmp.Or(err, r.deleteScratch(ctx, planned.Scratch))
 	}
+	if err := r.makeOnlyPV(ctx, pv); err != nil {
+		return err
+	}
 	// The failure may have come between storing the volume's name and locking it.
 	if !facts.given && pv.Annotations[v1alpha1.KeepAnnotation] == "" && planned.Scratch != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == planned.Scratch.UID {
 		if err := r.LockMade(ctx, planned, pv); err != nil {

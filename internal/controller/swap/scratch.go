@@ -60,7 +60,10 @@ func (r *run) makeVolume(ctx context.Context, planned *v1alpha1.SwapClaim) error
 			return err
 		}
 	}
-	return r.lockVolumes(ctx, planned)
+	if err := r.lockVolumes(ctx, planned); err != nil {
+		return err
+	}
+	return r.correctSecrets(ctx, planned)
 }
 
 // provision returns the volume that was made for a scratch claim, which it creates. With no snapshot, the volume is empty.
@@ -129,7 +132,7 @@ func (r *run) createScratch(ctx context.Context, planned *v1alpha1.SwapClaim, na
 	// selected-node only puts a zone first. A proxy makes it the only one, if the driver has zones at all.
 	class, classErr := lookup.Find[storagev1.StorageClass](ctx, r.Client, "", volume.GetPersistentVolumeClaimClass(scratch))
 	registered, nodeErr := lookup.Find[storagev1.CSINode](ctx, r.Client, "", node)
-	if err := cmp.Or(classErr, nodeErr); err != nil {
+	if err := cmp.Or(classErr, nodeErr, copySecretAnnotations(scratch, planned, class)); err != nil {
 		return nil, err
 	}
 	if class != nil && registered != nil && slices.ContainsFunc(registered.Spec.Drivers, func(d storagev1.CSINodeDriver) bool {

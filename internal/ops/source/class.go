@@ -3,9 +3,6 @@ package source
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
-	"strings"
 
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -18,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/secretrefs"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
@@ -85,9 +83,8 @@ func (s empty) chooseClass(ctx context.Context, one *Claim) (err error) {
 	case one.Class.Provisioner == volume.NotSupportedProvisioner:
 		return step.Refuse(reasons.Claim, "StorageClass %q of claim %s makes no volumes; name another with --class, or %s", name, one.PVC.Name, byHand)
 	}
-	if key := secretNamedAfterClaim(one.Class); key != "" {
-		return step.Refuse(reasons.Claim, "the parameter %s of StorageClass %q names a Secret after the claim. A new volume is made through a scratch claim of another name, "+
-			"so it would name a Secret that does not exist; %s", key, name, byHand)
+	if err := secretrefs.Check(one.Class, one.PVC); err != nil {
+		return step.Refuse(reasons.Claim, "%v; %s", err, byHand)
 	}
 	if one.Profile, err = lookup.Profile(ctx, s.c, one.Class.Provisioner); err != nil {
 		return err
@@ -98,16 +95,4 @@ func (s empty) chooseClass(ctx context.Context, one *Claim) (err error) {
 	one.Planned.Separate = one.Profile.SeparateVolumes
 	s.reshape(one, name, one.Class.Provisioner)
 	return nil
-}
-
-// secretNamedAfterClaim returns the key of a parameter that takes a Secret's name from the claim's name or annotations.
-func secretNamedAfterClaim(class *storagev1.StorageClass) string {
-	for _, key := range slices.Sorted(maps.Keys(class.Parameters)) {
-		value := class.Parameters[key]
-		namesSecret := strings.HasSuffix(key, "-secret-name") || strings.HasSuffix(key, "SecretName")
-		if namesSecret && strings.HasPrefix(key, "csi") && (strings.Contains(value, "${pvc.name}") || strings.Contains(value, "${pvc.annotations[")) {
-			return key
-		}
-	}
-	return ""
 }

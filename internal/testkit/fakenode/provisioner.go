@@ -37,6 +37,9 @@ func (w *World) syncClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 		return nil
 	}
 	pv := rig.PV("pvc-"+string(claim.UID), w.Driver, "vol-pvc-"+string(claim.UID), claim, claim.Spec.AccessModes...)
+	if err := nameSecrets(pv, class, claim); err != nil {
+		return err
+	}
 	disk, err := w.newDisk(ctx, claim, class)
 	if err != nil {
 		w.cluster.events.Eventf(claim, corev1.EventTypeWarning, "ProvisioningFailed", "failed to provision volume with StorageClass %q: %v", class.Name, err)

@@ -74,9 +74,12 @@ func (c *Cluster) attribute(r *http.Request, body []byte) (_ *Scene, _ Write, er
 	if object, ok := sent.(client.Object); ok && write.Name == "" {
 		write.Name = object.GetName()
 	}
+	created, _ := sent.(*corev1.PersistentVolume)
 	switch record, isRecord := sent.(*v1alpha1.VolumeRecord); {
 	case write.Resource == "events":
 		world = ""
+	case created != nil && created.Spec.CSI != nil:
+		world = created.Spec.CSI.Driver
 	case write.Resource == "persistentvolumes":
 		world, err = c.driverOf(r.Context(), write.Name)
 	case isRecord && c.records:
