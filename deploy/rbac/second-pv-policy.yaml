@@ -37,9 +37,9 @@ spec:
       message: the controller may change the label csi-ordinal.io/second-pv only on the PV of a swap's scratch claim
     - expression: >-
         variables.mark == '' || (has(variables.pv.spec.csi) && variables.pv.spec.persistentVolumeReclaimPolicy == 'Retain' &&
-        variables.pv.metadata.?annotations[?'pv.kubernetes.io/provisioned-by'].orValue('') == 'csi-ordinal.io/nobody')
+        variables.pv.metadata.?annotations[?'pv.kubernetes.io/provisioned-by'].orValue('') == 'nobody.csi-ordinal.io')
       reason: Forbidden
-      message: a second PV must have a CSI source, the reclaim policy Retain, and the provisioner csi-ordinal.io/nobody
+      message: a second PV must have a CSI source, the reclaim policy Retain, and the provisioner nobody.csi-ordinal.io
     - expression: >-
         variables.mark != 'snapshot' || (size(variables.terms) == 1 && ['Exists', 'DoesNotExist'].all(operator,
         variables.terms[0].?matchExpressions.orValue([]).exists(e, e.key == 'csi-ordinal.io/second-pv' && e.operator == operator)))

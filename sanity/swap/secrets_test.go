@@ -5,6 +5,7 @@ package swap
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -57,7 +58,7 @@ func TestMovedVolumeNamesItsClaimsSecretsThoughRepliesAreLost(t *testing.T) {
 	s := newSecretsScene(t)
 	before := s.State()
 	s.Intercept(func(w stage.Write) stage.Verdict {
-		if strings.HasPrefix(w.Resource, "persistentvolume") && (w.Method != "PATCH" || strings.Contains(string(w.Body), v1alpha1.SecondPVLabel)) {
+		if strings.HasPrefix(w.Resource, "persistentvolume") && (w.Method != http.MethodPatch || strings.Contains(string(w.Body), v1alpha1.SecondPVLabel)) {
 			return stage.LoseReply
 		}
 		return stage.Pass

@@ -22,5 +22,5 @@ const (
 	// SecondForHandover is its value while a swap replaces a new volume's PV: first on the replacement, and then on the replaced PV.
 	SecondForHandover = "handover"
 	// NoProvisioner is what a second PV names as its provisioner. A driver's provisioner takes a PV that names none for its own.
-	NoProvisioner = Group + "/nobody"
+	NoProvisioner = "nobody." + Group
 )
