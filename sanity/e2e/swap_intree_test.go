@@ -23,8 +23,8 @@ var ebs = &driver{
 	DriverFlags: []string{"--attach", "--fence", "--zone-key=" + plugins.AWSEBSTopologyKey, "--region=lab"},
 }
 
-// It is not parallel, since it cordons the only node of a zone.
-func TestInTreeVolumeMovesOutOfACordonedZoneAndIsRestored(t *testing.T) {
+// startInTreeMember has db-0 write on n3, the only node of its zone.
+func startInTreeMember(t *testing.T) (*scene, writer, volume) {
 	s := newSwapScene(t, ebs)
 	class := &storagev1.StorageClass{
 		ObjectMeta: metav1.ObjectMeta{Name: "in-tree"}, Provisioner: plugins.AWSEBSInTreePluginName,
@@ -40,7 +40,25 @@ func TestInTreeVolumeMovesOutOfACordonedZoneAndIsRestored(t *testing.T) {
 	if pv.Spec.AWSElasticBlockStore == nil || old.zone != zoneB {
 		t.Fatalf("the PV has the source %+v in %q, want awsElasticBlockStore in %q", pv.Spec.PersistentVolumeSource, old.zone, zoneB)
 	}
+	return s, first, old
+}
 
+func TestInTreeVolumeIsCopiedOutOfACordonedZone(t *testing.T) {
+	withTools(t, toolsImage)
+	s, _, _ := startInTreeMember(t)
+	t.Cleanup(func() { kubectl(t, "uncordon", "n3") })
+	kubectl(t, "cordon", "n3")
+	s.logAt("/data/log").moveAndUndo([]string{"--method", "copy"}, func(string) {
+		if zone := s.awaitVolume("data-db-0").zone; zone != zoneA {
+			t.Errorf("the volume is in %s, want %s", zone, zoneA)
+		}
+		kubectl(t, "uncordon", "n3")
+	})
+}
+
+// It is not parallel, since it cordons the only node of a zone.
+func TestInTreeVolumeMovesOutOfACordonedZoneAndIsRestored(t *testing.T) {
+	s, first, old := startInTreeMember(t)
 	t.Cleanup(func() { kubectl(t, "uncordon", "n3") })
 	kubectl(t, "cordon", "n3")
 	s.ordinal("move", "db-0", "--zone", zoneA)

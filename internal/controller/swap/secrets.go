@@ -4,21 +4,17 @@ import (
 	"context"
 	"maps"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
-	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/secretrefs"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
-	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
@@ -63,7 +59,7 @@ func (r *run) correctSecrets(ctx context.Context, planned *v1alpha1.SwapClaim) e
 	if err := r.makeOnlyPV(ctx, pv); err != nil {
 		return err
 	}
-	return r.bindCorrected(ctx, planned, pv)
+	return r.bindScratch(ctx, planned, pv)
 }
 
 // createCorrected stores an edited copy of the first PV as a second PV, which is reserved for scratch. The copy has the swap's lock.
@@ -80,38 +76,4 @@ func (r *run) createCorrected(ctx context.Context, pv *corev1.PersistentVolume, 
 		return nil, step.Refuse(reasons.Claim, "the new volume needs a second PV with the right names of Secrets, which is not admitted: %v", err)
 	}
 	return pv, err
-}
-
-// bindCorrected returns nil once a corrected PV is bound to its scratch claim, which it creates.
-func (r *run) bindCorrected(ctx context.Context, planned *v1alpha1.SwapClaim, pv *corev1.PersistentVolume) error {
-	named := planned.Scratch
-	scratch, err := r.scratch(ctx, named)
-	switch {
-	case err != nil:
-		return err
-	case scratch == nil && named.UID == "":
-		if scratch, err = pvc.Scratch(r.swap, *planned, named.Name, ""); err != nil {
-			return err
-		}
-		delete(scratch.Annotations, volume.AnnSelectedNode)
-		scratch.Spec.VolumeName = pv.Name
-		if err := r.Client.Create(ctx, scratch); err != nil {
-			return plan.ScratchError(ctx, r.Client, scratch, planned.Name, err)
-		}
-	case scratch == nil || scratch.DeletionTimestamp != nil:
-		return step.Refuse(reasons.Claim, "scratch claim %s was deleted during the swap", named.Name)
-	case volumes.Bound(scratch, pv) && scratch.Status.Phase == corev1.ClaimBound:
-		named.UID = scratch.UID
-		return nil
-	default:
-		// If Kubernetes met the claim before the PV, only a change spares it the wait for a resync.
-		err = lookup.Patch(ctx, r.Client, scratch, func() {
-			metav1.SetMetaDataAnnotation(&scratch.ObjectMeta, pvc.NudgeAnnotation, time.Now().UTC().Format(time.RFC3339))
-		})
-		if err != nil && !apierrors.IsConflict(err) {
-			return err
-		}
-	}
-	named.UID = scratch.UID
-	return step.Waiting("scratch claim %s to be bound to PV %s", named.Name, pv.Name)
 }

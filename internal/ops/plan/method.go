@@ -120,7 +120,8 @@ func ByCopyAfterAll(ctx context.Context, c client.Client, swap *v1alpha1.VolumeS
 		if one.Class == nil {
 			return nil, step.Refuse(reasons.Claim, "the StorageClass of claim %s was deleted during the swap", one.PVC.Name)
 		}
-		swap.Status.Claim(one.PVC.Name).Shape = one.Planned.Shape
+		planned := swap.Status.Claim(one.PVC.Name)
+		planned.StorageClass, planned.Shape = one.Planned.StorageClass, one.Planned.Shape
 	}
 	err = s.checkSource(ctx)
 	return s.found.Warnings, err

@@ -93,6 +93,6 @@ func (s empty) chooseClass(ctx context.Context, one *Claim) (err error) {
 		return step.Refuse(reasons.SharedStorage, "%s", refusal.Message)
 	}
 	one.Planned.Separate = one.Profile.SeparateVolumes
-	s.reshape(one, name, one.Class.Provisioner)
+	s.reshape(one, name, one.Driver())
 	return nil
 }

@@ -42,7 +42,7 @@ func (s currentData) Choose(ctx context.Context, one *Claim) (err error) {
 	if driver := volumes.HeldUnder(one.PV).Driver; driver != one.Driver() {
 		return step.Refuse(reasons.NoSnapshots, "PV %q is driver %q's and its StorageClass is %q's, which cannot restore its snapshot", one.PV.Name, driver, one.Class.Provisioner)
 	}
-	if err := chooseRestoringClass(ctx, s.c, one); err != nil {
+	if err := s.chooseRestoringClass(ctx, one); err != nil {
 		return err
 	}
 	zonal, err := isZonal(ctx, s.c, one.Planned.SnapshotClass)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 
 	storagev1 "k8s.io/api/storage/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
@@ -14,14 +13,14 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
-// chooseRestoringClass follows [chooseClass] for a volume that is made from a snapshot. The provisioner restores none
+// chooseRestoringClass follows chooseClass for a volume that is made from a snapshot. The provisioner restores none
 // through a class that names an in-tree plugin, so the CSI driver's class with the same settings takes its place.
-func chooseRestoringClass(ctx context.Context, c client.Reader, one *Claim) error {
+func (s empty) chooseRestoringClass(ctx context.Context, one *Claim) error {
 	if one.Class.Provisioner == one.Driver() {
 		return nil
 	}
 	var all storagev1.StorageClassList
-	if err := c.List(ctx, &all); err != nil {
+	if err := s.c.List(ctx, &all); err != nil {
 		return err
 	}
 	class, exists, err := volumes.CSIClass(one.Class, all.Items)
@@ -37,6 +36,7 @@ func chooseRestoringClass(ctx context.Context, c client.Reader, one *Claim) erro
 		return step.RefuseWith(create, reasons.Claim, "StorageClass %q of claim %s names an in-tree provisioner, through which Kubernetes restores no snapshot, "+
 			"and driver %q has no class with the same settings; a cluster admin can create one with:", one.Class.Name, one.PVC.Name, class.Provisioner)
 	}
-	one.Class, one.Planned.StorageClass = class, class.Name
+	one.Class = class
+	s.reshape(one, class.Name, one.Driver())
 	return nil
 }

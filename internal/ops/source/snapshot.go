@@ -50,7 +50,7 @@ func (s snapshotData) Choose(ctx context.Context, one *Claim) error {
 	if _, err := snapshots.Handle(snapshot, content, target); err != nil {
 		return step.Refuse(reasons.Source, "%v", err)
 	}
-	if err := chooseRestoringClass(ctx, s.c, one); err != nil {
+	if err := s.chooseRestoringClass(ctx, one); err != nil {
 		return err
 	}
 	one.Planned.VolumeSnapshot = snapshot.Name
