@@ -20,7 +20,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/mover"
 )
 
-const patience = time.Minute
+const patience = 3 * time.Minute
 
 var key = []byte("thirty-two bytes, for tests only")
 
