@@ -51,8 +51,8 @@ func wantSameBytes(t testing.TB, source, target string) {
 
 func TestBlockFinalSendsOnlyTheChunksThatDiffer(t *testing.T) {
 	t.Parallel()
-	const size = 17<<20 + 512
-	s := newBlockSwap(t, size, 18<<20)
+	const size = 9<<20 + 512
+	s := newBlockSwap(t, size, 10<<20)
 	overwrite(t, s.source, 0, make([]byte, chunk))
 	check := s.start().job(moverapi.Check)
 	check.Empty = []string{"data"}
@@ -60,7 +60,7 @@ func TestBlockFinalSendsOnlyTheChunksThatDiffer(t *testing.T) {
 	if got := s.warm(); got.TotalFiles != 1 || got.TotalBytes != size || got.Pass == 1 && got.Bytes != size-chunk {
 		t.Errorf("progress = %+v, want one file of %d bytes, all sent but the chunk of zeros", got, size)
 	}
-	overwrite(t, s.source, 9<<20, make([]byte, chunk))
+	overwrite(t, s.source, 5<<20, make([]byte, chunk))
 	overwrite(t, s.source, size-4, []byte("tail"))
 	if got := s.run(moverapi.Final).Bytes; got != chunk+512 {
 		t.Errorf("Final sent %d bytes, want %d", got, chunk+512)

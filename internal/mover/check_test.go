@@ -80,7 +80,7 @@ func TestHolesAndHardLinksTakeNoRoomAndNoFileIsHeldTwice(t *testing.T) {
 	t.Parallel()
 	s := newSwap(t)
 	s.mount(s.target, "tmpfs", "size=4m")
-	shell(t, s.source, "head -c 3000000 /dev/urandom >big; ln big link; truncate -s 20M holes; echo end >>holes")
+	shell(t, s.source, "head -c 3000000 /dev/urandom >big; ln big link; truncate -s 5M holes; echo end >>holes")
 	s.start().succeed(s.checkEmpty())
 	s.warm()
 	s.run(moverapi.Check)

@@ -5,6 +5,7 @@ package mover_test
 import (
 	"os"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
@@ -89,13 +90,17 @@ func TestWriteInTheSameSecondIsCopiedFromAFileSystemThatKeepsSeconds(t *testing.
 	s := newSwap(t)
 	s.mountCoarse(s.source)
 	s.start()
-	ctime := func() string { return shell(t, s.source, "stat -c %z a") }
-	eventually(t, "a pass between two writes of one second", func() bool {
+	write := func() time.Time {
 		ok(t, os.WriteFile(s.source+"/a", noise(10), 0o644))
-		before := ctime()
+		info, err := os.Stat(s.source + "/a")
+		ok(t, err)
+		return info.ModTime()
+	}
+	eventually(t, "a pass between two writes of one second", func() bool {
+		earlier, first := write(), time.Time{}
+		eventually(t, "the start of a second", func() bool { first = write(); return first.After(earlier) })
 		s.warm()
-		overwrite(t, s.source+"/a", 0, noise(10))
-		return ctime() == before
+		return write().Equal(first)
 	})
 	s.run(moverapi.Final)
 	s.wantSame("./lost+found")

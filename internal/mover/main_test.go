@@ -3,6 +3,7 @@
 package mover_test
 
 import (
+	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -35,6 +36,10 @@ func TestMain(m *testing.M) {
 		}
 		_ = file.Close()
 		os.Exit(command.Main("ordinal-mover", "", &mover.Program{Listener: listener}))
+	}
+	// Most of these tests wait for a clock or a disk, so more of them can run than there are cores.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		panic(err)
 	}
 	os.Exit(m.Run())
 }

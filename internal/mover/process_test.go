@@ -50,11 +50,11 @@ func TestRestartedMoverTrustsNothingOnTheTarget(t *testing.T) {
 	}
 }
 
-// startSlowPass returns a job that is in the middle of a pass which would take minutes.
+// startSlowPass returns a job that is in the middle of a pass which would take over a minute.
 func (s *swap) startSlowPass() moverapi.Job {
-	ok(s.t, os.WriteFile(s.source+"/big", noise(30<<20), 0o644))
+	ok(s.t, os.WriteFile(s.source+"/big", noise(8<<20), 0o644))
 	job := s.job(moverapi.Warm)
-	job.BytesPerSecond = 200_000
+	job.BytesPerSecond = 100_000
 	status := s.until(job, func(status moverapi.Status) bool { return status.Progress.Bytes > 0 && s.rsyncCount(s.target) > 1 })
 	if status.State != moverapi.Working || status.Progress.BytesPerSecond > 3*job.BytesPerSecond {
 		s.t.Fatalf("status = %+v, want a pass that keeps to its limit", status)
