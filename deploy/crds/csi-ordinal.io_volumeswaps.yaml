@@ -619,6 +619,13 @@ spec:
                           description: Cold is set if a volume cannot be mounted twice,
                             so that all is copied after the member has stopped.
                           type: boolean
+                        hostPaths:
+                          description: HostPaths names the claims whose present volume
+                            is a hostPath.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
                         movers:
                           description: Movers are the pods that have been created
                             since then.

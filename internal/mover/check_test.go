@@ -150,3 +150,27 @@ func TestCheckFindsThatRsyncIsMissing(t *testing.T) {
 	s.path = os.DevNull
 	s.start().refuse(s.job(moverapi.Check), moverapi.Broken, "no rsync on its PATH")
 }
+
+func TestDataMustFitTheNamedSizeEvenWhereTheTargetHasRoom(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t).start()
+	shell(t, s.source, "head -c 5000 /dev/urandom >a; ln a b; truncate -s 1G hole")
+	sized := func(size int64) moverapi.Job {
+		job := s.job(moverapi.Check)
+		job.Sizes = map[string]int64{"data": size}
+		return job
+	}
+	s.refuse(sized(4999), moverapi.NoRoom, "take 5000 bytes")
+	s.succeed(sized(5000))
+}
+
+func TestEmptySourceIsRefusedOnlyIfItMustHaveData(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t).start()
+	s.run(moverapi.Final)
+	for _, task := range []moverapi.Task{moverapi.Check, moverapi.Final} {
+		job := s.job(task)
+		job.Filled = []string{"data"}
+		s.refuse(job, moverapi.NoData, "is empty")
+	}
+}

@@ -75,6 +75,10 @@ func (j *jobs) start(job moverapi.Job) *run {
 	if previous != nil && reflect.DeepEqual(previous.job, job) {
 		return previous
 	}
+	// A request that was delayed must not start another pass over a target that has been verified.
+	if previous != nil && previous.job.Task == moverapi.Final && job.Task != moverapi.Final && job.Round <= previous.job.Round {
+		return previous
+	}
 	ctx, cancel := context.WithCancel(j.tasks.ctx)
 	next := &run{job: job, cancel: cancel, state: moverapi.Working, settled: make(chan struct{}), ended: make(chan struct{})}
 	j.present = next

@@ -112,3 +112,16 @@ func TestWriteThatTheTargetsDiskHasLostFailsEveryLaterJob(t *testing.T) {
 		shell(t, s.folder, "mount -o remount,size=20m thin")
 	}
 }
+
+func TestLateRequestStartsNoPassOverAVerifiedTarget(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t).start()
+	shell(t, s.source, "echo data >a")
+	final := s.job(moverapi.Final)
+	verified := s.succeed(final)
+	late := final
+	late.Task = moverapi.Warm
+	if after := s.succeed(late); after.Pass != verified.Pass {
+		t.Errorf("the mover is at pass %d, after it has verified pass %d", after.Pass, verified.Pass)
+	}
+}

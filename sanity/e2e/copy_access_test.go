@@ -63,9 +63,9 @@ func TestCopyIsRefusedBeforeAnythingStopsIfPacketsAreDropped(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSwapScene(t, wrapped)
 			s.startMemberOn("n2")
-			lab(t, "node", node, "nft", fmt.Sprintf("add table ip policy; add chain ip policy forward { type filter hook forward priority 0; }; "+
-				"add rule ip policy forward iifname eth0 tcp dport %d drop", moverapi.Port))
-			t.Cleanup(func() { lab(t, "node", node, "nft", "delete table ip policy") })
+			lab(t, "node", node, "nft", fmt.Sprintf("add table ip movers; add chain ip movers forward { type filter hook forward priority 0; }; "+
+				"add rule ip movers forward iifname eth0 tcp dport %d drop", moverapi.Port))
+			t.Cleanup(func() { lab(t, "node", node, "nft", "delete table ip movers") })
 			s.wantRefusedUndisturbed([]string{"--zone", zoneB, "--method", "copy"}, "(Network)", "NetworkPolicy", strconv.Itoa(moverapi.Port))
 		})
 	}

@@ -25,6 +25,7 @@ var (
 func init() {
 	maps.Copy(copyCases, map[string]func(*testing.T){
 		"LocalToLocal":     localVolumeMovesToAnAvailableOne,
+		"UnfinishedCopy":   unfinishedCopyIsNeverHandedOut,
 		"HostPath":         hostPathMovesFromTheNamedNode,
 		"OtherDriver":      volumeMovesToAnotherDriverInPlace,
 		"RefusedRestore":   refusedRestoreBecomesACopy,
@@ -58,6 +59,32 @@ func localVolumeMovesToAnAvailableOne(t *testing.T) {
 	})
 }
 
+func unfinishedCopyIsNeverHandedOut(t *testing.T) {
+	s := newSwapScene(t, bare)
+	s.createLocalPV("n2")
+	s.create(setOn("n2", s.localClass()))
+	first, _ := s.logAt("/data/log").await()
+	s.kubectl("exec", "db-0", "--", "dd", "if=/dev/urandom", "of=/data/large", "bs=1M", "count=6")
+	target, _ := s.createLocalPV("n3")
+	s.ordinal("move", "db-0", "--node", "n3", "--bandwidth-limit=4Ki", "--wait=false")
+	s.awaitSwap("copies", func(status v1alpha1.SwapStatus) bool {
+		return len(status.Members) > 0 && status.Members[0].Copy.Progress.Pass > 0
+	})
+	s.ordinal("undo", "db-0")
+	s.wantNothingLeft()
+
+	said, err := s.try("restore", "db-0", "--from-volume", target)
+	if err == nil {
+		t.Fatal("the member was given the unfinished copy")
+	}
+	wantSaid(t, said, "UNFINISHED")
+	explained, _, err := ordinal("", "explain", "--namespace", s.namespace, "pv/"+target)
+	if err != nil || !strings.Contains(explained, "UNFINISHED") || strings.Contains(explained, "--from-volume") {
+		t.Errorf("explain says %s%v, want a warning and no way to the member", explained, err)
+	}
+	s.wantUndisturbed(writerOf(first))
+}
+
 func hostPathMovesFromTheNamedNode(t *testing.T) {
 	s := newSwapScene(t, bare)
 	s.createLocalPV("n2", func(pv *corev1.PersistentVolume) {
@@ -70,6 +97,17 @@ func hostPathMovesFromTheNamedNode(t *testing.T) {
 	to := []string{"--class", bare.name(), "--zone", zoneB}
 	s.wantRefusedUndisturbed(to, "name that node with --from-node")
 	s.wantRefusedUndisturbed(append(to, "--from-node", "n1"), "pod db-0 is on node n2")
+
+	s.kubectl("scale", "statefulset", "db", "--replicas=0")
+	s.kubectl("wait", "--for=delete", "pod/db-0", "--timeout", patience.String())
+	said, err := s.try("move", append([]string{"db-0", "--from-node", "n1"}, to...)...)
+	if err == nil {
+		t.Fatal("the member was given the empty folder of the wrong node")
+	}
+	wantSaid(t, said, "its folder is empty", "it is not on n1")
+	s.delete("volumeswaps", "--all")
+	s.kubectl("scale", "statefulset", "db", "--replicas=1")
+
 	log.moveAndUndo(append(to, "--from-node", "n2"), func(string) {
 		// From now on only the PV can bring the member back to its data.
 		s.kubectl("patch", "statefulset", "db", "--patch", `{"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}}`)

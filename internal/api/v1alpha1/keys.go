@@ -70,6 +70,9 @@ const VolumeLabel = Group + "/volume"
 // KeepAnnotation is, on a PV, the controller's account of why it has changed the PV's reclaim policy, as JSON.
 const KeepAnnotation = Group + "/keep"
 
+// UnfinishedCopyAnnotation is, on a PV, the name of the swap that has begun to copy data to it, until that copy is verified.
+const UnfinishedCopyAnnotation = Group + "/unfinished-copy"
+
 // What says, on a swap's snapshot, when it is deleted.
 const (
 	// KeptUntilAnnotation is when its time is up. A snapshot without this annotation is never deleted.

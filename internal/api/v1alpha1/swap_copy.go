@@ -25,6 +25,10 @@ type MemberCopy struct {
 	// Cold is set if a volume cannot be mounted twice, so that all is copied after the member has stopped.
 	// +optional
 	Cold bool `json:"cold,omitempty"`
+	// HostPaths names the claims whose present volume is a hostPath.
+	// +listType=atomic
+	// +optional
+	HostPaths []string `json:"hostPaths,omitempty"`
 	// AsMember is set if the movers run as the member's user, and not as root.
 	// +optional
 	AsMember bool `json:"asMember,omitempty"`

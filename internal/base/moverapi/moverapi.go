@@ -33,7 +33,7 @@ const (
 )
 
 // Job is what the sender is to be doing. Sending the same job again only asks for its status.
-// Any other job ends the present one first.
+// Any other job ends the present one first, except that only Final may follow Final within a round.
 type Job struct {
 	Task Task `json:"task"`
 	// Round tells a job from an earlier one of the same task, whose result no longer counts.
@@ -42,6 +42,8 @@ type Job struct {
 	Receiver string `json:"receiver,omitempty"`
 	// Empty names the targets that Check must find empty.
 	Empty []string `json:"empty,omitempty"`
+	// Filled names the file sources that must not be empty.
+	Filled []string `json:"filled,omitempty"`
 	// Sizes has the bytes that a file volume's data must fit in, by its name. Some storage enforces no size itself.
 	Sizes map[string]int64 `json:"sizes,omitempty"`
 	// VerifyAll makes Final compare the contents of every file.
@@ -96,6 +98,8 @@ const (
 	Unownable Cause = "Unownable"
 	// NotEmpty means that a target in [Job.Empty] has data.
 	NotEmpty Cause = "NotEmpty"
+	// NoData means that a source in [Job.Filled] is empty.
+	NoData Cause = "NoData"
 	// Unreachable means that the sender cannot reach the receiver.
 	Unreachable Cause = "Unreachable"
 	// Differs means that the verification has found a difference.

@@ -30,13 +30,19 @@ func (r *run) putBack(ctx context.Context) error {
 			return err
 		}
 	}
-	failure.KeepNew = r.newVolumeFacts(len(lost) > 0).mustKeep()
+	outOfReach, err := r.copyOutlivesItsSource(ctx)
+	if err != nil {
+		return err
+	}
+	failure.KeepNew = r.newVolumeFacts(len(lost) > 0 || outOfReach).mustKeep()
 	r.status.Switching = false // so that a member that starts now is not stopped again
 	if err := r.Save(ctx); err != nil {
 		return err
 	}
-	// A mover may keep the member from its volume, but one that does not go must not keep the member down.
 	podsLeft := r.Pods().RemoveAll(ctx)
+	if podsLeft != nil && r.coldSenderIsLeaving(ctx) {
+		return podsLeft
+	}
 	if err := r.workload.Release(ctx); err != nil {
 		return err
 	}
@@ -221,7 +227,7 @@ func (r *run) releaseNew(ctx context.Context, planned *v1alpha1.SwapClaim) error
 		case keptAside:
 			note.Claim.Namespace, note.Claim.Name, note.NamespaceUID = r.swap.Namespace, planned.Name, r.namespace.UID
 			r.setAside(planned)(pv, note)
-			if copied := r.status.Member(planned.Member).Copy; copied != nil && copied.Stage != v1alpha1.CopyVerified {
+			if retention.CheckWhole(pv, note) != nil {
 				r.warn("PV "+pv.Name+" has an UNFINISHED copy of claim "+planned.Name,
 					", so it is kept from other claims. Never restore from it. To use it again, empty it, and create the PV anew.")
 			}

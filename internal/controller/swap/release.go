@@ -48,7 +48,7 @@ func (r *run) checkOnlyMoverHas(ctx context.Context, planned *v1alpha1.SwapClaim
 		return err
 	}
 	copied := r.status.Member(planned.Member).Copy
-	if copied.Cold {
+	if copied.Cold && !copied.Written { // its sender has yet to mount the volume
 		return r.awaitRelease(ctx, pv)
 	}
 	hold, err := r.Ledger.Hold(ctx, ledger.HoldKey{Volume: volumes.HeldUnder(pv), Kind: v1alpha1.MountHold})

@@ -53,9 +53,15 @@ var known = map[string]Profile{
 		SeparateVolumes: true,
 		Source:          "ceph/ceph-csi at 52fcb7b: internal/cephfs/controllerserver.go, internal/cephfs/core/volume.go",
 	},
+	// Each publish mounts the device itself, and Linux refuses a read-only mount beside a writable one.
 	"csi.hetzner.cloud": {
-		SeparateVolumes: true, DetachFences: true, NeverStages: true,
-		Source: "hetznercloud/csi-driver at 53ead0b: internal/driver/controller.go, internal/driver/node.go",
+		SeparateVolumes: true, DetachFences: true, NeverStages: true, MountsOnce: true,
+		Source: "hetznercloud/csi-driver at 53ead0b: internal/driver/controller.go, internal/driver/node.go, internal/volumes/mount.go",
+	},
+	// A read-only publish makes the device read-only for every pod.
+	"linstor.csi.linbit.com": {
+		MountsOnce: true,
+		Source:     "piraeusdatastore/linstor-csi at 44aa98a: pkg/client/linstor.go",
 	},
 	// The interval is the cloud's, and the issue quotes the cloud's refusal.
 	"dobs.csi.digitalocean.com": {
@@ -94,9 +100,9 @@ var known = map[string]Profile{
 	},
 }
 
-// topoLVM runs under its present name or its older one.
+// topoLVM runs under its present name or its older one. It mounts as Hetzner's driver does.
 var topoLVM = Profile{
-	SeparateVolumes: true, SnapshotsOutliveVolume: true, NeverStages: true,
+	SeparateVolumes: true, SnapshotsOutliveVolume: true, NeverStages: true, MountsOnce: true,
 	Source: "topolvm/topolvm at 83e3dce: internal/driver/controller.go, internal/driver/node.go, " +
 		"docs/proposals/thin-snapshots-restore.md",
 }

@@ -21,7 +21,7 @@ type Profile struct {
 	SnapshotsOutliveVolume bool
 	// NeverStages is true if a volume is fully unmounted, and so flushed, when its pod has ended.
 	NeverStages bool
-	// MountsOnce is true if the driver refuses a second pod on a volume, even on the same node.
+	// MountsOnce is true if the driver cannot mount a volume read-only for a second pod on the same node.
 	MountsOnce bool
 	// DeletesTopFolder is true if deleting the volume in the folder a/b may delete all of a.
 	DeletesTopFolder bool

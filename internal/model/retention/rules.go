@@ -42,6 +42,17 @@ func CheckNamespace(pv *corev1.PersistentVolume, note *Note, namespace *corev1.N
 	}
 }
 
+// CheckWhole refuses a PV that has only a part of a volume's data. note may be nil.
+func CheckWhole(pv *corev1.PersistentVolume, note *Note) error {
+	swap, marked := pv.Annotations[v1alpha1.UnfinishedCopyAnnotation]
+	// A PV that a later swap has taken from its claim has been in use since.
+	if !marked || (note != nil && note.ReplacedBy != "" && note.ReplacedBy != swap) {
+		return nil
+	}
+	return fmt.Errorf("PV %s has an UNFINISHED copy, which swap %s began, so it may lack files; if you know better, remove its annotation %s",
+		pv.Name, swap, v1alpha1.UnfinishedCopyAnnotation)
+}
+
 // AllowArgs are those of the kubectl command with which a cluster admin lets a PV go into namespace.
 func AllowArgs(pv, namespace string) []string {
 	return []string{"annotate", "--overwrite", "volumerecord", pv, v1alpha1.AllowNamespaceAnnotation + "=" + namespace}

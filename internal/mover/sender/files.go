@@ -94,6 +94,9 @@ func (f *files) plan(ctx context.Context, p pass) (plan tree.Plan, err error) {
 	}
 	source := f.view.Listing
 	p.meter.found(source.Totals())
+	if p.filled && len(source) == 1 {
+		return plan, fail.With(moverapi.NoData, "its folder is empty")
+	}
 	if err := source.CheckWithin(f.root, p.size); err != nil {
 		return plan, err
 	}

@@ -20,7 +20,9 @@ type pass struct {
 	// limit is shared by the volumes, and is nil for no limit.
 	limit *rate.Limiter
 	// size is what the data must fit in, or zero.
-	size      int64
+	size int64
+	// filled is set if the source must not be empty.
+	filled    bool
 	verifyAll bool
 }
 

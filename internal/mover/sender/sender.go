@@ -141,7 +141,7 @@ func (s *Sender) oneSource(ctx context.Context, job moverapi.Job, volume *source
 		volume.forget()
 		volume.epoch = p.Epoch
 	}
-	p.meter, p.size = &volume.meter, job.Sizes[volume.name]
+	p.meter, p.size, p.filled = &volume.meter, job.Sizes[volume.name], slices.Contains(job.Filled, volume.name)
 	err = do(volume.copier, ctx, p)
 	if err != nil && fail.Of(err).Cause == moverapi.Differs {
 		volume.forget()

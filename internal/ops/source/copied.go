@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/storage/volume"
@@ -79,6 +80,7 @@ func (s copiedData) Check(ctx context.Context, members []*Member) (found Finding
 			return found, err
 		}
 		m.Planned.Copy = &v1alpha1.MemberCopy{SourceNode: node, Cold: why != ""}
+		m.Planned.Copy.HostPaths = sift.Map(sift.Only(m.Claims, isHostPath), func(one *Claim) string { return one.PVC.Name })
 		if why != "" {
 			found.Warnings = append(found.Warnings, fmt.Sprintf("%s, so ALL data is copied while %s is down. Raise --deadline if that may take longer.", why, m.Planned.Name))
 		}
@@ -91,11 +93,16 @@ func (s copiedData) Check(ctx context.Context, members []*Member) (found Finding
 	return found, nil
 }
 
+func onNode(pod *corev1.Pod) bool { return pod != nil && pod.Spec.NodeName != "" }
+
 // sourceNode is where the member's present volumes are read: beside its pod, if that has a node.
 func (s copiedData) sourceNode(m *Member) (string, error) {
 	named := s.swap.Spec.From.Data().Node
-	if m.Pod != nil && m.Pod.Spec.NodeName != "" {
+	if onNode(m.Pod) {
 		return m.Pod.Spec.NodeName, checkNamedNode(m.Pod, named)
+	}
+	if one := sift.First(m.Claims, isHostPath); one != nil && named == "" && len(m.OldNodes) > 1 {
+		return "", needsNode(one.PV)
 	}
 	nodes := sift.Only(m.OldNodes, func(node *corev1.Node) bool { return lifecycle.NodeReady(node) && (named == "" || named == node.Name) })
 	switch {
@@ -123,6 +130,10 @@ func (s copiedData) whyCold(ctx context.Context, m *Member) (string, error) {
 	for _, one := range m.Claims {
 		if slices.Contains(one.PVC.Spec.AccessModes, corev1.ReadWriteOncePod) {
 			return fmt.Sprintf("claim %s is ReadWriteOncePod", one.PVC.Name), nil
+		}
+		// Kubelet mounts a local device once for all pods, and read-only if the first pod asks for that.
+		if local := one.PV.Spec.Local; local != nil && (local.FSType != nil || strings.HasPrefix(local.Path, "/dev/")) && !lifecycle.PodReady(m.Pod) {
+			return fmt.Sprintf("PV %s is a local device, which a mover must not be the first to mount", one.PV.Name), nil
 		}
 		name := volumes.HeldUnder(one.PV).Driver
 		driver, err := lookup.Profile(ctx, s.c, name)

@@ -5,9 +5,13 @@ import (
 	"context"
 	"errors"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/tools"
 )
@@ -23,7 +27,13 @@ func (s copiedData) Prepare(ctx context.Context, r Run) error {
 	if err := s.eachMember(ctx, r, (*copier).warm); err != nil {
 		return err
 	}
-	return step.Each(ctx, s.swap, s.tieHostPath)
+	return step.Each(ctx, s.swap, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		pod, err := lookup.Find[corev1.Pod](ctx, s.c, s.swap.Namespace, planned.Member)
+		if err != nil || (s.swap.Status.Member(planned.Member).Copy.Cold && !onNode(pod)) {
+			return err // nothing has shown yet that the node has the data
+		}
+		return s.tieHostPath(ctx, planned)
+	})
 }
 
 // StillPrepared is false once a mover is lost or has failed, or the member's pod has left the sender's node.
@@ -36,7 +46,10 @@ func (s copiedData) StillPrepared(ctx context.Context, r Run) (bool, error) {
 }
 
 func (s copiedData) Copy(ctx context.Context, r Run) error {
-	return s.eachMember(ctx, r, (*copier).finish)
+	if err := s.eachMember(ctx, r, (*copier).finish); err != nil {
+		return err
+	}
+	return step.Each(ctx, s.swap, s.tieHostPath)
 }
 
 func (s copiedData) Spoil(Run) {
@@ -118,14 +131,40 @@ func (c *copier) write(ctx context.Context, movers addresses, task moverapi.Task
 	if err := c.run.Save(ctx); err != nil {
 		return err
 	}
+	if err := c.markUnfinished(ctx, true); err != nil {
+		return err
+	}
 	return c.await(ctx, movers, task)
+}
+
+// markUnfinished says on the new PVs themselves whether they can be trusted, since a PV may outlive its swap.
+func (c *copier) markUnfinished(ctx context.Context, unfinished bool) error {
+	for _, name := range c.member.ClaimNames {
+		pv, err := step.NeedVolume(ctx, c.c, c.swap.Status.Claim(name).NewVolume)
+		if err != nil {
+			return err
+		}
+		err = lookup.Patch(ctx, c.c, pv, func() {
+			delete(pv.Annotations, v1alpha1.UnfinishedCopyAnnotation)
+			if unfinished {
+				metav1.SetMetaDataAnnotation(&pv.ObjectMeta, v1alpha1.UnfinishedCopyAnnotation, c.swap.Name)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // finish returns nil once the stopped member's data is on its new volumes. It replaces no mover:
 // a new one would have to read everything again while the member is down.
 func (c *copier) finish(ctx context.Context) error {
 	if c.state.Stage == v1alpha1.CopyVerified {
-		return nil
+		if err := c.markUnfinished(ctx, false); err != nil {
+			return err
+		}
+		return c.checkNodes(ctx) // a dead node would never confirm that its mover has gone
 	}
 	node, err := c.sourceNode()
 	if err != nil {
@@ -144,13 +183,16 @@ func (c *copier) finish(ctx context.Context) error {
 		return err
 	}
 	c.state.Stage = v1alpha1.CopyVerified
-	return c.run.Save(ctx)
+	if err := c.run.Save(ctx); err != nil {
+		return err
+	}
+	return c.markUnfinished(ctx, false)
 }
 
 // sourceNode is that of the member's pod, or else the one that was planned.
 func (c *copier) sourceNode() (string, error) {
 	pod := c.member.Pod
-	if pod == nil || pod.Spec.NodeName == "" {
+	if !onNode(pod) {
 		return c.state.SourceNode, nil
 	}
 	return pod.Spec.NodeName, checkNamedNode(pod, c.swap.Spec.From.Data().Node)
@@ -166,5 +208,8 @@ func (c *copier) restart(ctx context.Context, why string) error {
 	if err := c.run.Save(ctx); err != nil {
 		return err
 	}
-	return cmp.Or(c.run.Pods().Remove(ctx, c.earlierMovers()), error(step.Waiting("new movers for %s, since %s", c.member.Name, why)))
+	if err := c.run.Pods().Remove(ctx, c.earlierMovers()); err != nil {
+		return err
+	}
+	return step.Waiting("new movers for %s, since %s", c.member.Name, why)
 }

@@ -33,6 +33,10 @@ func (c *copier) job(movers addresses, task moverapi.Task) moverapi.Job {
 		Task: task, Round: c.swap.Status.Round, Receiver: movers.receiver, VerifyAll: data.Verify == v1alpha1.VerifyFull, BytesPerSecond: limit.Value(),
 		Sizes: map[string]int64{},
 	}
+	// Kubelet creates a missing folder, so the wrong node shows an empty one. Beside its pod, a mover sees what the member does.
+	if !onNode(c.member.Pod) {
+		job.Filled = c.state.HostPaths
+	}
 	for _, claim := range c.swap.Status.Claims {
 		if size, named := data.Sizes[claim.Name]; named {
 			quantity := size.Quantity()
@@ -108,6 +112,8 @@ func (c *copier) refusal(failure *moverapi.Failure) error {
 		reason, fix = reasons.Network, allowTraffic
 	case moverapi.Differs:
 		reason, fix = reasons.CopyDiffers, "see that nothing but the member writes to its volumes, and try again"
+	case moverapi.NoData:
+		reason, fix = reasons.Source, "name the node that has the data with --from-node, since it is not on "+c.state.SourceNode
 	case moverapi.NotEmpty:
 		reason, fix = reasons.SharedStorage, "its PV is left as it is; empty or delete that PV, and try again"
 		if claim != nil && claim.NewVolume != nil {

@@ -16,6 +16,12 @@ func unlocated(pv *corev1.PersistentVolume) bool {
 	return pv.Spec.HostPath != nil && pv.Spec.NodeAffinity == nil
 }
 
+func isHostPath(one *Claim) bool { return one.PV.Spec.HostPath != nil }
+
+func needsNode(pv *corev1.PersistentVolume) error {
+	return step.Refuse(reasons.Source, "PV %q is a hostPath volume that is not tied to one node, so any node may have its data; name that node with --from-node", pv.Name)
+}
+
 // locateHostPath plans an unlocated PV as one on the node that the swap names.
 func (s copiedData) locateHostPath(ctx context.Context, one *Claim) (err error) {
 	if !unlocated(one.PV) {
@@ -29,7 +35,7 @@ func (s copiedData) locateHostPath(ctx context.Context, one *Claim) (err error) 
 func (s copiedData) hostPathAffinity(ctx context.Context, pv *corev1.PersistentVolume) (*corev1.VolumeNodeAffinity, error) {
 	name := s.swap.Spec.From.Data().Node
 	if name == "" {
-		return nil, step.Refuse(reasons.Source, "PV %q is a hostPath volume with no node affinity, so any node may have its data; name that node with --from-node", pv.Name)
+		return nil, needsNode(pv)
 	}
 	var nodes corev1.NodeList
 	if err := s.c.List(ctx, &nodes); err != nil {
@@ -45,16 +51,12 @@ func (s copiedData) hostPathAffinity(ctx context.Context, pv *corev1.PersistentV
 	return nil, step.Refuse(reasons.NoNode, "node %q, which --from-node names, does not exist or lacks the label %s", name, corev1.LabelHostname)
 }
 
-// tieHostPath gives an unlocated PV its node before the member stops. Otherwise a member that is put back, or undone,
+// tieHostPath gives an unlocated PV its node, once that is known to have the data. Otherwise a member that is put back, or undone,
 // could start on another node, in an empty folder.
 func (s copiedData) tieHostPath(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	pv, err := step.NeedVolume(ctx, s.c, &planned.OldVolume)
 	if err != nil || !unlocated(pv) {
 		return err
-	}
-	// Kubelet creates a missing folder, so the wrong node shows an empty one.
-	if copied := s.swap.Status.Member(planned.Member).Copy; !copied.Cold && copied.Progress.TotalFiles == 0 {
-		return step.Refuse(reasons.Source, "the folder of PV %q is empty on node %s; name the node that has its data with --from-node", pv.Name, copied.SourceNode)
 	}
 	affinity, err := s.hostPathAffinity(ctx, pv)
 	if err != nil {

@@ -111,7 +111,7 @@ func checkFree(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume
 		return step.Refuse(reasons.Source, "PV %q does not exist; if it was kept, it has expired", name)
 	}
 	note, err := retention.Read(pv)
-	if err != nil {
+	if err := cmp.Or(err, retention.CheckWhole(pv, note)); err != nil {
 		return step.Refuse(reasons.Source, "%v", err)
 	}
 	if ref := pv.Spec.ClaimRef; ref != nil && ref.UID != "" {

@@ -101,11 +101,13 @@ func (p Pods) Dial(ctx context.Context) (*moverapi.Client, error) {
 
 // RemoveAll returns nil once the swap has no pod and no Secret.
 func (p Pods) RemoveAll(ctx context.Context) error {
-	if !p.Swap.Status.HasPods {
+	status := &p.Swap.Status
+	if !status.HasPods && status.Step != v1alpha1.StepPutBack { // an older controller drops the field, and puts the swap back
 		return nil
 	}
 	pods, err := p.List(ctx)
-	if err != nil {
+	status.HasPods = status.HasPods || len(pods) > 0
+	if err != nil || !status.HasPods {
 		return err
 	}
 	if err := p.Remove(ctx, pods); err != nil {
@@ -114,7 +116,7 @@ func (p Pods) RemoveAll(ctx context.Context) error {
 	if err := deleteSecret(ctx, p.Client, p.Swap); err != nil {
 		return err
 	}
-	p.Swap.Status.HasPods = false
+	status.HasPods = false
 	return nil
 }
 

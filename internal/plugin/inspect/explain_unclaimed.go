@@ -48,6 +48,9 @@ func (e explainer) unclaimedFinding(v *volume) finding {
 
 // offerReturn gives a volume back to its member by a restore, and to anything else by a claim.
 func (e explainer) offerReturn(f *finding, v *volume) {
+	if retention.CheckWhole(v.PV, v.Note) != nil {
+		return
+	}
 	m := e.MemberNamed(v.Member)
 	if m == nil || sift.Named(e.Claims, v.ClaimName) == nil {
 		e.offerClaim(f, v)

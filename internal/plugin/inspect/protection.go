@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
@@ -31,6 +32,11 @@ func (s subject) remarks() []string {
 func remarks(v *volume) []string {
 	var all []string
 	add := func(format string, args ...any) { all = append(all, "PV "+v.PVName+" "+fmt.Sprintf(format, args...)) }
+	if v.PV != nil && v.Claim == nil {
+		if err := retention.CheckWhole(v.PV, v.Note); err != nil {
+			all = append(all, err.Error()+".")
+		}
+	}
 	if v.Pinned {
 		add("is pinned by the annotation %s, so csi-ordinal never deletes it.", v1alpha1.PinAnnotation)
 	}
