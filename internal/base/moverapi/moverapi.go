@@ -13,7 +13,7 @@ const (
 	Port = 8873
 	// JobPath takes a PUT of a [Job] and answers with its [Status].
 	JobPath = "/v1/job"
-	// WaitParameter, on JobPath, holds the answer back while the job is Working, for LongestWait at most.
+	// WaitParameter holds the answer of JobPath back while the job is Working, for LongestWait at most.
 	WaitParameter = "wait"
 	// LongestWait bounds a request with WaitParameter.
 	LongestWait = 2 * time.Second
@@ -109,7 +109,7 @@ const (
 )
 
 // Failure is why a job has failed.
-type Failure struct {
+type Failure struct { //nolint:errname // it is a part of the answer first, and an error only within the mover
 	Cause Cause `json:"cause"`
 	// Volume is the name of the volume, if the failure is about one.
 	Volume string `json:"volume,omitempty"`

@@ -9,6 +9,8 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
+	"github.com/csi-ordinal/csi-ordinal/internal/mover/fail"
 	"github.com/csi-ordinal/csi-ordinal/internal/mover/receiver"
 	"github.com/csi-ordinal/csi-ordinal/internal/mover/rsync"
 	"github.com/csi-ordinal/csi-ordinal/internal/mover/tree"

@@ -83,6 +83,14 @@ func (s copiedData) eachMember(ctx context.Context, r Run, do func(*copier, cont
 
 // warm returns nil once all is copied that can be while the member runs.
 func (c *copier) warm(ctx context.Context) error {
+	err := c.tryWarm(ctx)
+	if lost, is := errors.AsType[lostError](err); is {
+		return c.restart(ctx, string(lost))
+	}
+	return err
+}
+
+func (c *copier) tryWarm(ctx context.Context) error {
 	node, err := c.sourceNode()
 	if err != nil {
 		return err
@@ -90,12 +98,10 @@ func (c *copier) warm(ctx context.Context) error {
 	if node != c.state.SourceNode {
 		// A sender that stayed behind would keep the volumes from the member's new node.
 		c.state.SourceNode = node
-		return c.restart(ctx, "its pod keeps changing its node")
+		return lostError("its pod has changed its node")
 	}
 	movers, err := c.start(ctx, !c.state.Cold)
-	if lost, is := errors.AsType[lostError](err); is {
-		return c.restart(ctx, string(lost))
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	if c.state.Stage == "" {
@@ -117,7 +123,7 @@ func (c *copier) check(ctx context.Context, movers addresses) error {
 	// An NFS server may squash root, and still serve the member's own user.
 	if refused, is := errors.AsType[*step.RefusedError](err); is && refused.Reason == reasons.Files && !c.state.AsMember && tools.HasUser(c.member.Next.Pod) {
 		c.state.AsMember = true
-		return c.restart(ctx, refused.Message)
+		return lostError(refused.Message)
 	} else if err != nil {
 		return err
 	}
@@ -174,12 +180,12 @@ func (c *copier) finish(ctx context.Context) error {
 		return step.Refuse(reasons.Mover, "pod %s went to node %s just as it was stopped, and its mover is on node %s; try again", c.member.Name, node, c.state.SourceNode)
 	}
 	movers, err := c.start(ctx, true)
-	if lost, is := errors.AsType[lostError](err); is {
-		return step.Refuse(reasons.Mover, "%s, while %s was down; try again", lost, c.member.Name)
-	} else if err != nil {
-		return err
+	if err == nil {
+		err = c.write(ctx, movers, moverapi.Final)
 	}
-	if err := c.write(ctx, movers, moverapi.Final); err != nil {
+	if lost, is := errors.AsType[lostError](err); is {
+		return step.Refuse(reasons.Mover, "the final pass over %s has broken off, since %s; try again", c.member.Name, lost)
+	} else if err != nil {
 		return err
 	}
 	c.state.Stage = v1alpha1.CopyVerified

@@ -40,7 +40,7 @@ type copier struct {
 // addresses are those of a member's movers. receiver is empty if one pod does both ends.
 type addresses struct{ sender, receiver string }
 
-// lostError says how a mover was lost.
+// lostError says why a member's movers have to be replaced.
 type lostError string
 
 func (e lostError) Error() string { return string(e) }

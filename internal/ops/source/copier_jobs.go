@@ -38,7 +38,8 @@ func (c *copier) job(movers addresses, task moverapi.Task) moverapi.Job {
 		job.Filled = c.state.HostPaths
 	}
 	for _, claim := range c.swap.Status.Claims {
-		if size, named := data.Sizes[claim.Name]; named {
+		// After warm passes, measuring the data again would only add to the downtime.
+		if size, named := data.Sizes[claim.Name]; named && (task != moverapi.Final || c.state.Cold) {
 			quantity := size.Quantity()
 			job.Sizes[claim.Name] = quantity.Value()
 		}
@@ -68,6 +69,8 @@ func (c *copier) await(ctx context.Context, movers addresses, task moverapi.Task
 		BytesPerSecond: p.BytesPerSecond, FinalPassMilliseconds: p.FinalPass.Milliseconds(),
 	}
 	switch {
+	case status.Failure != nil && c.hasWorked() && slices.Contains([]moverapi.Cause{moverapi.Unreachable, moverapi.Broken}, status.Failure.Cause):
+		return lostError(status.Failure.Message)
 	case status.Failure != nil:
 		return c.refusal(status.Failure)
 	case status.State == moverapi.Done:
@@ -81,12 +84,18 @@ func (c *copier) await(ctx context.Context, movers addresses, task moverapi.Task
 	return step.Waiting(awaited[task], c.member.Name).Until(func(context.Context) bool { return over.Load() })
 }
 
+// hasWorked tells whether the movers have passed their check. After that, silence is a crash that kubelet has yet to report, and no NetworkPolicy.
+func (c *copier) hasWorked() bool { return c.state.Stage != "" }
+
 func (c *copier) whySilent(cause error) error {
 	if c.state.SilentSince == nil {
 		c.state.SilentSince = new(metav1.NowMicro())
 	}
 	if time.Since(c.state.SilentSince.Time) < c.run.Patience() {
 		return step.Waiting("the mover of %s to answer", c.member.Name)
+	}
+	if c.hasWorked() {
+		return lostError("the sending mover has stopped answering")
 	}
 	return step.Refuse(reasons.Network, "the controller cannot reach the mover of %s (%v); %s", c.member.Name, cause, allowTraffic)
 }

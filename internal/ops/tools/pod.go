@@ -80,6 +80,7 @@ func (p Pod) build(swap *v1alpha1.VolumeSwap, image string) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: ownMeta(swap, p.Name), Spec: corev1.PodSpec{
 		RestartPolicy:                corev1.RestartPolicyNever,
 		AutomountServiceAccountToken: new(false),
+		DNSPolicy:                    corev1.DNSDefault,
 		EnableServiceLinks:           new(false),
 		ImagePullSecrets:             p.Member.Spec.ImagePullSecrets,
 		Containers: []corev1.Container{{
@@ -154,9 +155,9 @@ func (p Pod) place(spec *corev1.PodSpec) {
 	spec.Containers[0].Resources.Requests = requests
 }
 
-// withLimits is for a namespace whose quota counts limits.
+// withLimits is for a namespace whose quota counts limits. The memory is enough for about a million files.
 func withLimits(pod *corev1.Pod) *corev1.Pod {
 	limited := pod.DeepCopy()
-	limited.Spec.Containers[0].Resources.Limits = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1"), corev1.ResourceMemory: resource.MustParse("1Gi")}
+	limited.Spec.Containers[0].Resources.Limits = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1"), corev1.ResourceMemory: resource.MustParse("2Gi")}
 	return limited
 }
