@@ -39,7 +39,7 @@ func TestThirdPodCannotReadFromOrWriteToAMover(t *testing.T) {
 	eventually(t, "the third pod has failed to write to the receiver", func() error {
 		status, err := stranger.Wait(t.Context(), moverAddress(third), moverapi.Job{Task: moverapi.Final, Receiver: moverAddress(&receiver)})
 		if err == nil && (status.Failure == nil || status.Failure.Cause != moverapi.Unreachable) {
-			err = fmt.Errorf("its job is %s: %v", status.State, status.Failure)
+			err = fmt.Errorf("its job is %+v", status)
 		}
 		return err
 	})

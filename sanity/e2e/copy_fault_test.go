@@ -27,7 +27,7 @@ type heldCopy struct {
 	old   volume
 	move  func() (string, error)
 	// frozen is the receiver's process while the test has it stopped.
-	frozen int
+	frozen *os.Process
 }
 
 var heldSteps = []v1alpha1.Step{v1alpha1.StepPrepare, v1alpha1.StepStop, v1alpha1.StepCopy}
@@ -43,7 +43,7 @@ func holdCopyAt(t *testing.T, step v1alpha1.Step) *heldCopy {
 	args := []string{"move", "db-0", "--namespace", s.namespace, "--yes", "--timeout=10m", "--zone", zoneB, "--method", "copy"}
 	if step == v1alpha1.StepPrepare {
 		s.kubectl("exec", "db-0", "--", "dd", "if=/dev/urandom", "of=/data/large", "bs=1M", "count=6")
-		args = append(args, "--bandwidth-limit=4Ki")
+		args = append(args, "--bandwidth-limit=512Ki")
 	}
 	h.move = sync.OnceValues(func() (string, error) {
 		out, report, err := ordinal("", args...)
@@ -54,16 +54,23 @@ func holdCopyAt(t *testing.T, step v1alpha1.Step) *heldCopy {
 		h.awaitSwap("copies", func(status v1alpha1.SwapStatus) bool {
 			return len(status.Members) > 0 && status.Members[0].Copy.Progress.Pass > 0
 		})
+		h.freezeReceiver()
 		return h
 	}
 	h.awaitSwap("stops db-0", func(status v1alpha1.SwapStatus) bool { return status.Stopped != nil })
 	if step == v1alpha1.StepCopy {
-		h.frozen = s.pid("ordinal-mover", h.mover("receive").UID)
-		must(t, syscall.Kill(h.frozen, syscall.SIGSTOP))
+		h.freezeReceiver()
 		h.letMemberEnd()
 		h.awaitSwap("makes its final pass", func(status v1alpha1.SwapStatus) bool { return status.Step == v1alpha1.StepCopy })
 	}
 	return h
+}
+
+func (h *heldCopy) freezeReceiver() {
+	var err error
+	h.frozen, err = os.FindProcess(h.pid("ordinal-mover", h.mover("receive").UID))
+	must(h.t, err)
+	must(h.t, h.frozen.Signal(syscall.SIGSTOP))
 }
 
 func (s *scene) awaitSwap(what string, pass func(v1alpha1.SwapStatus) bool) {
@@ -97,8 +104,8 @@ func (h *heldCopy) letMemberEnd() {
 func (h *heldCopy) wantEnd() {
 	h.letMemberEnd()
 	must(h.t, os.RemoveAll(h.stored("volumes", h.old.id, "data", "large")))
-	if h.frozen != 0 {
-		_ = syscall.Kill(h.frozen, syscall.SIGCONT) // it may have been killed
+	if h.frozen != nil {
+		_ = h.frozen.Signal(syscall.SIGCONT) // it may have been killed
 	}
 	said, err := h.move()
 	h.t.Log(said)
