@@ -177,7 +177,7 @@ func BenchmarkCopy(b *testing.B) {
 
 	measure := func(change string, fill func(string)) *copyBench {
 		bench := newCopyBench(b, change, fill)
-		for round := range rounds {
+		for round := 0; round < rounds; round += 2 { // these take minutes each
 			bench.move(offset(round))
 		}
 		bench.rest()

@@ -29,7 +29,7 @@ func scan(ctx context.Context, root string, expected int, known map[Inode]*Entry
 		root: root, known: known, listing: make(Listing, 0, expected+expected/16),
 		names: map[Inode]string{}, buffer: make([]byte, longestAttribute),
 	}
-	if err := s.add(ctx, unix.AT_FDCWD, root+"/.", Root); err != nil {
+	if err := s.visit(ctx, unix.AT_FDCWD, root+"/.", Root); err != nil {
 		return nil, err
 	}
 	if len(s.listing) == 0 {
@@ -46,8 +46,8 @@ type scanner struct {
 	buffer  []byte
 }
 
-// add lists the entry called name in the open folder parent, and all below it.
-func (s *scanner) add(ctx context.Context, parent int, name, path string) error {
+// visit lists the entry called name in the open folder parent, and all below it.
+func (s *scanner) visit(ctx context.Context, parent int, name, path string) error {
 	entry, err := s.describe(parent, name, path)
 	switch {
 	case vanished(err), path == name && belongsToStorage(parent, name):
@@ -87,7 +87,7 @@ func (s *scanner) addChildren(ctx context.Context, parent int, name, path string
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := s.add(ctx, descriptor, child, prefix+child); err != nil {
+		if err := s.visit(ctx, descriptor, child, prefix+child); err != nil {
 			return err
 		}
 	}
