@@ -24,6 +24,8 @@ type Disk struct {
 	Writes []Write
 	// Corrupt makes a pod crash-loop.
 	Corrupt bool
+	// Unfinished is set from a mover's first write to the end of a final pass.
+	Unfinished bool
 }
 
 // Work is something that a test can hold up.
@@ -66,6 +68,7 @@ type backend struct {
 	tries   map[types.UID]tries
 	// unflushed has, by volume, the writes that only a node's memory holds.
 	unflushed map[string][]Write
+	killed    map[types.UID]bool
 }
 
 func newBackend(quirks Driver) *backend {
@@ -73,7 +76,7 @@ func newBackend(quirks Driver) *backend {
 		quirks: quirks, volumes: map[string]*Disk{}, snapshots: map[string]*Disk{},
 		acknowledged: map[string][]Write{}, mounts: map[types.UID]*mount{}, held: map[Work]int{},
 		folders: map[string]string{}, origins: map[string]string{}, lastCut: map[string]time.Time{},
-		tries: map[types.UID]tries{}, unflushed: map[string][]Write{},
+		tries: map[types.UID]tries{}, unflushed: map[string][]Write{}, killed: map[types.UID]bool{},
 	}
 }
 
@@ -95,6 +98,13 @@ func (b *backend) Acknowledged(claim string) []Write {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.Clip(b.acknowledged[claim])
+}
+
+// Harms lists what has been done to volumes so far that fails the test when it ends.
+func (b *backend) Harms() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.harms)
 }
 
 // Hold keeps work from finishing until release is called.

@@ -1,5 +1,5 @@
 // Package fakenode is for tests. It gives a real control plane, with its controller manager and
-// scheduler, stand-ins for what needs a machine: kubelets, a provisioner and a snapshotter, over
+// scheduler, stand-ins for what needs a machine: kubelets, movers, a provisioner and a snapshotter, over
 // a backend in memory. Each test has a [World] of its own, so that tests share one cluster.
 package fakenode
 

@@ -24,6 +24,8 @@ func (w *World) syncPod(ctx context.Context, pod *corev1.Pod) error {
 		return w.stopPod(ctx, pod)
 	case podEnded(pod):
 		return nil
+	case w.wasKilled(pod.UID):
+		return w.reportKilled(ctx, pod)
 	case w.mounted(pod.UID):
 	case w.holds(Starting):
 		return errLater
@@ -86,11 +88,23 @@ func (w *World) mountPod(ctx context.Context, pod *corev1.Pod) error {
 			w.AddVolume(Disk{ID: id})
 		}
 		m.volumes[claim.Name] = id
-		if !slices.Contains(pv.Spec.AccessModes, corev1.ReadWriteMany) {
+		if volume.PersistentVolumeClaim.ReadOnly {
+			m.readOnly = append(m.readOnly, id)
+		} else if !slices.Contains(pv.Spec.AccessModes, corev1.ReadWriteMany) {
 			m.exclusive = append(m.exclusive, id)
 		}
 	}
-	return w.mount(pod.UID, m)
+	if !isMover(pod) {
+		return w.mount(pod.UID, m)
+	}
+	var err error
+	if m.mover, err = w.startMover(ctx, pod, m.volumes); err != nil {
+		return err
+	}
+	if err = w.mount(pod.UID, m); err != nil {
+		m.mover.stop()
+	}
+	return err
 }
 
 func (w *World) stopPod(ctx context.Context, pod *corev1.Pod) error {
@@ -130,6 +144,9 @@ func (w *World) report(ctx context.Context, pod *corev1.Pod, phase corev1.PodPha
 		ready = corev1.ConditionTrue
 	}
 	pod.Status.Phase, pod.Status.ContainerStatuses = phase, nil
+	if ip := w.podIP(pod.UID); ip != "" {
+		pod.Status.PodIP, pod.Status.PodIPs = ip, []corev1.PodIP{{IP: ip}}
+	}
 	pod.Status.Conditions = append(
 		slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady }),
 		corev1.PodCondition{Type: corev1.PodReady, Status: ready, LastTransitionTime: metav1.Now()})

@@ -2,6 +2,7 @@ package fakenode
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -13,6 +14,10 @@ type mount struct {
 	volumes map[string]string
 	// exclusive lists the IDs that are for one node at a time.
 	exclusive []string
+	// readOnly lists the IDs that the pod cannot write to.
+	readOnly []string
+	// mover is set for a swap's own pod, which acknowledges no writes.
+	mover *mover
 }
 
 func (b *backend) mounted(pod types.UID) bool {
@@ -32,10 +37,15 @@ func (b *backend) mount(pod types.UID, m *mount) error {
 	for _, id := range m.exclusive {
 		for _, other := range b.mounts {
 			for _, mounted := range other.volumes {
-				if mounted == id && other.node != m.node {
+				if mounted == id && other.node != m.node && !slices.Contains(other.readOnly, id) {
 					b.harms = append(b.harms, fmt.Sprintf("volume %q was mounted on both %q and %q", id, other.node, m.node))
 				}
 			}
+		}
+	}
+	for claim, id := range m.volumes {
+		if m.mover == nil && b.volumes[id].Unfinished {
+			b.harms = append(b.harms, fmt.Sprintf("a pod started on volume %q of claim %q, which is an unfinished copy", id, claim))
 		}
 	}
 	b.mounts[pod] = m
@@ -54,6 +64,9 @@ func (b *backend) unmount(pod types.UID) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.acknowledge(pod, b.held[Unstaging] == 0)
+	if m := b.mounts[pod]; m != nil && m.mover != nil {
+		m.mover.stop()
+	}
 	delete(b.mounts, pod)
 }
 
@@ -62,6 +75,9 @@ func (b *backend) acknowledge(pod types.UID, flush bool) bool {
 	m := b.mounts[pod]
 	if m == nil {
 		return false
+	}
+	if m.mover != nil {
+		return true
 	}
 	for _, id := range m.volumes {
 		if b.volumes[id] == nil || b.volumes[id].Corrupt {

@@ -36,7 +36,7 @@ type World struct {
 }
 
 // NewWorld has a node in each of the zones a, b and c. The test fails if a volume is deleted
-// or overwritten while it is mounted, or is mounted on two nodes.
+// or overwritten while it is mounted, or is mounted on two nodes, or if a member starts on an unfinished copy.
 func (c *Cluster) NewWorld(t testing.TB, driver Driver) *World {
 	t.Helper()
 	c.mu.Lock()
@@ -60,9 +60,7 @@ func (c *Cluster) NewWorld(t testing.TB, driver Driver) *World {
 		w.AddNode(zone, zone)
 	}
 	t.Cleanup(func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		for _, harm := range w.harms {
+		for _, harm := range w.Harms() {
 			t.Error(harm)
 		}
 	})
@@ -83,6 +81,14 @@ func (w *World) AddNode(name, zone string) {
 	node.Status.Capacity = node.Status.Allocatable
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 	w.Create(node, registered)
+}
+
+// AddClass adds a StorageClass like the world's first, and returns its full name.
+func (w *World) AddClass(name string) string {
+	w.t.Helper()
+	class := w.quirks.class(w.Namespace+"-"+name, w.Driver)
+	w.Create(class)
+	return class.Name
 }
 
 // Cordon keeps new pods off a node, given by its full name.
