@@ -50,10 +50,11 @@ type promise struct {
 
 // note is what a PV's annotation says. It is decoded here, so that the product's reading of it plays no part.
 type note struct {
-	Until     *time.Time
-	For       v1alpha1.Duration
-	Swap      *struct{ Name string }
-	Probation *struct {
+	Until      *time.Time
+	For        v1alpha1.Duration
+	Swap       *struct{ Name string }
+	LeftBehind bool
+	Probation  *struct {
 		Until   time.Time
 		KeepFor v1alpha1.Duration
 	}
@@ -175,8 +176,11 @@ func (p *promises) switched(swap *v1alpha1.VolumeSwap, claim v1alpha1.SwapClaim)
 
 	volumes := p.storage.Volumes()
 	copied, known := volumes[p.volumes[to]]
-	if !swap.Spec.From.Current || !known {
+	if !swap.Spec.From.Data().Current || !known {
 		return
+	}
+	if copied.Unfinished {
+		p.broken = append(p.broken, fmt.Sprintf("%s gave the member PV %s, which is an unfinished copy", swap.Name, to))
 	}
 	if err := stage.StartsWith(copied, volumes[p.volumes[from]].Writes); err != nil {
 		p.broken = append(p.broken, fmt.Sprintf("%s said that PV %s is a copy of PV %s, but %v", swap.Name, to, from, err))

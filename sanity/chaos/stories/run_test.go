@@ -46,11 +46,16 @@ type run struct {
 	ownClaims []client.Object
 	// quotaFull is set while the user's quota allows no new claim.
 	quotaFull bool
+	// otherClass is where a copy may go, and moversLost counts the movers that were killed or deleted.
+	otherClass string
+	moversLost int
 
 	mu sync.Mutex
 	// changed is when a pod, claim, PV or swap of the scene last changed, and expiry when the next PVs are due.
 	changed, expiry time.Time
 	known           map[string]*corev1.PersistentVolume
+	// scratch has the PVs that have been behind a scratch claim.
+	scratch map[string]bool
 	// swaps are the user's, oldest first, as they were last stored.
 	swaps []*v1alpha1.VolumeSwap
 	brake brake
@@ -58,17 +63,17 @@ type run struct {
 
 // result is what a run has seen.
 type result struct {
-	story    story
-	checked  int
-	outcomes []string
-	broken   []string
+	story               story
+	checked, moversLost int
+	outcomes            []string
+	broken              []string
 }
 
 // tell runs a story up to its first broken promise.
 func tell(t *testing.T, s story) result {
 	r := &run{
 		Scene: cluster.NewScene(t, s.driver.Driver, s.replicas), story: s, t: t,
-		ordinal: s.replicas - 1, known: map[string]*corev1.PersistentVolume{},
+		ordinal: s.replicas - 1, known: map[string]*corev1.PersistentVolume{}, scratch: map[string]bool{},
 	}
 	r.begin()
 	found := result{story: s}
@@ -76,13 +81,17 @@ func tell(t *testing.T, s story) result {
 		e.do(r)
 		r.settle()
 		found.checked, found.broken = r.promises.check()
-		if found.broken != nil {
+		found.broken = slices.Concat(found.broken, r.Harms(), r.leftovers())
+		if i == len(s.events) {
+			found.broken = append(found.broken, r.leftoverVolumes()...)
+		}
+		if len(found.broken) > 0 {
 			found.story.events = s.events[:min(i+1, len(s.events))]
 			t.Errorf("%s\nafter this story: %s", strings.Join(found.broken, "\n"), found.story)
 			break
 		}
 	}
-	found.outcomes = r.outcomes()
+	found.outcomes, found.moversLost = r.outcomes(), r.moversLost
 	return found
 }
 
@@ -91,6 +100,9 @@ func (r *run) begin() {
 	r.DB.UID, r.DB.Spec.PodManagementPolicy, r.DB.Spec.PersistentVolumeClaimRetentionPolicy = "", r.order, &r.retention
 	if r.keepFor {
 		r.DB.Annotations = map[string]string{v1alpha1.KeepForAnnotation: setKeepFor}
+	}
+	if r.tools {
+		r.otherClass = r.AddClass("other")
 	}
 	r.claims = r.ClaimsOf(r.ordinal)
 	r.promises = newPromises(r, r.claims)
@@ -139,6 +151,7 @@ func (r *run) hear(object any, gone bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.known[pv.Name] = pv
+	r.scratch[pv.Name] = r.scratch[pv.Name] || isScratch(pv)
 	if gone {
 		delete(r.known, pv.Name)
 	}

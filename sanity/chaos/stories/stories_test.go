@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode/product"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/chaos"
 )
@@ -31,10 +32,26 @@ type teller struct {
 }
 
 func TestWhatIsSaidToBeKeptCanBeRead(t *testing.T) {
-	tellers := make([]teller, chaos.Size(24, 500))
+	tellStories(t, randomTellers(chaos.Size(24, 500), false), false)
+}
+
+func TestCopiesLoseNothingAndLeaveNothing(t *testing.T) {
+	product.InstallTools(t, cluster.Cluster)
+	tellStories(t, append([]teller{
+		{"mover-lost-early", func(*testing.T) story { return interruptedCopy(whileCopying) }},
+		{"mover-lost-late", func(*testing.T) story { return interruptedCopy(pause{step: v1alpha1.StepCopy, writes: 0}) }},
+	}, randomTellers(chaos.Size(6, 300), true)...), true)
+}
+
+func randomTellers(count int, tools bool) []teller {
+	tellers := make([]teller, count)
 	for i := range tellers {
-		tellers[i] = teller{fmt.Sprintf("story-%03d", i), func(t *testing.T) story { return newStory(chaos.Rand(t)) }}
+		tellers[i] = teller{fmt.Sprintf("story-%03d", i), func(t *testing.T) story { return newStory(chaos.Rand(t), tools) }}
 	}
+	return tellers
+}
+
+func tellStories(t *testing.T, tellers []teller, tools bool) {
 	var results []*result
 	for wave := range slices.Chunk(tellers, waveSize) {
 		results = append(results, tellAll(t, wave)...)
@@ -47,6 +64,7 @@ func TestWhatIsSaidToBeKeptCanBeRead(t *testing.T) {
 			continue
 		}
 		told, checked = told+1, checked+found.checked
+		counts["movers lost"] += found.moversLost
 		for _, outcome := range found.outcomes {
 			counts[outcome]++
 		}
@@ -57,7 +75,11 @@ func TestWhatIsSaidToBeKeptCanBeRead(t *testing.T) {
 	}
 	chaos.Report(t, "%d stories; swaps: %d switched, %d put back, %d refused, %d unfinished; %d promises; %d stories broke one",
 		told, counts["switched"], counts["put back"], counts["refused"], counts["unfinished"], checked, len(finds))
-	if told == len(tellers) && (counts["switched"] == 0 || counts["put back"] == 0 || checked == 0) {
+	if tools {
+		chaos.Report(t, "copies among those: %d switched, %d put back, %d unfinished; %d movers killed or deleted",
+			counts["copy switched"], counts["copy put back"], counts["copy unfinished"], counts["movers lost"])
+	}
+	if told == len(tellers) && ((tools && counts["copy switched"] == 0) || counts["switched"] == 0 || counts["put back"] == 0 || checked == 0) {
 		t.Error("the stories did not get far enough to show anything")
 	}
 	if told == 1 && len(finds) == 1 {

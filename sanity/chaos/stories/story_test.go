@@ -4,6 +4,7 @@ package stories
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -60,7 +61,9 @@ type story struct {
 	retention appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy
 	// keepFor puts that annotation into the set's manifest.
 	keepFor bool
-	events  []event
+	// tools is set if the cluster has the tools image, so that a move can copy.
+	tools  bool
+	events []event
 }
 
 // event is one thing that happens. An event that does not apply when its time comes is passed over.
@@ -83,13 +86,23 @@ const (
 type pause struct {
 	step   v1alpha1.Step
 	writes int
+	// awaitsCopy also ends the step's writes once the movers have begun to write.
+	awaitsCopy bool
 }
 
-func (p pause) String() string { return fmt.Sprintf("up to write %d of %s", p.writes, p.step) }
+// whileCopying comes while the member still runs.
+var whileCopying = pause{step: v1alpha1.StepPrepare, writes: math.MaxInt, awaitsCopy: true}
+
+func (p pause) String() string {
+	if p.awaitsCopy {
+		return "up to the first pass"
+	}
+	return fmt.Sprintf("up to write %d of %s", p.writes, p.step)
+}
 
 func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-func newStory(random *rand.Rand) story {
+func newStory(random *rand.Rand, tools bool) story {
 	const retain, remove = appsv1.RetainPersistentVolumeClaimRetentionPolicyType, appsv1.DeletePersistentVolumeClaimRetentionPolicyType
 	s := story{
 		driver:    oneOf(random, drivers...),
@@ -97,6 +110,7 @@ func newStory(random *rand.Rand) story {
 		order:     oneOf(random, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement),
 		retention: appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenDeleted: retain, WhenScaled: retain},
 		keepFor:   random.IntN(3) == 0,
+		tools:     tools,
 	}
 	if !s.driver.fragile {
 		s.retention.WhenDeleted, s.retention.WhenScaled = oneOf(random, retain, remove), oneOf(random, retain, remove)
@@ -108,6 +122,9 @@ func newStory(random *rand.Rand) story {
 	verbs := []verb{oneOf(random, restore, move, move, moveEmpty)}
 	if random.IntN(4) == 0 {
 		verbs = append(verbs, oneOf(random, restore, move, moveEmpty, undo, undo, undo))
+	}
+	if tools && random.IntN(4) > 0 { // the other swaps mount on trial, or fall back on a copy
+		verbs[0] = oneOf(random, copies...)
 	}
 	if slices.Contains(verbs, restore) || s.driver.SnapshotsDieWithVolume {
 		s.events = append(s.events, event{"take a snapshot", (*run).snapshot})
@@ -136,13 +153,19 @@ func (s *story) addSwap(random *rand.Rand, chosen verb) {
 	}
 	// Half of the pauses are on the border between two steps.
 	writes := func() int { return oneOf(random, 0, random.IntN(12)) }
-	at := pause{oneOf(random, steps...), writes()}
+	at := pause{step: oneOf(random, steps...), writes: writes()}
+	if slices.Contains(copies, chosen) {
+		at = pauseInCopy(random, at)
+	}
 	s.events = append(s.events, event{
 		fmt.Sprintf("%s --keep-for %s, %s", chosen, keepFor, at), func(r *run) { r.startSwap(chosen, keepFor, at) },
 	})
+	if s.tools {
+		s.add(random, random.IntN(2), moverFaults)
+	}
 	s.add(random, oneOf(random, 0, 1, 1, 1, 2), slices.Concat(disruptions, disruptions, disruptions, others))
 	if random.IntN(3) == 0 {
-		back := pause{v1alpha1.StepPutBack, writes()}
+		back := pause{step: v1alpha1.StepPutBack, writes: writes()}
 		s.events = append(s.events, event{fmt.Sprint("cancel, ", back), func(r *run) { r.cancelSwap(back) }})
 		s.add(random, random.IntN(2), slices.Concat(disruptions, others))
 	}
@@ -164,8 +187,8 @@ func (s story) without(places ...int) story {
 
 func (s story) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s; replicas: %d, %s, whenDeleted: %s, whenScaled: %s, keep-for: %t",
-		s.driver.name, s.replicas, s.order, s.retention.WhenDeleted, s.retention.WhenScaled, s.keepFor)
+	fmt.Fprintf(&text, "%s; replicas: %d, %s, whenDeleted: %s, whenScaled: %s, keep-for: %t, tools: %t",
+		s.driver.name, s.replicas, s.order, s.retention.WhenDeleted, s.retention.WhenScaled, s.keepFor, s.tools)
 	for i, e := range s.events {
 		fmt.Fprintf(&text, "\n%2d. %s", i+1, e.name)
 	}

@@ -23,11 +23,14 @@ type brake struct {
 	reached, on bool
 }
 
-// stops tells whether to refuse a write that comes while the swap is at step.
-func (b *brake) stops(step v1alpha1.Step) bool {
+// stops tells whether to refuse a write that comes while the swap has this status.
+func (b *brake) stops(status v1alpha1.SwapStatus) bool {
+	step := status.Step
 	if b.step == "" {
 		return false
 	}
+	written := slices.ContainsFunc(status.Members, func(m v1alpha1.SwapMember) bool { return m.Copy != nil && m.Copy.Written })
+	b.on = b.on || (b.awaitsCopy && written)
 	b.reached = b.reached || step == b.step
 	if b.reached {
 		b.on = b.on || b.writes == 0 || step != b.step
@@ -47,7 +50,7 @@ func (r *run) latest() *v1alpha1.VolumeSwap {
 // relay applies the brake, and hears what the controller says in a swap's status.
 func (r *run) relay(w stage.Write, send func() bool) bool {
 	r.mu.Lock()
-	refused := r.brake.stops(r.latest().Status.Step)
+	refused := r.brake.stops(r.latest().Status)
 	r.mu.Unlock()
 	if refused {
 		return false
@@ -108,6 +111,8 @@ func (r *run) startSwap(chosen verb, keepFor v1alpha1.Duration, at pause) {
 		swap.Spec.From.Current, swap.Spec.To = true, r.otherZone()
 	case moveEmpty:
 		swap.Spec.From.Empty, swap.Spec.To = true, r.otherZone()
+	case copyToZone, copyToClass, shrink:
+		r.askForCopy(chosen, &swap.Spec)
 	case undo:
 		if len(earlier) == 0 || earlier[len(earlier)-1].Status.Switched == nil {
 			return
@@ -172,7 +177,7 @@ func (r *run) takesItsFolder(name string) bool {
 	return folderOf(pv) == name && pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain
 }
 
-// outcomes has a word for each swap.
+// outcomes has a word for each swap, and one more for each copy.
 func (r *run) outcomes() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -189,6 +194,9 @@ func (r *run) outcomes() []string {
 		}
 		r.t.Logf("%s: %s at %s: %s", swap.Name, outcome, swap.Status.Step, swap.Outcome().Message)
 		all = append(all, outcome)
+		if swap.Status.Method == v1alpha1.ByCopy {
+			all = append(all, "copy "+outcome)
+		}
 	}
 	return all
 }
