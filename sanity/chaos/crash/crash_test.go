@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode/product"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/chaos"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
@@ -34,14 +35,27 @@ type tally struct {
 }
 
 func TestControllerIsKilledAtEveryWrite(t *testing.T) {
+	killAtWrites(t, stories, func(all []point) []point { return all[:min(4, len(all))] })
+}
+
+func TestControllerIsKilledAtEveryWriteOfACopy(t *testing.T) {
+	product.InstallTools(t, cluster.Cluster)
+	killAtWrites(t, copyStories, func(all []point) []point {
+		// With so few points, one that is missed by timing would be too many.
+		return slices.DeleteFunc(all, func(p point) bool { return byTiming.MatchString(p.write) })[:2]
+	})
+}
+
+// killAtWrites tries every point of each story. The short form tries only those that sample picks from the shuffled points.
+func killAtWrites(t *testing.T, stories []story, sample func([]point) []point) {
 	random, program := chaos.Rand(t), build(t, process.Bug{})
-	tallies := rehearse(t, program)
+	tallies := rehearse(t, program, stories)
 	for _, one := range tallies {
 		for _, write := range one.writes {
 			one.chosen = append(one.chosen, point{write: write}, point{write: write, after: true})
 		}
 		shuffle(one.chosen, random.Uint64())
-		one.chosen = one.chosen[:chaos.Size(min(4, len(one.chosen)), len(one.chosen))]
+		one.chosen = chaos.Size(sample(slices.Clone(one.chosen)), one.chosen)
 		one.left = slices.Clone(one.chosen)
 	}
 	// A kill can change the writes that follow it, so a point that was missed gets a run with fewer others.
@@ -74,7 +88,7 @@ func shuffle(points []point, salt uint64) {
 }
 
 // rehearse tells each story with no kill, and notes the writes that the controller makes.
-func rehearse(t *testing.T, program string) []*tally {
+func rehearse(t *testing.T, program string, stories []story) []*tally {
 	t.Helper()
 	var runs []*run
 	for _, story := range stories {

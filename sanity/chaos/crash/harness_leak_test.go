@@ -22,7 +22,9 @@ import (
 func (r *run) wantNoLeak() {
 	r.t.Helper()
 	r.WantTidy()
-	fakenode.Eventually(r.t, func() error { return errors.Join(r.leakedVolume(), r.leakedSnapshot(), r.unfinishedSwap()) })
+	fakenode.Eventually(r.t, func() error {
+		return errors.Join(r.leakedVolume(), r.leakedSnapshot(), r.leakedMover(), r.unfinishedSwap())
+	})
 }
 
 func (r *run) leakedVolume() error {
@@ -30,7 +32,7 @@ func (r *run) leakedVolume() error {
 	problems := []error{r.API.List(r.t.Context(), &pvs)}
 	var accounted []string
 	for _, pv := range pvs.Items {
-		if pv.Spec.StorageClassName != r.Namespace {
+		if !r.owns(&pv) {
 			continue
 		}
 		accounted = append(accounted, pv.Spec.CSI.VolumeHandle)
@@ -42,7 +44,7 @@ func (r *run) leakedVolume() error {
 			problems = append(problems, rig.Is("the state of bound "+pv.Name, record.Status.State, v1alpha1.Created))
 		case note.Kept() && note.Swap == nil:
 			problems = append(problems, rig.Is("the state of kept "+pv.Name, record.Status.State, v1alpha1.Kept))
-		case note != nil && note.LeftBehind && r.story.retain:
+		case note != nil && note.LeftBehind && (r.story.retain || pv.Name == r.spare()):
 			problems = append(problems, rig.Is("the state of retained "+pv.Name, record.Status.State, v1alpha1.LeftBehind))
 		default:
 			problems = append(problems, fmt.Errorf("PV %s is neither bound nor kept: %s, with the note %+v", pv.Name, pv.Status.Phase, note))
@@ -61,6 +63,14 @@ func (r *run) leakedSnapshot() error {
 		}
 	}
 	return rig.Is("the backend's snapshots", len(r.Snapshots()), len(all.Items))
+}
+
+func (r *run) leakedMover() error {
+	var pods corev1.PodList
+	var secrets corev1.SecretList
+	r.List(&pods, client.HasLabels{v1alpha1.MoverLabel})
+	r.List(&secrets, client.HasLabels{v1alpha1.MoverLabel})
+	return errors.Join(rig.Is("the movers", len(pods.Items), 0), rig.Is("their Secrets", len(secrets.Items), 0))
 }
 
 func (r *run) unfinishedSwap() error {

@@ -58,9 +58,12 @@ func (n *namer) name(w stage.Write) (name string, stored func()) {
 var (
 	volumeName = regexp.MustCompile(`pvc-[-0-9a-f]{36}`)
 	swapUID    = regexp.MustCompile(`-swap-[0-9a-f]{8}-`)
+	moverUID   = regexp.MustCompile(`ordinal-mover-[0-9a-f]{8}(-[-0-9a-f]{27})?`)
+	worldName  = regexp.MustCompile(`world-\d+`)
 )
 
 func (n *namer) general(text string) string {
+	text = worldName.ReplaceAllString(moverUID.ReplaceAllString(text, "mover"), "world")
 	return volumeName.ReplaceAllStringFunc(swapUID.ReplaceAllString(text, "-swap-"), func(name string) string {
 		if !slices.Contains(n.volumes, name) {
 			n.volumes = append(n.volumes, name)
@@ -95,7 +98,7 @@ func (n *namer) change(w stage.Write) string {
 // differences lists the paths, down to depth, at which two JSON values differ. A list counts as its last item.
 func differences(path string, a, b json.RawMessage, depth int) []string {
 	// These change by the clock, or by what else has happened.
-	if bytes.Equal(a, b) || slices.Contains([]string{"metadata.resourceVersion", "conditions", "deadline"}, path) {
+	if bytes.Equal(a, b) || slices.Contains([]string{"metadata.resourceVersion", "conditions", "deadline", "members.copy.progress"}, path) {
 		return nil
 	}
 	was, is := object(a), object(b)

@@ -124,7 +124,7 @@ func (r *run) thaw() {
 func (r *run) settled(ctx context.Context, all []corev1.PersistentVolume) error {
 	for _, pv := range all {
 		ref := pv.Spec.ClaimRef
-		if pv.Spec.StorageClassName != r.Namespace || ref == nil || ref.UID == "" {
+		if !r.owns(&pv) || ref == nil || ref.UID == "" {
 			continue
 		}
 		claim := &corev1.PersistentVolumeClaim{}
@@ -137,6 +137,10 @@ func (r *run) settled(ctx context.Context, all []corev1.PersistentVolume) error 
 		}
 	}
 	return nil
+}
+
+func (r *run) owns(pv *corev1.PersistentVolume) bool {
+	return pv.Spec.StorageClassName == r.Namespace || pv.Name == r.spare()
 }
 
 var errLostWrite = errors.New("an acknowledged write is on no volume")

@@ -28,6 +28,8 @@ type story struct {
 	tell func(*run) (check func())
 	// retain gives the class the reclaim policy Retain.
 	retain bool
+	// available sends a copy to a PV that was made by hand.
+	available bool
 }
 
 var (
