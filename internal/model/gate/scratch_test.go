@@ -112,6 +112,7 @@ func TestScratchVolumeNeedsEvidenceOfBeingSeparate(t *testing.T) {
 		"it has no other volume":       {nested("ns/a", "other/b", retain, true), yes},
 		"the class deletes anyway":     {nested("ns/a", "ns/b", remove, true), yes},
 		"a driver that spares it":      {nested("ns/a", "ns/b", retain, false), yes},
+		"a mover found files on it":    {func(r *request) { r.HadFiles, r.Profile.SeparateVolumes = true, true }, gate.SharedStorage},
 		"nothing was compared":         {func(r *request) { r.All = nil }, gate.SharedStorage},
 		"pinned":                       {func(r *request) { r.PV.Annotations = pinnedForGood }, gate.Pinned},
 		"one folder":                   {inFolder, gate.SharedStorage},

@@ -89,3 +89,19 @@ func TestOnlyOwnPartsOfAFailedSnapshotAreDeleted(t *testing.T) {
 		"never created":      {func(r *request) { r.Snapshot.UID = "" }, gate.NotOurs},
 	})
 }
+
+func TestRunningSwapDropsOnlyItsOwnSnapshotThatWasNeverTaken(t *testing.T) {
+	type request = gate.UncutSnapshot
+	check(t, func() request {
+		own := snapshot(v1alpha1.SwapLabel, "swap", "", "")
+		own.Status = nil
+		return request{Snapshot: own, Swap: "swap"}
+	}, map[string]row[request]{
+		"the driver has not answered": {func(*request) {}, yes},
+		"the driver has refused":      {func(r *request) { r.Snapshot.Status = &snapshotv1.VolumeSnapshotStatus{ReadyToUse: new(false)} }, yes},
+		"taken, and not ready yet":    {func(r *request) { r.Snapshot.Status = &snapshotv1.VolumeSnapshotStatus{CreationTime: &earlier} }, gate.Kept},
+		"ready":                       {func(r *request) { r.Snapshot.Status = &snapshotv1.VolumeSnapshotStatus{ReadyToUse: new(true)} }, gate.Kept},
+		"another swap's":              {func(r *request) { r.Swap = "other" }, gate.NotOurs},
+		"a user's, and no swap named": {func(r *request) { r.Snapshot.Labels, r.Swap = nil, "" }, gate.NotOurs},
+	})
+}

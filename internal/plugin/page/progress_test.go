@@ -28,3 +28,26 @@ func TestLogNamesEachStepOnceWithItsTimeAndOnlyWaitsThatLast(t *testing.T) {
 		t.Errorf("got:\n%swant:\n%s", log.String(), want)
 	}
 }
+
+func TestLogGetsFiguresNowAndThenAndAtTheEndOfTheirStep(t *testing.T) {
+	var log strings.Builder
+	now := time.Now()
+	p := page.Progress{Out: &log, Now: func() time.Time { return now }}
+	p.Show("Copying", "")
+	for _, shown := range []struct {
+		after   time.Duration
+		figures string
+	}{
+		{0, "1 file"}, {14 * time.Second, "2 files"}, {time.Second, "3 files"}, {time.Minute, "3 files"}, {0, "4 files"}, {time.Second, "5 files"},
+	} {
+		now = now.Add(shown.after)
+		p.Figures(shown.figures)
+	}
+	p.Show("Starting", "")
+	now = now.Add(20 * time.Second)
+	p.Draw()
+	p.End()
+	if want := "Copying...\n  1 file\n  3 files\n  4 files\n  5 files\n  took 1m16s\nStarting... 20s\n"; log.String() != want {
+		t.Errorf("got:\n%swant:\n%s", log.String(), want)
+	}
+}
