@@ -35,7 +35,9 @@ func hasClaimOfLikeName(u *tenant, _ *neighbour) {
 }
 
 func (u *tenant) pod(name string) *corev1.Pod {
-	return &corev1.Pod{ObjectMeta: u.Meta(name), Spec: *u.DB.Spec.Template.Spec.DeepCopy()}
+	pod := &corev1.Pod{ObjectMeta: u.Meta(name), Spec: *u.DB.Spec.Template.Spec.DeepCopy()}
+	pod.Spec.Containers[0].VolumeMounts = nil // only the set's own pods get its claims
+	return pod
 }
 
 func hasPodOfLikeName(u *tenant, _ *neighbour) {
