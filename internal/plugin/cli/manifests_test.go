@@ -33,3 +33,20 @@ func TestManifestsNamesABadFlag(t *testing.T) {
 	refused(t, run(t, "", "manifests", "--image", "a\nkind: Secret"), "--image")
 	refused(t, run(t, "", "manifests", "--image", image, "-n", "other"), "--namespace")
 }
+
+func TestManifestsAllowMoversOnlyWithAToolsImage(t *testing.T) {
+	plain := mustRun(t, "", "manifests", "--image", image).stdout
+	same(t, "whether the plain manifests name movers", strings.Contains(plain, "name: ordinal-movers"), false)
+	added, follows := strings.CutPrefix(mustRun(t, "", "manifests", "--image", image, "--tools-image", "registry.example/tools:v1").stdout, plain)
+	same(t, "whether the rest is unchanged", follows, true)
+	contains(t, added, `"registry.example/tools:v1"`)
+	var kinds []string
+	for _, object := range objects(t, strings.TrimPrefix(added, "---\n")) {
+		kinds = append(kinds, object.GetKind())
+	}
+	same(t, "whether a role is granted", slices.Contains(kinds, "ClusterRoleBinding"), true)
+	same(t, "whether a policy limits it", slices.Contains(kinds, "ValidatingAdmissionPolicyBinding"), true)
+	for _, bad := range []string{"", "a\nkind: Secret"} {
+		refused(t, run(t, "", "manifests", "--image", image, "--tools-image="+bad), "--tools-image")
+	}
+}

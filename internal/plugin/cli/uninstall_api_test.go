@@ -16,7 +16,7 @@ import (
 
 func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 	s := startCluster(t, testcluster.Options{ControllerManager: true}).scene(t)
-	s.ok(s.Apply(mustRun(t, "", "manifests", "--image", image).stdout))
+	s.ok(s.Apply(mustRun(t, "", "manifests", "--image", image, "--tools-image", image).stdout))
 	s.do("create", "namespace", "storage")
 	s.do("create", "serviceaccount", "disk", "-n", "storage")
 	// With no kubelet no pod gets ready, and a rolling update would wait for that.
@@ -74,12 +74,15 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 				contains(t, got.prose, bound)
 			}
 		}
+		if says == "go with the CRDs" {
+			contains(t, got.stdout, "--tools-image unused | kubectl delete")
+		}
 		s.follow(got)
 	}
 	same(t, "the kept PV, and the set's annotations", s.do("get", "pv/old", "sts/db", "-n", "storage", "-o", `jsonpath={range .items[*]}{.metadata.name}={.metadata.annotations.csi-ordinal\.io/auto-move};{end}`), "old=;db=;")
 	same(t, "notes and pins on PVs", s.do("get", "pv", "-o", `jsonpath={.items[*].metadata.annotations['csi-ordinal\.io/keep','csi-ordinal\.io/pin']}`), "")
 	same(t, "status", await("is not in this cluster").status, 0)
-	left := s.do("get", "-A", "-o", "yaml", "crds,namespaces,clusterroles,clusterrolebindings,validatingadmissionpolicies,csidrivers,daemonsets,deployments,pods")
+	left := s.do("get", "-A", "-o", "yaml", "crds,namespaces,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings,csidrivers,daemonsets,deployments,pods")
 	if strings.Contains(left, "ordinal") {
 		t.Errorf("something is left:\n%s", left)
 	}
