@@ -70,6 +70,9 @@ func unfinishedCopyIsNeverHandedOut(t *testing.T) {
 	s.awaitSwap("copies", func(status v1alpha1.SwapStatus) bool {
 		return len(status.Members) > 0 && status.Members[0].Copy.Progress.Pass > 0
 	})
+	if explained, _, _ := ordinal("", "explain", "--namespace", s.namespace, "db-0"); !strings.Contains(explained, "SwapRunning") || strings.Contains(explained, "ClaimShared") {
+		t.Errorf("explain says %s, want the swap, and no word against its mover", explained)
+	}
 	s.ordinal("undo", "db-0")
 	s.wantNothingLeft()
 

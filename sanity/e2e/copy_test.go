@@ -26,7 +26,10 @@ func localVolumeMovesToACSIClass(t *testing.T) {
 	s.createLocalPV("n2")
 	s.create(setOn("n2", s.localClass()))
 	s.logAt("/data/log").moveAndUndo([]string{"--class", wrapped.name(), "--zone", zoneB}, func(said string) {
-		wantSaid(t, said, "by copy, since", "pass ", " files")
+		wantSaid(t, said, "by copy, since", "downtime to expect", "is verified")
+		history, _, err := ordinal("", "history", "--namespace", s.namespace, "db-0")
+		must(t, err)
+		wantSaid(t, history, "which started as a verified copy")
 		s.wantNode("db-0", "n3")
 		s.wantClaim("data-db-0", "8Mi", wrapped.name())
 	})

@@ -32,7 +32,7 @@ func fill(v reflect.Value, name string) {
 	moment := time.Date(2100, 1, 2, 3, 4, 5, 6000, time.UTC)
 	for _, fixed := range []any{
 		metav1.NewTime(moment), metav1.NewMicroTime(moment), metav1.ConditionTrue, corev1.PersistentVolumeReclaimDelete,
-		v1alpha1.Duration("1h30m"), v1alpha1.StepPutBack, v1alpha1.LeftBehind,
+		v1alpha1.Duration("1h30m"), v1alpha1.StepPutBack, v1alpha1.LeftBehind, v1alpha1.ByCopy,
 	} {
 		if reflect.TypeOf(fixed) == v.Type() {
 			v.Set(reflect.ValueOf(fixed))

@@ -13,3 +13,6 @@ const (
 	Purged       = "Purged"
 	PurgeRefused = "PurgeRefused"
 )
+
+// Copied is the reason of the timeline entry of a volume that movers have filled.
+const Copied = "Copied"

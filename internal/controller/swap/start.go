@@ -107,6 +107,9 @@ func (r *run) noteInRecord(ctx context.Context, planned *v1alpha1.SwapClaim) err
 			record.Status.Source = source.SnapshotOf(planned)
 		}
 		if !slices.ContainsFunc(record.Status.Timeline, func(e v1alpha1.Entry) bool { return e.Message == message && !e.Time.Before(&r.swap.CreationTimestamp) }) {
+			if r.status.Member(planned.Member).Copy != nil {
+				record.Note(time.Now(), v1alpha1.Copied, "from PV "+planned.OldVolume.Name)
+			}
 			record.Note(time.Now(), "Swapped", message)
 		}
 		return nil

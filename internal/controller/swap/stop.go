@@ -22,13 +22,18 @@ func (r *run) stop(ctx context.Context) error {
 		}
 	}
 	if r.status.Stopped == nil && !r.status.Switching {
+		// The source is asked last, since a turn can be long in coming, and also while the swap waits for one.
+		wait := r.beforeStop(ctx)
+		if step.Refused(wait) {
+			return wait
+		}
 		if prepared, err := r.source.StillPrepared(ctx, r); err != nil {
 			return err
 		} else if !prepared {
 			return r.prepareAgain()
 		}
-		if err := r.beforeStop(ctx); err != nil {
-			return err
+		if wait != nil {
+			return wait
 		}
 	}
 	if err := r.stopMembers(ctx); err != nil {

@@ -86,7 +86,7 @@ func (s copiedData) Check(ctx context.Context, members []*Member) (found Finding
 		}
 		for _, one := range m.Claims {
 			if one.unlocated {
-				found.Warnings = append(found.Warnings, fmt.Sprintf("PV %s is tied to node %s for good, so that an undo finds its data there.", one.PV.Name, node))
+				found.Warnings = append(found.Warnings, fmt.Sprintf("Once its data is found on node %s, PV %s is tied to that node for good, so that an undo finds the data.", node, one.PV.Name))
 			}
 		}
 	}

@@ -32,12 +32,12 @@ func (s currentData) Choose(ctx context.Context, one *Claim) (err error) {
 	if err := s.chooseClass(ctx, one); err != nil {
 		return err
 	}
+	if one.Planned.SnapshotClass, err = SnapshotClass(ctx, s.c, one.PV, ""); err != nil {
+		return err
+	}
 	_, sized := s.swap.Spec.From.Data().Sizes[one.PVC.Name]
 	if has := one.PV.Spec.Capacity.Storage(); sized && one.Size.Cmp(*has) < 0 {
 		return step.Refuse(reasons.NoSnapshots, "a snapshot of claim %s, whose volume has %s, cannot be restored into %s", one.PVC.Name, has, &one.Size)
-	}
-	if one.Planned.SnapshotClass, err = SnapshotClass(ctx, s.c, one.PV, ""); err != nil {
-		return err
 	}
 	if driver := volumes.HeldUnder(one.PV).Driver; driver != one.Driver() {
 		return step.Refuse(reasons.NoSnapshots, "PV %q is driver %q's and its StorageClass is %q's, which cannot restore its snapshot", one.PV.Name, driver, one.Class.Provisioner)

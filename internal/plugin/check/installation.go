@@ -150,5 +150,8 @@ func (c *Cluster) installation() *section {
 		return s
 	}
 	s.fact("Controller", "running "+join(distinct(images)))
+	if c.hasTools() {
+		s.fact("Tools image", "installed, so a move can copy any volume")
+	}
 	return s
 }

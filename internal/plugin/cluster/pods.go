@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 )
@@ -28,6 +29,9 @@ func (c *Cluster) PodsNaming(v *Volume) []*corev1.Pod {
 func (c *Cluster) indexPods() {
 	c.podsByClaim = map[types.NamespacedName][]*corev1.Pod{}
 	for _, pod := range c.Pods {
+		if pod.Labels[v1alpha1.MoverLabel] != "" {
+			continue // its swap speaks for it
+		}
 		for _, claim := range ClaimsOf(pod) {
 			key := types.NamespacedName{Namespace: pod.Namespace, Name: claim}
 			c.podsByClaim[key] = append(c.podsByClaim[key], pod)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
@@ -69,6 +70,9 @@ func (c *view) verdictOnOneDisk(claim string, first, v *volume) (change, string)
 
 // origin says where a disk's data came from, as a clause. It is empty if that is not known.
 func origin(v *volume) string {
+	if v.Record != nil && slices.ContainsFunc(v.Record.Status.Timeline, func(e v1alpha1.Entry) bool { return e.Reason == v1alpha1.Copied }) {
+		return ", which started as a verified copy"
+	}
 	if own := v.TenureOf(v.Namespace, v.ClaimName); own != nil && *own != v.Tenures[0] {
 		previous := v.Tenures[slices.Index(v.Tenures, *own)-1]
 		return fmt.Sprintf(", which it got from claim %s/%s", previous.Namespace, previous.Claim)

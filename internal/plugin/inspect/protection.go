@@ -32,7 +32,7 @@ func (s subject) remarks() []string {
 func remarks(v *volume) []string {
 	var all []string
 	add := func(format string, args ...any) { all = append(all, "PV "+v.PVName+" "+fmt.Sprintf(format, args...)) }
-	if v.PV != nil && v.Claim == nil {
+	if v.PV != nil && v.Claim == nil && v.Note != nil {
 		if err := retention.CheckWhole(v.PV, v.Note); err != nil {
 			all = append(all, err.Error()+".")
 		}

@@ -37,22 +37,23 @@ func describeMethod(planned *plan.Plan, data v1alpha1.CustomSource) []string {
 	return []string{how, fmt.Sprintf("the data is read on node %s, %s", copied.SourceNode, when), "verified before the switch: " + compared}
 }
 
-// copyFigures says how far a swap's copies have come. It is empty while none is running.
-func copyFigures(status *v1alpha1.SwapStatus) string {
-	if status.Step != v1alpha1.StepPrepare && status.Step != v1alpha1.StepCopy {
-		return ""
-	}
+// copyFigures says how far a swap's copies have come at step, which is the present one or has just ended. It is empty if there is nothing to say.
+func copyFigures(status *v1alpha1.SwapStatus, step v1alpha1.Step) string {
 	var all []string
 	for _, m := range status.Members {
 		if m.Copy == nil || m.Copy.Progress.Pass == 0 {
 			continue
 		}
 		p := m.Copy.Progress
-		figures := fmt.Sprintf("pass %d: %s of %s, %d of %d files, %s/s", p.Pass, bytesText(p.Bytes), bytesText(p.TotalBytes), p.Files, p.TotalFiles, bytesText(p.BytesPerSecond))
-		if final := time.Duration(p.FinalPassMilliseconds) * time.Millisecond; final > 0 && status.Step == v1alpha1.StepPrepare {
-			figures += "; downtime to expect: a restart and " + text.Duration(max(final.Round(100*time.Millisecond), 100*time.Millisecond))
+		running := fmt.Sprintf("pass %d: %s of %s, %d of %d files, %s/s", p.Pass, bytesText(p.Bytes), bytesText(p.TotalBytes), p.Files, p.TotalFiles, bytesText(p.BytesPerSecond))
+		switch final := time.Duration(p.FinalPassMilliseconds) * time.Millisecond; {
+		case step == v1alpha1.StepPrepare && final > 0:
+			all = append(all, running+"; downtime to expect: a restart and "+text.Duration(max(final.Round(100*time.Millisecond), 100*time.Millisecond)))
+		case step == v1alpha1.StepCopy && m.Copy.Stage == v1alpha1.CopyVerified:
+			all = append(all, fmt.Sprintf("the final pass copied %s; the copy of %s in %d files is verified", bytesText(p.Bytes), bytesText(p.TotalBytes), p.TotalFiles))
+		case step == v1alpha1.StepPrepare, step == v1alpha1.StepCopy && m.Copy.Cold:
+			all = append(all, running)
 		}
-		all = append(all, figures)
 	}
 	return strings.Join(all, " | ")
 }

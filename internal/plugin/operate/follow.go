@@ -35,6 +35,8 @@ type follower struct {
 	progress *page.Progress
 	swap     *v1alpha1.VolumeSwap
 	gone     bool
+	// step is the one that was last shown.
+	step v1alpha1.Step
 	// podState is what a member that is not Ready was last seen to do, and podRead when.
 	podState string
 	podRead  time.Time
@@ -86,8 +88,10 @@ func (f *follower) show() {
 	case v1alpha1.StepStart:
 		wait = cmp.Or(f.podState, wait)
 	}
+	// A step's last figures are stored together with the next step.
+	f.progress.Figures(copyFigures(&f.swap.Status, f.step))
 	f.progress.Show(stepTitle(f.swap), wait)
-	f.progress.Figures(copyFigures(&f.swap.Status))
+	f.step = step
 }
 
 // tick redraws the time, and now and then looks at the pods that are to start.

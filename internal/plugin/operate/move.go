@@ -49,7 +49,7 @@ func (s Session) Move(ctx context.Context, target string, o MoveOptions) error {
 	default:
 		p.title = "Move " + m.Name() + " to where its pod can run"
 	}
-	with, contents := ", with its data", "a copy of all its data, made once "+m.Name()+" has stopped"
+	with, contents := ", with its data", "all its data, up to the last write before "+m.Name()+" stops"
 	if o.Empty {
 		with, contents = ", WITHOUT its data", "an EMPTY volume"
 		p.warnOfOthers()

@@ -20,6 +20,10 @@ import (
 func (s Session) withWayOut(ctx context.Context, sw *v1alpha1.VolumeSwap, cause advice.Error) error {
 	next := &v1alpha1.VolumeSwap{ObjectMeta: metav1.ObjectMeta{Namespace: sw.Namespace}, Spec: *sw.Spec.DeepCopy()}
 	dropsData := cause.Reason == reasons.NoSnapshots && sw.Spec.From.Data().Current
+	if dropsData && !sw.Spec.From.Data().ChoosesMethod() {
+		cause.Message += ". Without --method snapshot, the move may copy the files instead"
+		return s.inSession(cause)
+	}
 	if dropsData {
 		data := sw.Spec.From.Data()
 		next.Spec.From = v1alpha1.CustomSource{Empty: true, StorageClasses: data.StorageClasses, Sizes: data.Sizes}.Source()
