@@ -53,7 +53,7 @@ func TestMoveNamesWhatIsWrongWithAFlag(t *testing.T) {
 func TestCopyWithoutTheToolsImageSaysHowToAddIt(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 1, "data")
-	const how = "kubectl ordinal manifests again, with --tools-image"
+	const how = "the manifests again, made with --tools-image"
 	s.ordinal("move", "db-0", "--yes", "--method=copy", "--zone", s.otherZone("data-db-0")).fails("a copy needs the tools image", how)
 	s.ordinal("move", "db-0", "--yes", "--size=512Mi").fails(how)
 	same(t, "swaps", len(s.swaps()), 0)

@@ -79,7 +79,7 @@ func TestMoveKeepsEveryWriteUnlessEmpty(t *testing.T) {
 	s := newScene(t, 1, "data")
 	zone := s.otherZone("data-db-0")
 	s.ordinal("move", "db-0", "--zone", s.Volume("data-db-0").Zone, "--dry-run").succeeds("Warning: the present volumes of db-0 can be reached from there already")
-	s.ordinal("move", "db-0", "--zone", zone, "--yes").succeeds("a copy of all its data", "\nCopying", "!Warning")
+	s.ordinal("move", "db-0", "--zone", zone, "--yes").succeeds("all its data, up to the last write", "\nCopying", "!Warning")
 	acknowledged, moved := s.Acknowledged("data-db-0"), s.Volume("data-db-0")
 	same(t, "zone", moved.Zone, zone)
 	same(t, "writes", moved.Writes[:min(len(acknowledged), len(moved.Writes))], acknowledged)
