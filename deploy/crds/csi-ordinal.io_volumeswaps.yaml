@@ -317,6 +317,10 @@ spec:
                     name:
                       description: Name is the claim's name.
                       type: string
+                    newTracked:
+                      description: NewTracked is the same for the new volume of a
+                        copy.
+                      type: boolean
                     newVolume:
                       description: NewVolume is the PV that the claim is to have.
                       properties:

@@ -190,6 +190,9 @@ type SwapClaim struct {
 	// Tracked is set if a hold or a VolumeAttachment shows when the old volume has left its node.
 	// +optional
 	Tracked bool `json:"tracked,omitempty"`
+	// NewTracked is the same for the new volume of a copy.
+	// +optional
+	NewTracked bool `json:"newTracked,omitempty"`
 	// FailingSince is when the driver began to refuse the claim's snapshot or new volume.
 	// +optional
 	FailingSince *metav1.MicroTime `json:"failingSince,omitempty"`

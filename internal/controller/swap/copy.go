@@ -26,14 +26,41 @@ func (r *run) copy(ctx context.Context) error {
 		return err
 	}
 	if r.source.Traits().KeepsMounted {
-		if err := r.unmountNew(ctx); err != nil {
-			return err
-		}
-		if err := r.each(ctx, r.checkReleased); err != nil {
+		if err := r.dismissMovers(ctx); err != nil {
 			return err
 		}
 	}
 	return r.goTo(v1alpha1.StepSwitch)
+}
+
+// dismissMovers returns nil once the movers have gone, and no node has an old or a new volume.
+// Kubelet confirms a pod's deletion up to a second after the unmount, so that is awaited only if nothing else shows the unmount.
+func (r *run) dismissMovers(ctx context.Context) error {
+	if err := r.each(ctx, r.noteNewTracked); err != nil {
+		return err
+	}
+	untracked := slices.ContainsFunc(r.status.Claims, func(c v1alpha1.SwapClaim) bool { return !c.Tracked || !c.NewTracked })
+	if err := r.Pods().RemoveAll(ctx); err != nil && (untracked || !step.Waits(err)) {
+		return err
+	}
+	if err := r.each(ctx, r.checkNewReleased); err != nil {
+		return err
+	}
+	if err := r.each(ctx, r.checkReleased); err != nil {
+		return err
+	}
+	return r.Pods().RemoveUnmounted(ctx)
+}
+
+// noteNewTracked is noteTracked for the new volume, while a mover has it.
+func (r *run) noteNewTracked(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	pv, err := step.NeedVolume(ctx, r.Client, planned.NewVolume)
+	if err != nil {
+		return err
+	}
+	release, err := r.pendingRelease(ctx, pv, noMover)
+	planned.NewTracked = planned.NewTracked || release != ""
+	return err
 }
 
 // StartOver gives up the copy. Its snapshots stay until the swap ends.

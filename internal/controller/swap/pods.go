@@ -3,7 +3,6 @@ package swap
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -94,16 +93,8 @@ func (r *run) TryMounts(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var first error
-		for _, m := range members {
-			err := r.tryMount(ctx, m)
-			if _, ordinary := errors.AsType[*step.WaitingError](err); err != nil && !ordinary {
-				return err
-			}
-			first = cmp.Or(first, err)
-		}
-		if first != nil {
-			return first
+		if err := step.Together(ctx, members, r.tryMount); err != nil {
+			return err
 		}
 		r.status.MountTried = true
 		if err := r.Save(ctx); err != nil {
@@ -147,11 +138,13 @@ func (r *run) unmountNew(ctx context.Context) error {
 	if err := r.Pods().RemoveAll(ctx); err != nil {
 		return err
 	}
-	return r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-		pv, err := step.NeedVolume(ctx, r.Client, planned.NewVolume)
-		if err != nil {
-			return err
-		}
-		return r.awaitRelease(ctx, pv)
-	})
+	return r.each(ctx, r.checkNewReleased)
+}
+
+func (r *run) checkNewReleased(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	pv, err := step.NeedVolume(ctx, r.Client, planned.NewVolume)
+	if err != nil {
+		return err
+	}
+	return r.awaitRelease(ctx, pv, noMover)
 }

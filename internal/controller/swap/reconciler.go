@@ -121,7 +121,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	stored, _ := r.running.Load(request.NamespacedName)
 	last, _ := stored.(progress)
 	if last.sleep.lasts(ctx, r.Config, cached) {
-		return reconcile.Result{RequeueAfter: r.Poll}, nil
+		return reconcile.Result{RequeueAfter: last.sleep.glance}, nil
 	}
 	own, leave := r.lanes.enter(request.Namespace, cached == nil || membersAreDown(&cached.Status))
 	if own == nil {
@@ -180,7 +180,7 @@ func (r *reconciler) work(ctx context.Context, name types.NamespacedName, own *l
 	case err != nil:
 		return reconcile.Result{}, err
 	case run.sleep != nil:
-		return reconcile.Result{RequeueAfter: r.Poll}, nil
+		return reconcile.Result{RequeueAfter: run.sleep.glance}, nil
 	}
 	return reconcile.Result{RequeueAfter: min(max(time.Since(last.since)/20, r.Poll), 20*r.Poll)}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -29,15 +30,14 @@ func (r *run) presentVolume(ctx context.Context, planned *v1alpha1.SwapClaim) (*
 
 // checkReleased waits until no node holds, or has attached, the volume that is behind the claim now.
 func (r *run) checkReleased(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+	if err := r.noteTracked(ctx, planned); err != nil {
+		return err
+	}
 	pv, err := r.presentVolume(ctx, planned)
 	if pv == nil {
 		return err
 	}
-	err = r.awaitRelease(ctx, pv)
-	if wait, is := errors.AsType[*step.WaitingError](err); is && wait.Over != nil {
-		planned.Tracked = true
-	}
-	return err
+	return r.awaitRelease(ctx, pv, noMover)
 }
 
 // checkOnlyMoverHas is checkReleased for a volume that a mover has mounted. A pod that was deleted by force may still be
@@ -49,68 +49,93 @@ func (r *run) checkOnlyMoverHas(ctx context.Context, planned *v1alpha1.SwapClaim
 	}
 	copied := r.status.Member(planned.Member).Copy
 	if copied.Cold && !copied.Written { // its sender has yet to mount the volume
-		return r.awaitRelease(ctx, pv)
+		return r.awaitRelease(ctx, pv, noMover)
 	}
-	hold, err := r.Ledger.Hold(ctx, ledger.HoldKey{Volume: volumes.HeldUnder(pv), Kind: v1alpha1.MountHold})
-	if err != nil && !errors.Is(err, ledger.ErrNotFound) {
-		return err
-	}
-	if err == nil && (hold.Spec.Node != copied.SourceNode || len(sift.Only(hold.Spec.Admissions, func(a v1alpha1.Admission) bool { return !a.Staging })) > 1) {
-		return step.Waiting("the last pod on node %q to unmount PV %s", hold.Spec.Node, pv.Name)
-	}
-	var attachments storagev1.VolumeAttachmentList
-	err = r.Cache.List(ctx, &attachments, client.UnsafeDisableDeepCopy)
-	for _, attachment := range lookup.Pointers(attachments.Items) {
-		if ptr.Deref(attachment.Spec.Source.PersistentVolumeName, "") == pv.Name && attachment.Spec.NodeName != copied.SourceNode {
-			return step.Waiting("PV %s to be detached from node %s", pv.Name, attachment.Spec.NodeName)
-		}
-	}
-	return err
+	return r.awaitRelease(ctx, pv, moverNode(copied.SourceNode))
 }
 
-// awaitRelease waits until no node holds pv, or has it attached.
-func (r *run) awaitRelease(ctx context.Context, pv *corev1.PersistentVolume) error {
-	release, err := r.pendingRelease(ctx, pv)
+// SeesUnmount tells whether the movers keep a hold on each old volume. Such a hold shows when a member's pod has unmounted it.
+func (r *run) SeesUnmount(ctx context.Context) bool {
+	if !r.source.Traits().KeepsMounted || r.status.Step != v1alpha1.StepStop || r.status.Switching {
+		return false
+	}
+	return !slices.ContainsFunc(r.claims(), func(planned *v1alpha1.SwapClaim) bool {
+		pv, _ := step.Volume(ctx, r.Cache.Trimmed, &planned.OldVolume) // after an error, the swap waits for kubelet
+		if pv == nil || r.status.Member(planned.Member).Copy.Cold {
+			return true
+		}
+		holds, _ := r.cachedHolds(ctx, pv)
+		return !slices.ContainsFunc(holds, func(hold *v1alpha1.VolumeHold) bool { return hold.Spec.Kind == v1alpha1.MountHold })
+	})
+}
+
+// moverNode is where one mover may keep a volume that all others have to give up.
+type moverNode string
+
+const noMover moverNode = ""
+
+// awaited says what has to happen to hold, and is empty if the hold is the mover's alone.
+func (node moverNode) awaited(hold *v1alpha1.VolumeHold, pv *corev1.PersistentVolume) string {
+	mounts := sift.Only(hold.Spec.Admissions, func(a v1alpha1.Admission) bool { return a.Path != "" && !a.Staging })
+	switch {
+	case node == noMover || hold.Spec.Node != string(node):
+		return fmt.Sprintf("node %q to let go of PV %s", hold.Spec.Node, pv.Name)
+	case len(mounts) > 1:
+		return fmt.Sprintf("the last pod on node %q to unmount PV %s", hold.Spec.Node, pv.Name)
+	}
+	return ""
+}
+
+// awaitRelease waits until nobody but a mover holds pv, or has it attached.
+func (r *run) awaitRelease(ctx context.Context, pv *corev1.PersistentVolume, mover moverNode) error {
+	release, err := r.pendingRelease(ctx, pv, mover)
 	if err != nil {
 		return err
 	}
 	if release != "" {
 		return step.Waiting("%s", release).Until(func(ctx context.Context) bool {
-			release, _ := r.pendingRelease(ctx, pv) // an error is the step's to report
+			release, _ := r.pendingRelease(ctx, pv, mover) // an error is the step's to report
 			return release == ""
 		})
 	}
 	// The cache may not have a hold that was taken a moment ago.
 	for _, kind := range []v1alpha1.HoldKind{v1alpha1.MountHold, v1alpha1.AttachHold} {
 		hold, err := r.Ledger.Hold(ctx, ledger.HoldKey{Volume: volumes.HeldUnder(pv), Kind: kind})
-		if err == nil {
-			return step.Waiting("%s", letGo(hold, pv))
-		} else if !errors.Is(err, ledger.ErrNotFound) {
+		if errors.Is(err, ledger.ErrNotFound) {
+			continue
+		} else if err != nil {
 			return err
+		}
+		if release := mover.awaited(hold, pv); release != "" {
+			return step.Waiting("%s", release)
 		}
 	}
 	return nil
 }
 
-func letGo(hold *v1alpha1.VolumeHold, pv *corev1.PersistentVolume) string {
-	return fmt.Sprintf("node %q to let go of PV %s", hold.Spec.Node, pv.Name)
+func (r *reconciler) cachedHolds(ctx context.Context, pv *corev1.PersistentVolume) ([]*v1alpha1.VolumeHold, error) {
+	var holds v1alpha1.VolumeHoldList
+	err := r.Cache.List(ctx, &holds, client.UnsafeDisableDeepCopy)
+	return sift.Only(lookup.Pointers(holds.Items), func(hold *v1alpha1.VolumeHold) bool {
+		return hold.Spec.Cluster == r.Cluster && volumes.HeldAs(pv, ledger.KeyOf(hold).Volume)
+	}), err
 }
 
 // pendingRelease says, from the cache, which node has yet to give pv up. It is empty if none has.
-func (r *reconciler) pendingRelease(ctx context.Context, pv *corev1.PersistentVolume) (string, error) {
-	var holds v1alpha1.VolumeHoldList
-	if err := r.Cache.List(ctx, &holds, client.UnsafeDisableDeepCopy); err != nil {
+func (r *reconciler) pendingRelease(ctx context.Context, pv *corev1.PersistentVolume, mover moverNode) (string, error) {
+	holds, err := r.cachedHolds(ctx, pv)
+	if err != nil {
 		return "", err
 	}
-	for _, hold := range lookup.Pointers(holds.Items) {
-		if hold.Spec.Cluster == r.Cluster && volumes.HeldAs(pv, ledger.KeyOf(hold).Volume) {
-			return letGo(hold, pv), nil
+	for _, hold := range holds {
+		if release := mover.awaited(hold, pv); release != "" {
+			return release, nil
 		}
 	}
 	var attachments storagev1.VolumeAttachmentList
-	err := r.Cache.List(ctx, &attachments, client.UnsafeDisableDeepCopy)
+	err = r.Cache.List(ctx, &attachments, client.UnsafeDisableDeepCopy)
 	for _, attachment := range lookup.Pointers(attachments.Items) {
-		if ptr.Deref(attachment.Spec.Source.PersistentVolumeName, "") == pv.Name {
+		if ptr.Deref(attachment.Spec.Source.PersistentVolumeName, "") == pv.Name && attachment.Spec.NodeName != string(mover) {
 			return fmt.Sprintf("PV %s to be detached from node %s", pv.Name, attachment.Spec.NodeName), nil
 		}
 	}
@@ -123,7 +148,7 @@ func (r *run) noteTracked(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 	if pv == nil {
 		return err
 	}
-	release, err := r.pendingRelease(ctx, pv)
+	release, err := r.pendingRelease(ctx, pv, noMover)
 	planned.Tracked = planned.Tracked || release != ""
 	return err
 }

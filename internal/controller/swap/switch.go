@@ -245,7 +245,7 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 		return err
 	}
 	// The first nudge comes at the next poll, since the member is down.
-	nudge := time.Now()
+	nudge := time.Now().Add(r.Poll)
 	if claim.Annotations[pvc.NudgeAnnotation] != "" {
 		nudge = nudge.Add(10 * r.Poll)
 	}

@@ -19,9 +19,13 @@ import (
 // longestSleep bounds how long a swap relies on a wait's own test, as a multiple of the shortest pause.
 const longestSleep = 50
 
+// quickGlance is the pause between two tests of a wait while members are down. A test makes no API request.
+const quickGlance = 20 * time.Millisecond
+
 // sleep is a swap that waits, and what it had seen when it began to.
 type sleep struct {
 	over     func(context.Context) bool
+	glance   time.Duration
 	until    time.Time
 	swap     metav1.ObjectMeta
 	workload workload.Version
@@ -32,7 +36,11 @@ func (r *run) sleepOn(wait *step.WaitingError) *sleep {
 	if wait == nil || wait.Over == nil {
 		return nil
 	}
-	s := &sleep{over: wait.Over, until: time.Now().Add(longestSleep * r.Poll), swap: r.swap.ObjectMeta, workload: r.workload.Version()}
+	s := &sleep{over: wait.Over, glance: r.Poll, until: time.Now().Add(longestSleep * r.Poll)}
+	s.swap, s.workload = r.swap.ObjectMeta, r.workload.Version()
+	if membersAreDown(r.status) {
+		s.glance = min(r.Poll, quickGlance)
+	}
 	if deadline := r.status.Deadline; deadline != nil && !r.late() && deadline.Time.Before(s.until) {
 		s.until = deadline.Time
 	}

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/tools"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/workload"
 )
 
 // mostRestarts is how often a member's movers are replaced before the swap gives up.
@@ -39,7 +39,7 @@ func (s copiedData) Prepare(ctx context.Context, r Run) error {
 // StillPrepared is false once a mover is lost or has failed, or the member's pod has left the sender's node.
 func (s copiedData) StillPrepared(ctx context.Context, r Run) (bool, error) {
 	err := s.eachMember(ctx, r, (*copier).warm)
-	if _, waits := errors.AsType[*step.WaitingError](err); waits {
+	if step.Waits(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -69,16 +69,10 @@ func (s copiedData) eachMember(ctx context.Context, r Run, do func(*copier, cont
 	if err != nil {
 		return err
 	}
-	var first error
-	for _, m := range members {
+	return step.Together(ctx, members, func(ctx context.Context, m workload.Member) error {
 		planned := s.swap.Status.Member(m.Name)
-		err := do(&copier{c: s.c, swap: s.swap, run: r, member: m, planned: planned, state: planned.Copy, pods: pods}, ctx)
-		if _, ordinary := errors.AsType[*step.WaitingError](err); err != nil && !ordinary {
-			return err
-		}
-		first = cmp.Or(first, err)
-	}
-	return first
+		return do(&copier{c: s.c, swap: s.swap, run: r, member: m, planned: planned, state: planned.Copy, pods: pods}, ctx)
+	})
 }
 
 // warm returns nil once all is copied that can be while the member runs.

@@ -3,7 +3,6 @@ package step
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,10 +37,15 @@ func NeedVolume(ctx context.Context, c client.Reader, named *v1alpha1.Volume) (*
 
 // Each runs do for every claim of the swap, so that they make headway together. A refusal outranks a wait.
 func Each(ctx context.Context, swap *v1alpha1.VolumeSwap, do func(context.Context, *v1alpha1.SwapClaim) error) error {
+	return Together(ctx, lookup.Pointers(swap.Status.Claims), do)
+}
+
+// Together is [Each] for any list.
+func Together[T any](ctx context.Context, all []T, do func(context.Context, T) error) error {
 	var first error
-	for _, claim := range lookup.Pointers(swap.Status.Claims) {
-		err := do(ctx, claim)
-		if _, ordinary := errors.AsType[*WaitingError](err); err != nil && !ordinary {
+	for _, one := range all {
+		err := do(ctx, one)
+		if err != nil && !Waits(err) {
 			return err
 		}
 		first = cmp.Or(first, err)

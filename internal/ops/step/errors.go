@@ -58,5 +58,11 @@ func Refused(err error) bool {
 	return is
 }
 
+// Waits tells whether err is a [*WaitingError].
+func Waits(err error) bool {
+	_, is := errors.AsType[*WaitingError](err)
+	return is
+}
+
 // Unimplemented tells whether a sidecar's message says that the driver lacks the call. That never passes.
 func Unimplemented(message string) bool { return strings.Contains(message, "code = Unimplemented ") }

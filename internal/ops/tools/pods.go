@@ -120,20 +120,35 @@ func (p Pods) RemoveAll(ctx context.Context) error {
 	return nil
 }
 
+// RemoveUnmounted is [Pods.RemoveAll] for pods whose volumes are known to be unmounted. It does not wait for kubelet.
+func (p Pods) RemoveUnmounted(ctx context.Context) error {
+	if !p.Swap.Status.HasPods {
+		return nil
+	}
+	pods, err := p.List(ctx)
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods {
+		if err := p.delete(ctx, pod, client.GracePeriodSeconds(0)); err != nil {
+			return err
+		}
+	}
+	return p.RemoveAll(ctx)
+}
+
 // Remove deletes pods, and waits if there are any.
 func (p Pods) Remove(ctx context.Context, pods []*corev1.Pod) error {
 	for _, pod := range pods {
 		force, err := p.mayForce(ctx, pod)
+		switch {
+		case err != nil:
+		case force:
+			err = p.delete(ctx, pod, client.GracePeriodSeconds(0))
+		case pod.DeletionTimestamp == nil:
+			err = p.delete(ctx, pod)
+		}
 		if err != nil {
-			return err
-		}
-		options := []client.DeleteOption{client.Preconditions{UID: &pod.UID}}
-		if force {
-			options = append(options, client.GracePeriodSeconds(0))
-		} else if pod.DeletionTimestamp != nil {
-			continue
-		}
-		if err := p.Client.Delete(ctx, pod, options...); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
@@ -141,6 +156,10 @@ func (p Pods) Remove(ctx context.Context, pods []*corev1.Pod) error {
 		return step.Waiting("pod %s to go", pods[0].Name)
 	}
 	return nil
+}
+
+func (p Pods) delete(ctx context.Context, pod *corev1.Pod, options ...client.DeleteOption) error {
+	return client.IgnoreNotFound(p.Client.Delete(ctx, pod, append(options, client.Preconditions{UID: &pod.UID})...))
 }
 
 // mayForce is true for a pod whose kubelet cannot confirm its end, in a swap that is put back.

@@ -47,9 +47,28 @@ func IsMover(swap *v1alpha1.VolumeSwap, pod *corev1.Pod) bool {
 	return swap.UID != "" && pod.Labels[v1alpha1.MoverLabel] == string(swap.UID)
 }
 
-// down needs kubelet's word. A force delete alone gives grace period 0, and stops nothing.
+// ended needs kubelet's word. A force delete alone gives grace period 0, and stops nothing.
+func ended(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp != nil && (pod.Spec.NodeName == "" || lifecycle.PodEnded(pod))
+}
+
+// down also needs kubelet to have confirmed the deletion, which it does once the pod's volumes are unmounted.
 func down(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp != nil && (pod.Spec.NodeName == "" || (lifecycle.PodEnded(pod) && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0))
+	return ended(pod) && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0
+}
+
+// awaitDown returns nil once pods are down. If the swap sees the unmount for itself, they only need to have ended.
+func awaitDown(ctx context.Context, r Run, pods []*corev1.Pod) error {
+	stopped := down
+	if r.SeesUnmount(ctx) {
+		stopped = ended
+	}
+	for _, pod := range pods {
+		if pod != nil && !stopped(pod) {
+			return r.AwaitPod(ctx, pod, "pod %s to stop", stopped)
+		}
+	}
+	return nil
 }
 
 // tellToStop holds all pods before it stops the first.

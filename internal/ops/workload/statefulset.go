@@ -163,12 +163,7 @@ func (w *statefulSet) Stop(ctx context.Context, r Run) error {
 	if err := tellToStop(ctx, w.c, r, w.swap, running); err != nil {
 		return err
 	}
-	for _, pod := range pods {
-		if pod != nil && !down(pod) {
-			return r.AwaitPod(ctx, pod, "pod %s to stop", down)
-		}
-	}
-	return nil
+	return awaitDown(ctx, r, pods)
 }
 
 func (w *statefulSet) StillStopped(ctx context.Context) (bool, error) {
@@ -186,7 +181,7 @@ func (w *statefulSet) StillStopped(ctx context.Context) (bool, error) {
 		if m.PodUID == "" && (pod != nil || (w.set != nil && w.set.Generation != w.swap.Status.SetGeneration)) {
 			return false, nil // it has a pod now, or may have had one meanwhile
 		}
-		if m.PodUID != "" && (pod == nil || pod.UID != m.PodUID || !down(pod)) {
+		if m.PodUID != "" && (pod == nil || pod.UID != m.PodUID || !ended(pod)) {
 			return false, nil
 		}
 	}

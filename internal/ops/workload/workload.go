@@ -91,6 +91,8 @@ type Run interface {
 	Save(context.Context) error
 	// ExposeIf notes that a pod which was not held down may have run on a new volume.
 	ExposeIf(mayHaveRun bool)
+	// SeesUnmount tells whether the swap will see for itself when the members' pods have unmounted their volumes.
+	SeesUnmount(context.Context) bool
 	// AwaitPod returns the wait until pod has gone or passes test. format has one verb, for the pod's name.
 	AwaitPod(ctx context.Context, pod *corev1.Pod, format string, test func(*corev1.Pod) bool) error
 }
