@@ -26,6 +26,9 @@ spec:
     - jsonPath: .spec.ordinals
       name: Ordinals
       type: string
+    - jsonPath: .spec.workload.name
+      name: Workload
+      type: string
     - jsonPath: .status.step
       name: Step
       type: string
@@ -46,7 +49,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          VolumeSwap replaces the volumes behind some members of a StatefulSet. It runs once.
+          VolumeSwap replaces the volumes behind some members of a StatefulSet, or behind another workload. It runs once.
           Deleting a running swap cancels it.
         properties:
           apiVersion:
@@ -278,16 +281,39 @@ spec:
                 x-kubernetes-validations:
                 - message: give either zone or node
                   rule: has(self.zone) != has(self.node)
+              workload:
+                description: Workload takes the place of statefulSet and ordinals
+                  for claims that are mounted by name. It is never edited.
+                properties:
+                  kind:
+                    description: Kind is Deployment, PersistentVolumeClaim, or Pod
+                      for a pod of OpenKruise or Strimzi.
+                    enum:
+                    - Deployment
+                    - PersistentVolumeClaim
+                    - Pod
+                    type: string
+                  name:
+                    description: Name is the object's name.
+                    maxLength: 253
+                    minLength: 1
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
             required:
             - from
-            - ordinals
             - replaces
-            - statefulSet
             type: object
             x-kubernetes-validations:
             - message: a swap cannot be changed; delete it to cancel it, and create
                 another
               rule: self == oldSelf
+            - message: give either statefulSet and ordinals, or workload
+              rule: 'has(self.workload) ? !has(self.statefulSet) && !has(self.ordinals)
+                : has(self.statefulSet) && has(self.ordinals)'
           status:
             description: SwapStatus is all that a swap needs to go on, or to put everything
               back.
@@ -312,7 +338,7 @@ spec:
                         that kubectl can create.
                       type: string
                     member:
-                      description: Member is the pod name of its member.
+                      description: Member is the name of its member.
                       type: string
                     name:
                       description: Name is the claim's name.
@@ -405,6 +431,21 @@ spec:
                       required:
                       - name
                       type: object
+                    reader:
+                      description: Reader is the claim through which the old volume
+                        is snapshotted or mounted, once the claim itself is being
+                        deleted.
+                      properties:
+                        name:
+                          description: Name is the scratch claim's name.
+                          type: string
+                        uid:
+                          description: UID tells the scratch claim from another of
+                            its name.
+                          type: string
+                      required:
+                      - name
+                      type: object
                     scratch:
                       description: Scratch is the claim through which a new volume
                         is made.
@@ -447,7 +488,8 @@ spec:
                       description: StorageClass is the class of the new volume.
                       type: string
                     template:
-                      description: Template is the name of its claim template.
+                      description: Template is the name of its claim template, or
+                        its own name if it is mounted by name.
                       type: string
                     tracked:
                       description: Tracked is set if a hold or a VolumeAttachment
@@ -465,6 +507,10 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              claimsHeld:
+                description: ClaimsHeld is set from just before Stop deletes the claims
+                  under a finalizer, unless that has been put back.
+                type: boolean
               conditions:
                 description: Conditions has Succeeded. While that is Unknown, its
                   message says what is being waited for.
@@ -715,7 +761,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     name:
-                      description: Name is the member's pod name.
+                      description: Name is the member's pod name, or else deploy/NAME
+                        or pvc/NAME.
                       type: string
                     node:
                       description: Node is where the new volumes are made. It is empty

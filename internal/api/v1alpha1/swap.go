@@ -1,11 +1,13 @@
 package v1alpha1
 
 import (
+	"fmt"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// VolumeSwap replaces the volumes behind some members of a StatefulSet. It runs once.
+// VolumeSwap replaces the volumes behind some members of a StatefulSet, or behind another workload. It runs once.
 // Deleting a running swap cancels it.
 //
 // +kubebuilder:object:root=true
@@ -16,6 +18,7 @@ import (
 // +kubebuilder:metadata:annotations="kustomize.toolkit.fluxcd.io/prune=disabled"
 // +kubebuilder:printcolumn:name=Set,type=string,JSONPath=".spec.statefulSet"
 // +kubebuilder:printcolumn:name=Ordinals,type=string,JSONPath=".spec.ordinals"
+// +kubebuilder:printcolumn:name=Workload,type=string,JSONPath=".spec.workload.name"
 // +kubebuilder:printcolumn:name=Step,type=string,JSONPath=".status.step"
 // +kubebuilder:printcolumn:name=Succeeded,type=string,JSONPath=".status.conditions[?(@.type=='Succeeded')].status"
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=".status.conditions[?(@.type=='Succeeded')].reason"
@@ -43,18 +46,25 @@ const (
 )
 
 // SwapSpec says which volumes are replaced, and by what.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.workload) ? !has(self.statefulSet) && !has(self.ordinals) : has(self.statefulSet) && has(self.ordinals)",message="give either statefulSet and ordinals, or workload"
 type SwapSpec struct {
 	// StatefulSet is in the swap's namespace. It is never edited.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
-	StatefulSet string `json:"statefulSet"`
+	// +optional
+	StatefulSet string `json:"statefulSet,omitempty"`
 	// Ordinals are the members. They stop together, and all of their claims are replaced.
 	// +listType=set
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:Minimum=0
-	Ordinals []int32    `json:"ordinals"`
+	// +optional
+	Ordinals []int32 `json:"ordinals,omitempty"`
+	// Workload takes the place of statefulSet and ordinals for claims that are mounted by name. It is never edited.
+	// +optional
+	Workload *Workload  `json:"workload,omitempty"`
 	From     SwapSource `json:"from"`
 	// To is where the new volumes go. Without it a restore stays where the member is, and a move
 	// goes wherever else the pod can run.
@@ -144,4 +154,16 @@ type VolumeSwapList struct {
 	metav1.ListMeta `json:"metadata,omitempty"`
 
 	Items []VolumeSwap `json:"items"`
+}
+
+// MemberNames has the names of the members that the swap is for.
+func (s *SwapSpec) MemberNames() []string {
+	if s.Workload != nil {
+		return []string{s.Workload.Member()}
+	}
+	var names []string
+	for _, ordinal := range s.Ordinals {
+		names = append(names, fmt.Sprintf("%s-%d", s.StatefulSet, ordinal))
+	}
+	return names
 }

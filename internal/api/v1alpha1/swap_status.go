@@ -73,6 +73,9 @@ type SwapStatus struct {
 	// +listType=atomic
 	// +optional
 	Warnings []string `json:"warnings,omitempty"`
+	// ClaimsHeld is set from just before Stop deletes the claims under a finalizer, unless that has been put back.
+	// +optional
+	ClaimsHeld bool `json:"claimsHeld,omitempty"`
 	// Switching is set from just before the first claim is deleted, unless that has been put back.
 	// +optional
 	Switching bool `json:"switching,omitempty"`
@@ -127,7 +130,7 @@ type Failure struct {
 
 // SwapMember is one member of a swap.
 type SwapMember struct {
-	// Name is the member's pod name.
+	// Name is the member's pod name, or else deploy/NAME or pvc/NAME.
 	Name string `json:"name"`
 	// Ordinal is the member's number.
 	Ordinal int32 `json:"ordinal"`
@@ -150,9 +153,9 @@ type SwapMember struct {
 type SwapClaim struct {
 	// Name is the claim's name.
 	Name string `json:"name"`
-	// Member is the pod name of its member.
+	// Member is the name of its member.
 	Member string `json:"member"`
-	// Template is the name of its claim template.
+	// Template is the name of its claim template, or its own name if it is mounted by name.
 	Template string `json:"template"`
 	// Manifest is the claim on its old volume, as JSON that kubectl can create.
 	Manifest string `json:"manifest"`
@@ -181,6 +184,9 @@ type SwapClaim struct {
 	Available bool `json:"available,omitempty"`
 	// +optional
 	Scratch *Scratch `json:"scratch,omitempty"`
+	// Reader is the claim through which the old volume is snapshotted or mounted, once the claim itself is being deleted.
+	// +optional
+	Reader *Scratch `json:"reader,omitempty"`
 	// Probe is the claim of an empty volume that shows whether the class makes separate storage.
 	// +optional
 	Probe *Scratch `json:"probe,omitempty"`

@@ -1,4 +1,4 @@
-// Package member works out which member of which StatefulSet a claim belongs to.
+// Package member works out which member of which workload a claim belongs to.
 package member
 
 import (
@@ -23,11 +23,21 @@ type Member struct {
 	Ordinal int32
 }
 
-// Name is the member's pod name.
-func (m Member) Name() string { return fmt.Sprintf("%s-%d", m.Set.Name, m.Ordinal) }
+// Name is the member's pod name, or else deploy/NAME or pvc/NAME.
+func (m Member) Name() string {
+	if workload := m.Set.Workload(); workload != nil {
+		return workload.Member()
+	}
+	return fmt.Sprintf("%s-%d", m.Set.Name, m.Ordinal)
+}
 
 // ClaimName is the name of the member's claim from template.
-func (m Member) ClaimName(template string) string { return template + "-" + m.Name() }
+func (m Member) ClaimName(template string) string {
+	if m.Set.Kind != "" {
+		return template
+	}
+	return template + "-" + m.Name()
+}
 
 // DeleteArgs are those of the kubectl delete after which the set can be created with another template for claim.
 func (m Member) DeleteArgs(claim string) []string {
@@ -41,7 +51,7 @@ func (m Member) InRange() bool {
 
 // Is tells whether m and other are one member.
 func (m Member) Is(other Member) bool {
-	return m.Ordinal == other.Ordinal && m.Set.Name == other.Set.Name && m.Set.Namespace == other.Set.Namespace
+	return m.Ordinal == other.Ordinal && m.Set.Is(other.Set)
 }
 
 // Slots has the member's claims, in the order of the set's templates.

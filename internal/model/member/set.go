@@ -8,11 +8,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 )
 
 // Set has the facts about a StatefulSet from which its members' names, claims and pods follow.
 // Its maps, slices and pod template are shared with the object that it was read from, and must not be changed.
+//
+// Any other workload is a set with at most one member, whose templates have the names of its claims.
 type Set struct {
+	// Kind is empty for a StatefulSet.
+	Kind            v1alpha1.WorkloadKind
 	Namespace, Name string
 	UID             types.UID
 	Annotations     map[string]string
@@ -48,6 +54,19 @@ func SetOf(set *appsv1.StatefulSet) Set {
 		PodTemplate: &set.Spec.Template, Partition: ptr.Deref(rolling.Partition, 0),
 		CurrentRevision: set.Status.CurrentRevision, UpdateRevision: set.Status.UpdateRevision,
 	}
+}
+
+// Workload is nil for a StatefulSet.
+func (s Set) Workload() *v1alpha1.Workload {
+	if s.Kind == "" {
+		return nil
+	}
+	return &v1alpha1.Workload{Kind: s.Kind, Name: s.Name}
+}
+
+// Is tells whether s and other have one kind and name.
+func (s Set) Is(other Set) bool {
+	return s.Kind == other.Kind && s.Name == other.Name && s.Namespace == other.Namespace
 }
 
 // Present returns the members that the set has now, lowest first.

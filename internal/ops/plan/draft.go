@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 )
 
@@ -16,10 +17,11 @@ func Draft(members []member.Member, claims []*corev1.PersistentVolumeClaim, from
 	set := members[0].Set
 	swap := &v1alpha1.VolumeSwap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace},
-		Spec:       v1alpha1.SwapSpec{StatefulSet: set.Name, From: from, Replaces: map[string]types.UID{}, Stop: v1alpha1.Evict},
+		Spec:       v1alpha1.SwapSpec{Workload: set.Workload(), From: from, Replaces: map[string]types.UID{}, Stop: v1alpha1.Evict},
 	}
-	for _, m := range members {
-		swap.Spec.Ordinals = append(swap.Spec.Ordinals, m.Ordinal)
+	if swap.Spec.Workload == nil {
+		swap.Spec.StatefulSet = set.Name
+		swap.Spec.Ordinals = sift.Map(members, func(m member.Member) int32 { return m.Ordinal })
 	}
 	for _, slot := range member.SlotsOf(members) {
 		claim, err := slot.FindClaim(claims)
