@@ -3,12 +3,14 @@
 package e2e
 
 import (
+	"bufio"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,6 +19,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -99,9 +102,9 @@ func (c *copyBench) followSwap() {
 		switch copied := swap.Status.Members[0].Copy; {
 		case began.IsZero() && copied.Written:
 			began = time.Now()
+			c.firstPass.Add(c.awaitFirstPass().Seconds())
 		case !warm && copied.Stage == v1alpha1.CopyWarm:
 			warm = true
-			c.firstPass.Add(time.Since(began).Seconds())
 			peak, err := figure.PeakResident.Of(c.pid("ordinal-mover", c.mover("send").UID))
 			must(c.t, err)
 			c.memory.Add(peak)
@@ -111,6 +114,26 @@ func (c *copyBench) followSwap() {
 		}
 	}
 }
+
+// awaitFirstPass returns the time that the sending mover logs for its first pass.
+func (c *copyBench) awaitFirstPass() time.Duration {
+	clients, err := kubernetes.NewForConfig(admin.Config)
+	must(c.t, err)
+	log, err := clients.CoreV1().Pods(c.namespace).GetLogs(c.mover("send").Name, &corev1.PodLogOptions{Follow: true}).Stream(c.t.Context())
+	must(c.t, err)
+	defer log.Close()
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if match := firstPassLine.FindStringSubmatch(lines.Text()); match != nil {
+			took, err := time.ParseDuration(match[1])
+			must(c.t, err)
+			return took
+		}
+	}
+	c.t.Fatal("the sending mover has logged no first pass")
+	return 0
+}
+
+var firstPassLine = regexp.MustCompile(`"Made a warm pass" pass=1 .* took="(.+)"`)
 
 // serveRsync runs Debian's rsync as a daemon on n3, and returns the folder that it writes to.
 func serveRsync(b *testing.B) string {
@@ -173,7 +196,7 @@ func BenchmarkCopy(b *testing.B) {
 	figure.Figure{What: "Downtime in a copy of 2 GiB in 20,000 files", Unit: "s", Ours: usual.downtime, Beside: []figure.Series{
 		beside(restarts, "a restart of its pod", figure.AtMost(2)), beside(byHand, "stop, one rsync, start", figure.AtMost(0.5)),
 	}}.Save(b)
-	figure.Figure{What: "Its passes before the stop", Unit: "s", Ours: usual.firstPass, Beside: []figure.Series{beside(plain, "one rsync", figure.AtMost(1/0.8))}}.Save(b)
+	figure.Figure{What: "Its first pass", Unit: "s", Ours: usual.firstPass, Beside: []figure.Series{beside(plain, "one rsync", figure.AtMost(1/0.8))}}.Save(b)
 
 	measure := func(change string, fill func(string)) *copyBench {
 		bench := newCopyBench(b, change, fill)

@@ -31,6 +31,9 @@ func (s *Sender) warm(ctx context.Context, job moverapi.Job, warmed func()) erro
 		if err != nil {
 			return err
 		}
+		if progress := s.Progress(); !done || klog.V(1).Enabled() {
+			klog.InfoS("Made a warm pass", "pass", progress.Pass, "files", progress.Files, "bytes", progress.Bytes, "took", took)
+		}
 		// A long first pass has copied everything, and says nothing about the final one.
 		if previous > 0 || took < shortPass {
 			s.progress.expect(s.finalPass())
@@ -54,8 +57,6 @@ func (s *Sender) warmPass(ctx context.Context, job moverapi.Job, settings pass) 
 	for try := 1; ; try++ {
 		took, err := s.copyAll(ctx, job, settings, copier.warm)
 		if err == nil {
-			progress := s.Progress()
-			klog.V(1).InfoS("Made a warm pass", "pass", progress.Pass, "files", progress.Files, "bytes", progress.Bytes, "took", took)
 			return took, nil
 		}
 		_, lost := errors.AsType[*link.LostError](err)
