@@ -45,7 +45,9 @@ func newCopyBench(b *testing.B, change string, fill func(folder string)) *copyBe
 	s := newSwapScene(b, shipped)
 	set := setOn("n2", shipped.name())
 	set.Spec.VolumeClaimTemplates[0].Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("12Gi")
-	set.Spec.Template.Spec.Containers[0].Command[2] = strings.Replace(writeLog, "sleep 0.5", "[ ! -e /data/filled ] || "+change+"; sleep 0.5", 1)
+	// The change runs in the background, so that the member ends at once. A busy disk would add seconds to some of its stops.
+	round := "{ [ ! -e /data/filled ] || " + change + "; sleep 0.5; }"
+	set.Spec.Template.Spec.Containers[0].Command[2] = strings.Replace(writeLog, "sleep 0.5", round, 1)
 	s.create(set)
 	_, v := s.awaitWriting("db-0", "data-db-0")
 	folder := s.stored("volumes", v.id, "data")
@@ -149,22 +151,38 @@ func serveRsync(b *testing.B) string {
 	return folder
 }
 
-// byHand stops the member, copies its files from n2 to n3 with one rsync, flushes them, and starts it. It spends no time on claims.
-func (c *copyBench) byHand(offset time.Duration, target string) (downtime, copying float64) {
-	source := c.stored("volumes", c.awaitVolume("data-db-0").id, "data")
-	must(c.t, os.RemoveAll(target))
-	must(c.t, os.Mkdir(target, 0o755))
+// emptyFolder leaves folder with no files, and the disk with nothing to write.
+func emptyFolder(t testing.TB, folder string) {
+	must(t, os.RemoveAll(folder))
+	must(t, os.Mkdir(folder, 0o755))
 	syscall.Sync()
-	downtime = c.scene.downtime(offset, func() error {
+}
+
+// rsync copies the member's files from n2 to n3, and flushes them. Code 23 is for a file that was cut short meanwhile.
+func (c *copyBench) rsync(source, target string) {
+	lab(c.t, "node", "n2", "sh", "-c", `{ rsync -aHAXS "$0/" rsync://10.77.0.13/copy/ || [ $? = 23 ]; } && sync -f "$1"`, source, target)
+}
+
+// plainPass times one rsync while the member runs, as it does during a first pass.
+func (c *copyBench) plainPass(target string) float64 {
+	source := c.stored("volumes", c.awaitVolume("data-db-0").id, "data")
+	emptyFolder(c.t, target)
+	began := time.Now()
+	c.rsync(source, target)
+	return time.Since(began).Seconds()
+}
+
+// byHand returns the downtime of a stop, one rsync and a start. It spends no time on claims.
+func (c *copyBench) byHand(offset time.Duration, target string) float64 {
+	source := c.stored("volumes", c.awaitVolume("data-db-0").id, "data")
+	emptyFolder(c.t, target)
+	return c.scene.downtime(offset, func() error {
 		c.kubectl("scale", "statefulset", "db", "--replicas=0")
 		c.kubectl("wait", "--for=delete", "pod/db-0", "--timeout", patience.String())
-		began := time.Now()
-		lab(c.t, "node", "n2", "sh", "-c", `rsync -aHAXS "$0/" rsync://10.77.0.13/copy/ && sync -f "$1"`, source, target)
-		copying = time.Since(began).Seconds()
+		c.rsync(source, target)
 		c.kubectl("scale", "statefulset", "db", "--replicas=1")
 		return nil
 	})
-	return downtime, copying
 }
 
 // rest keeps a member from using the machine while another is measured.
@@ -187,9 +205,8 @@ func BenchmarkCopy(b *testing.B) {
 	var restarts, byHand, plain figure.Series
 	for round := range rounds {
 		restarts.Add(usual.scene.downtime(offset(round), func() error { return api.Delete(context.Background(), usual.pod("db-0")) }))
-		downtime, copying := usual.byHand(offset(round), target)
-		byHand.Add(downtime)
-		plain.Add(copying)
+		byHand.Add(usual.byHand(offset(round), target))
+		plain.Add(usual.plainPass(target))
 		usual.move(offset(round))
 	}
 	usual.rest()

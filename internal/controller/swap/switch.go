@@ -244,8 +244,8 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 	if err != nil {
 		return err
 	}
-	// The first nudge comes at the next poll, since the member is down.
-	nudge := time.Now().Add(r.Poll)
+	// The first nudge comes soon, since the member is down.
+	nudge := time.Now().Add(min(r.Poll, 2*quickGlance))
 	if claim.Annotations[pvc.NudgeAnnotation] != "" {
 		nudge = nudge.Add(10 * r.Poll)
 	}
