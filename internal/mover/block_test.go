@@ -71,8 +71,8 @@ func TestBlockFinalSendsOnlyTheChunksThatDiffer(t *testing.T) {
 func TestBlockRefusals(t *testing.T) {
 	t.Parallel()
 	s := newBlockSwap(t, 8192, 4096).start()
-	s.refuse(s.job(moverapi.Check), moverapi.NoRoom, "the source device has 8192 bytes, and the target has 4096")
-	s.refuse(s.job(moverapi.Final), moverapi.NoRoom, "8192")
+	s.refuse(s.job(moverapi.Check), moverapi.NoRoom, "the source device has 8.000 KiB, and the target has 4.000 KiB")
+	s.refuse(s.job(moverapi.Final), moverapi.NoRoom, "8.000 KiB")
 
 	overwrite(t, s.target, 5_000_000, []byte{0xff})
 	check := s.job(moverapi.Check)

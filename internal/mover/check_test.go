@@ -36,7 +36,7 @@ func TestRefusalsNameTheirCauseAndLeaveTheTargetAlone(t *testing.T) {
 		"device node":       {"", "", true, "mknod source/a c 1 3; chown 1000 source/a", moverapi.Unownable, `device node "a"`},
 		"closed target":     {"", "", true, "chmod 755 target", moverapi.Unownable, "create a file as user 1000"},
 		"read-only target":  {"tmpfs", "", false, "mount -o remount,ro target", moverapi.Unownable, "read-only file system"},
-		"too few bytes":     {"tmpfs", "size=1m", false, "head -c 1100000 /dev/urandom >source/a", moverapi.NoRoom, "take 1101824 bytes"},
+		"too few bytes":     {"tmpfs", "size=1m", false, "head -c 1100000 /dev/urandom >source/a", moverapi.NoRoom, "take 1.051 MiB"},
 		"too few inodes":    {"tmpfs", "nr_inodes=4", false, "cd source; touch a b c d e", moverapi.NoRoom, "take 5 inodes"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -160,7 +160,7 @@ func TestDataMustFitTheNamedSizeEvenWhereTheTargetHasRoom(t *testing.T) {
 		job.Sizes = map[string]int64{"data": size}
 		return job
 	}
-	s.refuse(sized(4999), moverapi.NoRoom, "take 5000 bytes")
+	s.refuse(sized(4999), moverapi.NoRoom, "take 4.883 KiB")
 	s.succeed(sized(5000))
 }
 

@@ -66,17 +66,25 @@ func skip(t testing.TB, reason string) {
 	t.Skip(reason) //nolint:forbidigo // make test runs these tests wherever it can, and CI has all that they need
 }
 
+func skipOutsideCI(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("ORDINAL_CI") != "" {
+		t.Fatal(reason)
+	}
+	skip(t, reason)
+}
+
 func needRsync(t testing.TB) {
 	t.Helper()
 	if _, err := exec.LookPath("rsync"); err != nil {
-		skip(t, "this test needs rsync on the PATH")
+		skipOutsideCI(t, "this test needs rsync on the PATH")
 	}
 }
 
 func needRoot(t testing.TB) {
 	t.Helper()
 	if !isRoot() {
-		skip(t, "this test needs root")
+		skipOutsideCI(t, "this test needs root")
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"syscall"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/csi-ordinal/csi-ordinal/internal/base/moverapi"
 )
 
@@ -75,3 +77,6 @@ type volumeError struct {
 }
 
 func (e volumeError) Unwrap() error { return e.error }
+
+// Size is a number of bytes for a message. It has enough digits to tell two sizes apart that are close.
+func Size(bytes int64) string { return humanize.IBytesN(uint64(max(bytes, 0)), 4) }

@@ -100,7 +100,7 @@ func (d *device) open(p pass) (*block.Device, error) {
 	case identity == p.Identity && p.Machine == receiver.Machine():
 		err = errors.New("the source and the target are the same device")
 	case source.Size > p.Size:
-		err = fail.With(moverapi.NoRoom, "the source device has %d bytes, and the target has %d", source.Size, p.Size)
+		err = fail.With(moverapi.NoRoom, "the source device has %s, and the target has %s", fail.Size(source.Size), fail.Size(p.Size))
 	default:
 		return source, nil
 	}

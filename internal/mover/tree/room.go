@@ -50,7 +50,7 @@ func (p Plan) CheckFits(root string, room Room) error {
 	}
 	switch {
 	case bytes > room.Bytes:
-		return fail.With(moverapi.NoRoom, "the files to copy take %d bytes, and the target has room for %d", bytes, room.Bytes)
+		return fail.With(moverapi.NoRoom, "the files to copy take %s, and the target has room for %s", fail.Size(bytes), fail.Size(room.Bytes))
 	case room.LimitsInodes && inodes > room.Inodes:
 		return fail.With(moverapi.NoRoom, "the files to copy take %d inodes, and the target has room for %d", inodes, room.Inodes)
 	}
@@ -66,7 +66,7 @@ func (l Listing) CheckWithin(root string, size int64) error {
 		}
 	}
 	if bytes > size {
-		return fail.With(moverapi.NoRoom, "the files take %d bytes, and the new volume is to have %d", bytes, size)
+		return fail.With(moverapi.NoRoom, "the files take %s, and the new volume is to have %s", fail.Size(bytes), fail.Size(size))
 	}
 	return nil
 }
