@@ -28,18 +28,27 @@ type heldCopy struct {
 	move  func() (string, error)
 	// frozen is the receiver's process while the test has it stopped.
 	frozen *os.Process
+	// letGo lets a move go on from Switch or Start.
+	letGo func()
 }
 
-var heldSteps = []v1alpha1.Step{v1alpha1.StepPrepare, v1alpha1.StepStop, v1alpha1.StepCopy}
+var (
+	stepsWithMovers = []v1alpha1.Step{v1alpha1.StepPrepare, v1alpha1.StepStop, v1alpha1.StepCopy}
+	heldSteps       = append(slices.Clone(stepsWithMovers), v1alpha1.StepSwitch, v1alpha1.StepStart)
+)
 
 func holdCopyAt(t *testing.T, step v1alpha1.Step) *heldCopy {
 	s := newSwapScene(t, wrapped)
 	set := setOn("n2", wrapped.name())
 	set.Spec.Template.Spec.Containers[0].Command[2] = lingeringWriter
 	set.Spec.Template.Spec.TerminationGracePeriodSeconds = new(int64(600))
+	if step == v1alpha1.StepStart {
+		ready := &corev1.ExecAction{Command: []string{"sh", "-c", "[ ! -e /data/unready ]"}}
+		set.Spec.Template.Spec.Containers[0].ReadinessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{Exec: ready}, PeriodSeconds: 1}
+	}
 	s.create(set)
 	_, old := s.awaitWriting("db-0", "data-db-0")
-	h := &heldCopy{scene: s, first: s.pod("db-0"), old: old}
+	h := &heldCopy{scene: s, first: s.pod("db-0"), old: old, letGo: func() {}}
 	args := []string{"move", "db-0", "--namespace", s.namespace, "--yes", "--timeout=10m", "--zone", zoneB, "--method", "copy"}
 	if step == v1alpha1.StepPrepare {
 		s.kubectl("exec", "db-0", "--", "dd", "if=/dev/urandom", "of=/data/large", "bs=1M", "count=6")
@@ -58,12 +67,26 @@ func holdCopyAt(t *testing.T, step v1alpha1.Step) *heldCopy {
 		return h
 	}
 	h.awaitSwap("stops db-0", func(status v1alpha1.SwapStatus) bool { return status.Stopped != nil })
-	if step == v1alpha1.StepCopy {
+	switch step {
+	case v1alpha1.StepStop:
+		return h
+	case v1alpha1.StepCopy:
 		h.freezeReceiver()
-		h.letMemberEnd()
-		h.awaitSwap("makes its final pass", func(status v1alpha1.SwapStatus) bool { return status.Step == v1alpha1.StepCopy })
+	case v1alpha1.StepSwitch: // it waits for another's finalizer to leave the claim
+		h.patchClaim(`[{"op": "add", "path": "/metadata/finalizers/0", "value": "test.example/hold"}]`)
+		h.letGo = func() { h.patchClaim(`[{"op": "remove", "path": "/metadata/finalizers/0"}]`) }
+	case v1alpha1.StepStart: // the file is copied, and keeps the next pod from becoming Ready
+		unready := func(v volume) string { return h.stored("volumes", v.id, "data", "unready") }
+		must(t, os.WriteFile(unready(old), nil, 0o644))
+		h.letGo = func() { must(t, os.Remove(unready(h.awaitVolume("data-db-0")))) }
 	}
+	h.letMemberEnd()
+	h.awaitSwap("reaches "+string(step), func(status v1alpha1.SwapStatus) bool { return status.Step == step })
 	return h
+}
+
+func (h *heldCopy) patchClaim(patch string) {
+	h.kubectl("patch", "pvc", "data-db-0", "--type=json", "--patch", patch)
 }
 
 func (h *heldCopy) freezeReceiver() {
@@ -103,6 +126,7 @@ func (h *heldCopy) letMemberEnd() {
 // wantEnd lets the move go on. It must finish or be put back, with every write of the first pod.
 func (h *heldCopy) wantEnd() {
 	h.letMemberEnd()
+	h.letGo()
 	must(h.t, os.RemoveAll(h.stored("volumes", h.old.id, "data", "large")))
 	if h.frozen != nil {
 		_ = h.frozen.Signal(syscall.SIGCONT) // it may have been killed
@@ -127,7 +151,7 @@ func (h *heldCopy) wantEnd() {
 func TestCopyEndsWellWhenAMoverIsKilled(t *testing.T) {
 	withTools(t, toolsImage)
 	cases := map[string]func(*testing.T){}
-	for _, step := range heldSteps {
+	for _, step := range stepsWithMovers {
 		for _, role := range []string{"send", "receive"} {
 			cases[string(step)+"/"+role] = func(t *testing.T) {
 				h := holdCopyAt(t, step)

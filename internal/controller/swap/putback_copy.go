@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
@@ -24,12 +25,15 @@ func (r *run) coldSenderIsLeaving(ctx context.Context) bool {
 	})
 }
 
-// copyOutlivesItsSource tells whether a copy was verified, and the node that had the old volumes has died since.
-// The copy may then be all that is left of a local disk.
+// copyOutlivesItsSource tells whether a copy was verified, and the old volumes may have failed since: their node has
+// died, or the swap hung until its deadline, as an unmount of a broken disk does. The copy may then be all that is left.
 func (r *run) copyOutlivesItsSource(ctx context.Context) (bool, error) {
 	for _, m := range r.status.Members {
 		if m.Copy == nil || m.Copy.Stage != v1alpha1.CopyVerified {
 			continue
+		}
+		if r.status.Failure.Reason == reasons.Deadline {
+			return true, nil
 		}
 		node, err := lookup.Find[corev1.Node](ctx, r.Client, "", m.Copy.SourceNode)
 		if node == nil || !lifecycle.NodeReady(node) {

@@ -44,6 +44,8 @@ const (
 	Starting Work = "starting"
 	// Stopping is held while a terminating pod still writes.
 	Stopping Work = "stopping"
+	// Confirming is held after a terminating pod has ended, and before kubelet confirms its deletion.
+	Confirming Work = "confirming"
 	// Unstaging is held after a pod has ended. Its last write has not reached the disk, and its hold and
 	// VolumeAttachment are still there.
 	Unstaging Work = "unstaging"

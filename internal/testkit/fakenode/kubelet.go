@@ -120,6 +120,9 @@ func (w *World) stopPod(ctx context.Context, pod *corev1.Pod) error {
 	if ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 {
 		return nil
 	}
+	if w.holds(Confirming) {
+		return errLater
+	}
 	return client.IgnoreNotFound(w.API.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}))
 }
 
