@@ -56,7 +56,7 @@ func serve(ctx context.Context, listener net.Listener, config *tls.Config, sourc
 		ErrorLog:          log.New(io.Discard, "", 0), // a stranger could fill the log with failed handshakes
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
-	if err := server.Serve(tls.NewListener(listener, config)); ctx.Err() == nil {
+	if err := server.Serve(tls.NewListener(link.Listener{Listener: listener}, config)); ctx.Err() == nil {
 		return fmt.Errorf("serve: %w", err)
 	}
 	return nil

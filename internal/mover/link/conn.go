@@ -5,6 +5,7 @@ package link
 
 import (
 	"bufio"
+	"crypto/tls"
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
@@ -59,10 +60,26 @@ func (c *Conn) Receive(message any) error { return lost(c.decoder.Decode(message
 
 // Close never waits, as the farewell of TLS would for a peer that has stopped reading.
 func (c *Conn) Close() error {
-	if secured, ok := c.socket.(interface{ NetConn() net.Conn }); ok {
-		return secured.NetConn().Close()
+	return c.carrier().Close()
+}
+
+// carrier is what lies under TLS, if there is any.
+func (c *Conn) carrier() net.Conn {
+	if secured, ok := c.socket.(*tls.Conn); ok {
+		return secured.NetConn()
 	}
-	return c.socket.Close()
+	return c.socket
+}
+
+func (c *Conn) writeFrame(frame []byte) error {
+	write := func() error {
+		_, err := c.socket.Write(frame)
+		return err
+	}
+	if under, ok := c.carrier().(*batched); ok {
+		return under.together(write)
+	}
+	return write()
 }
 
 // A stream is a series of frames, each a length and as many bytes. A length of zero ends it.
@@ -77,7 +94,7 @@ func (c *Conn) Pour(from io.Reader) error {
 	for {
 		length, _ := io.ReadAtLeast(from, frame[lengthSize:], 1)
 		binary.BigEndian.PutUint32(frame, uint32(length))
-		if _, err := c.socket.Write(frame[:lengthSize+length]); err != nil || length == 0 {
+		if err := c.writeFrame(frame[:lengthSize+length]); err != nil || length == 0 {
 			return lost(err)
 		}
 	}

@@ -51,11 +51,12 @@ func Dial(ctx context.Context, address string, config *tls.Config) (*Conn, error
 func dialOnce(ctx context.Context, address string, config *tls.Config) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, attempt)
 	defer cancel()
-	dialer := tls.Dialer{Config: config, NetDialer: &net.Dialer{KeepAlive: silence / 6, Control: limitSilence}}
-	socket, err := dialer.DialContext(ctx, "tcp", address)
+	dialer := net.Dialer{KeepAlive: silence / 6, Control: limitSilence}
+	plain, err := dialer.DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
+	socket := tls.Client(newBatched(plain), config) // the first write makes the handshake
 	conn := newConn(socket, bufio.NewReader(socket))
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	err = conn.upgrade()
