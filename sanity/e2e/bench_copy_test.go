@@ -29,9 +29,10 @@ import (
 const (
 	benchBytes = 2 << 30
 	benchFiles = 20_000
-	// rewriteFiles keeps changing the first file of each folder of a hundred, so the final pass has 1% of the files to copy.
-	rewriteFiles = `head -c "$(stat -c %s /data/0/1)" /dev/urandom | tee /data/[0-9]*/0 >/dev/null`
-	rewritePage  = `dd if=/dev/urandom of=/data/0/0 bs=8k count=1 seek=$(( RANDOM * 4 )) conv=notrunc 2>/dev/null`
+	// changeFiles keeps changing the first file of each folder of a hundred, so the final pass has 1% of the files to copy.
+	// It appends: on a disk that discards, cutting a file short can keep a process from ending for seconds.
+	changeFiles = `head -c 64 /dev/urandom | tee -a /data/[0-9]*/0 >/dev/null`
+	changePage  = `dd if=/dev/urandom of=/data/0/0 bs=8k count=1 seek=$(( RANDOM * 4 )) conv=notrunc 2>/dev/null`
 )
 
 // copyBench is a member whose volume is moved back and forth by copy.
@@ -45,7 +46,7 @@ func newCopyBench(b *testing.B, change string, fill func(folder string)) *copyBe
 	s := newSwapScene(b, shipped)
 	set := setOn("n2", shipped.name())
 	set.Spec.VolumeClaimTemplates[0].Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("12Gi")
-	// The change runs in the background, so that the member ends at once. A busy disk would add seconds to some of its stops.
+	// The change runs in the background, so that the member ends at once.
 	round := "{ [ ! -e /data/filled ] || " + change + "; sleep 0.5; }"
 	set.Spec.Template.Spec.Containers[0].Command[2] = strings.Replace(writeLog, "sleep 0.5", round, 1)
 	s.create(set)
@@ -158,9 +159,9 @@ func emptyFolder(t testing.TB, folder string) {
 	syscall.Sync()
 }
 
-// rsync copies the member's files from n2 to n3, and flushes them. Code 23 is for a file that was cut short meanwhile.
+// rsync copies the member's files from n2 to n3, and flushes them.
 func (c *copyBench) rsync(source, target string) {
-	lab(c.t, "node", "n2", "sh", "-c", `{ rsync -aHAXS "$0/" rsync://10.77.0.13/copy/ || [ $? = 23 ]; } && sync -f "$1"`, source, target)
+	lab(c.t, "node", "n2", "sh", "-c", `rsync -aHAXS "$0/" rsync://10.77.0.13/copy/ && sync -f "$1"`, source, target)
 }
 
 // plainPass times one rsync while the member runs, as it does during a first pass.
@@ -200,7 +201,7 @@ func BenchmarkCopy(b *testing.B) {
 	withTools(b, toolsImage)
 	const rounds = 5
 	offset := func(round int) time.Duration { return time.Duration(round) * time.Second / rounds }
-	usual := newCopyBench(b, rewriteFiles, func(root string) { writeFiles(b, root, "", benchFiles, benchBytes/benchFiles) })
+	usual := newCopyBench(b, changeFiles, func(root string) { writeFiles(b, root, "", benchFiles, benchBytes/benchFiles) })
 	target := serveRsync(b)
 	var restarts, byHand, plain figure.Series
 	for round := range rounds {
@@ -223,17 +224,17 @@ func BenchmarkCopy(b *testing.B) {
 		bench.rest()
 		return bench
 	}
-	large := measure(rewriteFiles, func(root string) {
+	large := measure(changeFiles, func(root string) {
 		writeFiles(b, root, "", benchFiles, benchBytes/benchFiles)
 		writeFiles(b, root, "cold-", 128, 4*benchBytes/128)
 	})
 	figure.Figure{What: "Downtime in a copy of 10 GiB with the same changes", Unit: "s", Ours: large.downtime, Beside: []figure.Series{beside(usual.downtime, "2 GiB", figure.Under(1.2))}}.Save(b)
 
-	many, tenfold := measure(rewriteFiles, func(root string) { writeFiles(b, root, "", 10*benchFiles, benchBytes/benchFiles/10) }), figure.AtMost(10)
+	many, tenfold := measure(changeFiles, func(root string) { writeFiles(b, root, "", 10*benchFiles, benchBytes/benchFiles/10) }), figure.AtMost(10)
 	figure.Figure{What: "Downtime in a copy of 200,000 files", Unit: "s", Ours: many.downtime, Beside: []figure.Series{beside(usual.downtime, "20,000", tenfold)}}.Save(b)
 	figure.Figure{What: "All passes over 200,000 files", Unit: "s", Ours: many.whole, Beside: []figure.Series{beside(usual.whole, "20,000", tenfold)}}.Save(b)
 	figure.Figure{What: "Sending mover's peak memory, 200,000 files", Unit: "MB", Ours: many.memory, Beside: []figure.Series{beside(usual.memory, "20,000", tenfold)}}.Save(b)
 
-	hot := measure(rewritePage, func(root string) { writeFiles(b, root, "", 1, benchBytes/2) })
+	hot := measure(changePage, func(root string) { writeFiles(b, root, "", 1, benchBytes/2) })
 	figure.Figure{What: "Downtime in a copy of one changing file of 1 GiB", Unit: "s", Ours: hot.downtime, Beside: []figure.Series{beside(restarts, "a restart of its pod", figure.Target{})}}.Save(b)
 }
