@@ -125,3 +125,23 @@ func TestLateRequestStartsNoPassOverAVerifiedTarget(t *testing.T) {
 		t.Errorf("the mover is at pass %d, after it has verified pass %d", after.Pass, verified.Pass)
 	}
 }
+
+// A mover's read-only NFS mount has a cache of its own, which a write through the member's mount does not reach. So has bindfs.
+func TestFinalSeesAWriteThatTheSourcesMountHasNotNoticed(t *testing.T) {
+	t.Parallel()
+	needRoot(t)
+	s := newSwap(t)
+	shell(t, s.folder, "mkdir server; echo data >server/a")
+	if shell(t, s.folder, "bindfs -r -o attr_timeout=600,entry_timeout=600 server source >/dev/null 2>&1 || echo failed") != "" {
+		skip(t, "this test needs bindfs and FUSE")
+	}
+	t.Cleanup(func() { ok(t, unix.Unmount(s.source, unix.MNT_DETACH)) })
+	s.start().settle()
+	s.warm()
+	shell(t, s.source, "stat a")
+	shell(t, s.folder, "echo more >>server/a")
+	s.run(moverapi.Final)
+	if got := shell(t, s.target, "cat a"); !strings.Contains(got, "more") {
+		t.Errorf("the copy has %q, and lacks the last write", got)
+	}
+}

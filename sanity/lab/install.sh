@@ -7,7 +7,7 @@ LINTER=golangci-lint=2.12.2
 install_tools() {
   case $1 in
     lint) from_conda lint "$LINTER" ;;
-    test) from_debian rsync:rsync ;;
+    test) from_debian rsync:rsync bindfs:bindfs ;;
     api)
       from_debian etcd:etcd-server rsync:rsync
       unpack_debian bin/promtool prometheus

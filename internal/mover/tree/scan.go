@@ -95,20 +95,23 @@ func (s *scanner) addChildren(ctx context.Context, parent int, name, path string
 }
 
 func (s *scanner) describe(parent int, name, path string) (entry Entry, err error) {
-	var stat unix.Stat_t
-	if err := unix.Fstatat(parent, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+	// A read-only NFS mount caches attributes apart from the member's writable one, for up to a minute.
+	const fromServer = unix.AT_STATX_FORCE_SYNC
+	var stat unix.Statx_t
+	if err := unix.Statx(parent, name, unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT|fromServer, unix.STATX_BASIC_STATS, &stat); err != nil {
 		return entry, err
 	}
 	entry = Entry{
-		Path: path, Mode: stat.Mode, UID: stat.Uid, GID: stat.Gid, Allocated: stat.Blocks * 512,
-		Mtime: timeOf(stat.Mtim), Ctime: timeOf(stat.Ctim), Inode: Inode{stat.Dev, stat.Ino},
+		Path: path, Mode: uint32(stat.Mode), UID: stat.Uid, GID: stat.Gid, Allocated: int64(stat.Blocks) * 512,
+		Mtime: Time{stat.Mtime.Sec, int64(stat.Mtime.Nsec)}, Ctime: Time{stat.Ctime.Sec, int64(stat.Ctime.Nsec)},
+		Inode: Inode{unix.Mkdev(stat.Dev_major, stat.Dev_minor), stat.Ino},
 	}
 	entry.shared = stat.Nlink > 1 && !entry.isFolder()
 	switch {
 	case entry.isFile():
-		entry.Size = stat.Size
+		entry.Size = int64(stat.Size)
 	case entry.isDevice():
-		entry.DeviceNumber = stat.Rdev
+		entry.DeviceNumber = unix.Mkdev(stat.Rdev_major, stat.Rdev_minor)
 	case entry.kind() == unix.S_IFLNK:
 		length, err := unix.Readlinkat(parent, name, s.buffer)
 		if errors.Is(err, unix.EINVAL) { // it is no longer a link
