@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/storage/volume"
@@ -12,7 +11,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
-	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
@@ -123,26 +121,4 @@ func checkNamedNode(pod *corev1.Pod, named string) error {
 	}
 	return step.Refuse(reasons.Source, "pod %s is on node %s, and --from-node names %s; a copy is read where the pod writes, so name that node, or stop the pod",
 		pod.Name, pod.Spec.NodeName, named)
-}
-
-// whyCold says why no mover can mount the member's volumes beside its pod. It is empty if one can.
-func (s copiedData) whyCold(ctx context.Context, m *Member) (string, error) {
-	for _, one := range m.Claims {
-		if slices.Contains(one.PVC.Spec.AccessModes, corev1.ReadWriteOncePod) {
-			return fmt.Sprintf("claim %s is ReadWriteOncePod", one.PVC.Name), nil
-		}
-		// Kubelet mounts a local device once for all pods, and read-only if the first pod asks for that.
-		if local := one.PV.Spec.Local; local != nil && (local.FSType != nil || strings.HasPrefix(local.Path, "/dev/")) && !lifecycle.PodReady(m.Pod) {
-			return fmt.Sprintf("PV %s is a local device, which a mover must not be the first to mount", one.PV.Name), nil
-		}
-		name := volumes.HeldUnder(one.PV).Driver
-		driver, err := lookup.Profile(ctx, s.c, name)
-		if err != nil {
-			return "", err
-		}
-		if driver.MountsOnce {
-			return fmt.Sprintf("driver %s mounts a volume for one pod only", name), nil
-		}
-	}
-	return "", nil
 }
