@@ -52,7 +52,7 @@ func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err 
 	if err != nil || absent == "" {
 		return err == nil, "", err
 	}
-	why, back := lifecycle.CannotStart(pod), plan.UndoCommand(r.swap.Namespace, r.swap.Name)
+	why, back := lifecycle.CannotStart(pod, time.Now()), plan.UndoCommand(r.swap.Namespace, r.swap.Name)
 	if r.swap.DeletionTimestamp != nil || r.late() {
 		if why != "" {
 			why = " (" + why + ")"

@@ -3,8 +3,10 @@ package lifecycle
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
 // CannotStop says why a pod on node would never be confirmed as stopped. It is empty if it would. node may be nil.
@@ -20,8 +22,14 @@ func CannotStop(pod *corev1.Pod, node *corev1.Node) string {
 }
 
 // CannotStart says what keeps pod from becoming Ready. It is empty for a pod that is only starting, or is nil.
-func CannotStart(pod *corev1.Pod) string {
-	if pod == nil || pod.DeletionTimestamp != nil {
+func CannotStart(pod *corev1.Pod, now time.Time) string {
+	switch {
+	case pod == nil:
+		return ""
+	case pod.DeletionTimestamp != nil && PodEnded(pod) && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0 && now.After(pod.DeletionTimestamp.Time):
+		return "the earlier pod of that name has ended, and its kubelet has not confirmed the deletion, " +
+			"as when another of its volumes hangs in the unmount; delete that pod with --force"
+	case pod.DeletionTimestamp != nil:
 		return ""
 	}
 	for _, condition := range pod.Status.Conditions {

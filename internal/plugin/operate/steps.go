@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,7 +51,7 @@ func (s Session) describeUnready(ctx context.Context, members []string) string {
 			continue
 		}
 		state := fmt.Sprintf("pod %s is %s, and not Ready", name, pod.Status.Phase)
-		if why := lifecycle.CannotStart(pod); why != "" {
+		if why := lifecycle.CannotStart(pod, time.Now()); why != "" {
 			return state + ": " + why
 		}
 		var warnings corev1.EventList
