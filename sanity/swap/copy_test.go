@@ -29,14 +29,14 @@ func TestEndOfACopy(t *testing.T) {
 		driver fakenode.Driver
 		test   func(*scene)
 	}{
-		"holds take the place of kubelet's confirmation": {held, switchesUnconfirmed},
-		"with no hold, kubelet has to confirm the stop":  {attached, awaitsConfirmation},
-		"Switch waits for the movers":                    {fakenode.Driver{}, awaitsMovers},
-		"Switch waits for movers with holds":             {held, awaitsMovers},
-		"Switch waits for movers with attachments":       {attached, awaitsMovers},
-		"a deadline keeps a verified copy":               {held, deadlineKeepsCopy},
-		"a dead source node keeps a verified copy":       {held, deadNodeKeepsCopy},
-		"a cancel waits for a cold sender":               {cold, cancelAwaitsColdSender},
+		"holds take the place of kubelet's confirmation":              {held, switchesUnconfirmed},
+		"with no hold, kubelet has to confirm the stop":               {attached, awaitsConfirmation},
+		"Switch waits for the movers":                                 {fakenode.Driver{}, awaitsMovers},
+		"Switch waits for movers with holds":                          {held, awaitsMovers},
+		"Switch waits for movers with attachments":                    {attached, awaitsMovers},
+		"a deadline keeps a verified copy":                            {held, deadlineKeepsCopy},
+		"a dead source node keeps a verified copy":                    {held, deadNodeKeepsCopy},
+		"a cancel waits for a cold sender, and keeps a verified copy": {cold, cancelAwaitsColdSender},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -134,7 +134,7 @@ func deadNodeKeepsCopy(s *scene) {
 }
 
 func cancelAwaitsColdSender(s *scene) {
-	before, move, pod := s.State(), s.newCopy(), &corev1.Pod{}
+	move, pod, copied := s.newCopy(), &corev1.Pod{}, &corev1.PersistentVolume{}
 	letGo := s.stallMovers(move)
 	s.Delete(move)
 	s.Await(move, "PutBack to wait for a mover", func() bool {
@@ -142,8 +142,9 @@ func cancelAwaitsColdSender(s *scene) {
 	})
 	rig.OK(s.t, s.Get("db-0", pod))
 	rig.OK(s.t, rig.Is("the pod of db-0", pod.UID, move.Status.Members[0].PodUID))
+	rig.OK(s.t, s.Get(move.Status.Claims[0].NewVolume.Name, copied))
 	letGo()
 	s.AwaitGone(move.Name, move)
 	s.WantEveryWrite("data-db-0")
-	s.WantPutBack(before)
+	s.awaitKept(copied)
 }

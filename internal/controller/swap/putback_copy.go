@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
@@ -26,13 +25,13 @@ func (r *run) coldSenderIsLeaving(ctx context.Context) bool {
 }
 
 // copyOutlivesItsSource tells whether a copy was verified, and the old volumes may have failed since: their node has
-// died, or the swap hung until its deadline, as an unmount of a broken disk does. The copy may then be all that is left.
+// died, or the swap was given up before they were unmounted, which hangs on a broken disk. The copy may then be all that is left.
 func (r *run) copyOutlivesItsSource(ctx context.Context) (bool, error) {
 	for _, m := range r.status.Members {
 		if m.Copy == nil || m.Copy.Stage != v1alpha1.CopyVerified {
 			continue
 		}
-		if r.status.Failure.Reason == reasons.Deadline {
+		if r.status.Failure.Step == v1alpha1.StepCopy {
 			return true, nil
 		}
 		node, err := lookup.Find[corev1.Node](ctx, r.Client, "", m.Copy.SourceNode)
