@@ -21,6 +21,7 @@ var GroupVersion = schema.GroupVersion{Group: Group, Version: "v1alpha1"}
 // AddToScheme registers the custom resources.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &VolumeRecord{}, &VolumeRecordList{}, &VolumeHold{}, &VolumeHoldList{}, &VolumeSwap{}, &VolumeSwapList{})
+	scheme.AddKnownTypes(GroupVersion, &VolumeRollout{}, &VolumeRolloutList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }
