@@ -18,6 +18,9 @@ var mayDelete = map[string]string{
 	"internal/ledger/holds.go":          "hold",
 	"internal/ledger/records.go":        "record",
 	"internal/plugin/operate/cancel.go": "now", // a VolumeSwap
+	"internal/controller/rollouts/swap.go": "swap",
+	"internal/controller/finished/finished.go": "finished", // a VolumeSwap or a VolumeRollout
+	"internal/plugin/operate/template.go": "set", // with its pods and claims orphaned
 	"internal/ops/workload/pods.go":     "pod",
 	"internal/ops/tools/pods.go":        "pod",
 	"internal/ops/tools/keys.go":        "secret",

@@ -22,10 +22,13 @@ rules:
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [csi-ordinal.io]
     resources: [volumeswaps]
-    verbs: [get, list, watch, create, patch]
-  # The admission policy ordinal-swaps wants this for all namespaces.
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [csi-ordinal.io]
-    resources: [volumeswaps/status]
+    resources: [volumerollouts]
+    verbs: [get, list, watch, delete]
+  # The admission policies ordinal-swaps and ordinal-rollouts want this for all namespaces.
+  - apiGroups: [csi-ordinal.io]
+    resources: [volumeswaps/status, volumerollouts/status]
     verbs: [update]
   # The admission policy ordinal-second-pvs narrows create and delete to second PVs, whose disk belongs to another PV.
   - apiGroups: [""]

@@ -5,5 +5,6 @@ resources:
   - proxy-controller.yaml
   - hold-policy.yaml
   - swap-policy.yaml
+  - rollout-policy.yaml
   - second-pv-policy.yaml
   - users.yaml

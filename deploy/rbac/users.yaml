@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/part-of: csi-ordinal
 rules:
   - apiGroups: [csi-ordinal.io]
-    resources: [volumerecords, volumeholds, volumeswaps]
+    resources: [volumerecords, volumeholds, volumeswaps, volumerollouts]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [persistentvolumes, persistentvolumeclaims, pods, nodes, namespaces, events, resourcequotas]
@@ -47,6 +47,10 @@ rules:
   - apiGroups: [csi-ordinal.io]
     resources: [volumeswaps]
     verbs: [create, delete]
+  # resize, evacuate, and move of several members. pause, resume and cancel patch a rollout.
+  - apiGroups: [csi-ordinal.io]
+    resources: [volumerollouts]
+    verbs: [create, patch, delete]
   - apiGroups: [snapshot.storage.k8s.io]
     resources: [volumesnapshots]
     verbs: [create, delete]

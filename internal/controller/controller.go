@@ -27,7 +27,9 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/automove"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/finished"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/keep"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/rollouts"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/secondpv"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
@@ -35,6 +37,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/stdflags"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/rollout"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
@@ -55,6 +58,7 @@ type Options struct {
 	swapPoll, autoMoveAfter   time.Duration
 
 	probation, driverErrorWait, unstageWait time.Duration
+	resizeWait                              time.Duration
 	maxStopped                              int
 }
 
@@ -76,6 +80,7 @@ func (o *Options) Register(flags *flag.FlagSet) {
 	flags.Var(text.NewDurationFlag(&o.probation, 10*time.Minute), "probation", "How long after a swap a member's volume is kept, should it lose its claim.")
 	flags.Var(text.NewDurationFlag(&o.driverErrorWait, time.Minute), "driver-error-wait", "How long a driver's refusal has to last before a swap gives up.")
 	flags.Var(text.NewDurationFlag(&o.unstageWait, 10*time.Second), "unstage-wait", "The pause before a move's final snapshot, where nothing shows when the driver has unstaged.")
+	flags.Var(text.NewDurationFlag(&o.resizeWait, 3*time.Minute), "resize-wait", "How long a growth in place waits for a resizer or for kubelet to act.")
 	flags.IntVar(&o.maxStopped, "max-stopped", 4, "How many members all swaps together stop at once.")
 	flags.Var(text.NewDurationFlag(&o.autoMoveAfter, 5*time.Minute), "auto-move-after", "How long a pod has to be stranded by its volume's zone before auto-move acts.")
 	flags.Var(text.NewDurationFlag(&o.repeat, 30*time.Minute), "recheck-interval", "How often to look again at what no watch reports, and to repeat warnings.")
@@ -150,6 +155,10 @@ func (e *env) addSwapAndKeep(ctx context.Context, mgr manager.Manager) error {
 			Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Registry: e.registry, Cluster: e.cluster, Namespace: e.namespace,
 			Poll: e.swapPoll, Recheck: e.repeat, Probation: e.probation, DriverErrorWait: e.driverErrorWait, UnstageWait: e.unstageWait, MaxStopped: e.maxStopped,
 		}),
+		rollouts.Add(mgr, rollouts.Config{
+			Client: e.live, Cache: e.cache, Poll: e.swapPoll, Patience: rollout.Patience{Error: e.driverErrorWait, Silence: e.resizeWait},
+		}),
+		finished.Add(mgr, finished.Config{Client: e.live, Cache: e.cache, Recheck: e.repeat}),
 		secondpv.Add(ctx, mgr, secondpv.Config{Client: e.live, Cache: e.cache}),
 		automove.Add(mgr, automove.Config{Client: e.live, Cache: e.cache, Events: e.events, After: e.autoMoveAfter}),
 		keep.Add(ctx, mgr, keep.Config{Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Namespace: e.namespace, Recheck: e.repeat}),

@@ -79,6 +79,10 @@ type Batch struct {
 	// Position is the rollout's place in the queue, lowest first.
 	// +kubebuilder:validation:Minimum=0
 	Position int32 `json:"position"`
+	// Owner names who runs the pods. Rollouts of one namespace and one owner never run at once.
+	// +kubebuilder:validation:MaxLength=320
+	// +optional
+	Owner string `json:"owner,omitempty"`
 }
 
 // RolloutPhase is where a rollout is.

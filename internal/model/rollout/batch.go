@@ -45,13 +45,18 @@ func Overlap(a, b v1alpha1.SwapSpec) bool {
 			return true
 		}
 	}
-	return a.StatefulSet != "" && a.StatefulSet == b.StatefulSet
+	if a.Workload != nil && b.Workload != nil {
+		return *a.Workload == *b.Workload
+	}
+	return a.StatefulSet == b.StatefulSet
 }
 
 // Rival returns the rollout that has r's workload before r, or nil. others are those of r's namespace. r need not exist yet.
 func Rival(r *v1alpha1.VolumeRollout, others []*v1alpha1.VolumeRollout) *v1alpha1.VolumeRollout {
 	return sift.First(others, func(other *v1alpha1.VolumeRollout) bool {
 		begun := len(other.Status.Members) > 0
-		return other.UID != r.UID && !other.Ended() && Overlap(r.Spec.Swap, other.Spec.Swap) && (begun || r.UID == "" || earlier(other, r) < 0)
+		sameOwner := SameBatch(r, other) && r.Spec.Batch.Owner != "" && r.Spec.Batch.Owner == other.Spec.Batch.Owner
+		return other.UID != r.UID && !other.Ended() && (sameOwner || Overlap(r.Spec.Swap, other.Spec.Swap)) &&
+			(begun || r.UID == "" || earlier(other, r) < 0)
 	})
 }
