@@ -15,16 +15,16 @@ import (
 
 // mayDelete has, by file, the one thing that a file outside package destroy may pass to an API client's Delete.
 var mayDelete = map[string]string{
-	"internal/ledger/holds.go":          "hold",
-	"internal/ledger/records.go":        "record",
-	"internal/plugin/operate/cancel.go": "now", // a VolumeSwap
-	"internal/controller/rollouts/swap.go": "swap",
+	"internal/ledger/holds.go":                 "hold",
+	"internal/ledger/records.go":               "record",
+	"internal/plugin/operate/cancel.go":        "now", // a VolumeSwap
+	"internal/controller/rollouts/swap.go":     "swap",
 	"internal/controller/finished/finished.go": "finished", // a VolumeSwap or a VolumeRollout
-	"internal/plugin/operate/template.go": "set", // with its pods and claims orphaned
-	"internal/ops/workload/pods.go":     "pod",
-	"internal/ops/tools/pods.go":        "pod",
-	"internal/ops/tools/keys.go":        "secret",
-	"internal/controller/swap/reads.go": "object", // it only passes on its callers' deletions
+	"internal/plugin/operate/template.go":      "set",      // with its pods and claims orphaned
+	"internal/ops/workload/pods.go":            "pod",
+	"internal/ops/tools/pods.go":               "pod",
+	"internal/ops/tools/keys.go":               "secret",
+	"internal/controller/swap/reads.go":        "object", // it only passes on its callers' deletions
 }
 
 // destructive says what node does that only package destroy may do. It is empty if nothing.

@@ -75,6 +75,11 @@ spec:
                     maxLength: 63
                     minLength: 1
                     type: string
+                  owner:
+                    description: Owner names who runs the pods. Rollouts of one namespace
+                      and one owner never run at once.
+                    maxLength: 320
+                    type: string
                   parallel:
                     description: Parallel is how many of them run at once.
                     format: int32

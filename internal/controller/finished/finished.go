@@ -2,6 +2,7 @@
 package finished
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -43,7 +44,9 @@ func (c Config) swap(ctx context.Context, request reconcile.Request) (reconcile.
 	if swap == nil || swap.Status.Step != v1alpha1.StepDone {
 		return reconcile.Result{}, err
 	}
-	return c.settle(ctx, swap, swap.Status.Ended, func() (bool, error) {
+	// An older controller has noted the end only in the condition.
+	ended := cmp.Or(swap.Status.Ended, new(swap.Outcome().LastTransitionTime))
+	return c.settle(ctx, swap, ended, func() (bool, error) {
 		for _, claim := range swap.Status.Claims {
 			pv, err := lookup.Find[corev1.PersistentVolume](ctx, c.Client, "", claim.OldVolume.Name)
 			if err != nil || rollout.CouldGoBack(swap, claim, pv) {
@@ -78,7 +81,7 @@ func (c Config) rollout(ctx context.Context, request reconcile.Request) (reconci
 
 // settle deletes what has had its day, unless it is still needed.
 func (c Config) settle(ctx context.Context, finished client.Object, ended *metav1.Time, needed func() (bool, error)) (reconcile.Result, error) {
-	if ended == nil || finished.GetDeletionTimestamp() != nil {
+	if ended.IsZero() || finished.GetDeletionTimestamp() != nil {
 		return reconcile.Result{}, nil
 	}
 	if left := rollout.FinishedFor - time.Since(ended.Time); left > 0 {

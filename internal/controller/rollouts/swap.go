@@ -34,7 +34,7 @@ func (r *run) startSwap(ctx context.Context, found *survey.Survey) error {
 	}
 	swap.Name, swap.Labels = r.swapName(r.current), map[string]string{v1alpha1.RolloutLabel: string(r.rollout.UID)}
 	if err := r.Client.Create(ctx, swap); err != nil {
-		return step.Admission(err, "create swap "+swap.Name)
+		return step.CreationError("swap "+swap.Name, err)
 	}
 	r.noteSwap(r.current)
 	return errAsleep

@@ -46,7 +46,7 @@ func Read(ctx context.Context, api client.Reader, config *rest.Config) (*Cluster
 	}
 	c.Read(ctx, api, cluster.Namespaces, cluster.Nodes, cluster.CSIDrivers, cluster.PVs, cluster.Claims, cluster.CSINodes,
 		cluster.SnapshotClasses, cluster.Snapshots, cluster.Holds, cluster.Records, cluster.Swaps, cluster.Pods, cluster.Events,
-		cluster.DaemonSets, cluster.Deployments, cluster.Sets, cluster.ClusterRoleBindings)
+		cluster.DaemonSets, cluster.Deployments, cluster.Sets, cluster.ClusterRoleBindings, cluster.Rollouts)
 	if err := c.DropForeign(ctx, api); err != nil && !apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("reach the cluster: %w", err)
 	}

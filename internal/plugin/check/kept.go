@@ -22,6 +22,12 @@ func (c *Cluster) swapsLeft(s *section) {
 				object{"statefulset", set.Namespace, set.Name}.command("annotate", v1alpha1.AutoMoveAnnotation+"-"))
 		}
 	}
+	for _, r := range c.Rollouts {
+		if !r.Ended() {
+			s.add(todo, "Rollout "+r.Namespace+"/"+r.Name+" has not ended, so the controller may start a swap. Wait for it, or delete it:",
+				object{"volumerollout", r.Namespace, r.Name}.command("delete"))
+		}
+	}
 	for _, swap := range c.Swaps {
 		if swap.Running() {
 			s.add(todo, "Swap "+swap.Namespace+"/"+swap.Name+" has not ended, and without the controller it never would. Wait for it, or cancel it:",

@@ -49,7 +49,7 @@ func addSwapFlags(cmd *cobra.Command, o *operate.SwapOptions) {
 	flags := cmd.Flags()
 	flags.BoolVarP(&o.Yes, "yes", "y", false, "go ahead without asking")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "check and show what would happen, and change nothing")
-	flags.StringVarP(&output, "output", "o", "", "print the VolumeSwap as yaml or json, and all else to standard error")
+	flags.StringVarP(&output, "output", "o", "", "print the VolumeSwap or VolumeRollout as yaml or json, and all else to standard error")
 	flags.BoolVar(&o.Wait, "wait", true, "follow the swap until the members are Ready")
 	flags.Var(text.NewDurationFlag(&o.Timeout, 0), "timeout", "stop waiting after this long, and let the swap go on; 0 is no limit")
 	flags.Var(text.NewDurationFlag(&o.Deadline, 30*time.Minute), "deadline", "put everything back if the time from stop to start takes longer")

@@ -45,6 +45,7 @@ const (
 	Pods                Kind = "pods"
 	PVs                 Kind = "persistentvolumes"
 	Records             Kind = "volumerecords"
+	Rollouts            Kind = "volumerollouts"
 	Sets                Kind = "statefulsets"
 	SnapshotClasses     Kind = "volumesnapshotclasses"
 	Snapshots           Kind = "volumesnapshots"
@@ -74,6 +75,7 @@ type Cluster struct {
 	Pods                []*corev1.Pod
 	PVs                 []*corev1.PersistentVolume
 	Records             []*v1alpha1.VolumeRecord
+	Rollouts            []*v1alpha1.VolumeRollout
 	Sets                []*appsv1.StatefulSet
 	SnapshotClasses     []*snapshotv1.VolumeSnapshotClass
 	Snapshots           []*snapshotv1.VolumeSnapshot
@@ -150,6 +152,7 @@ func (c *Cluster) destinations() map[Kind]destination {
 		Pods:                into(&c.Pods, &corev1.PodList{}),
 		PVs:                 into(&c.PVs, &corev1.PersistentVolumeList{}),
 		Records:             into(&c.Records, &v1alpha1.VolumeRecordList{}),
+		Rollouts:            into(&c.Rollouts, &v1alpha1.VolumeRolloutList{}),
 		Sets:                into(&c.Sets, &appsv1.StatefulSetList{}),
 		SnapshotClasses:     into(&c.SnapshotClasses, &snapshotv1.VolumeSnapshotClassList{}),
 		Snapshots:           into(&c.Snapshots, &snapshotv1.VolumeSnapshotList{}),

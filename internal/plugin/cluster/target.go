@@ -29,6 +29,7 @@ const (
 	SwapTarget
 	DeploymentTarget
 	SnapshotTarget
+	RolloutTarget
 	// IDTarget is a backend's volume ID. It has no spelling, and is tried when nothing else fits.
 	IDTarget
 )
@@ -44,6 +45,7 @@ var spellings = map[TargetKind]struct {
 	ClaimTarget:      {names: []string{"pvc", "persistentvolumeclaim", "persistentvolumeclaims"}},
 	PVTarget:         {names: []string{"pv", "persistentvolume", "persistentvolumes"}},
 	SwapTarget:       {[]string{"swap", "swaps", "volumeswap", "volumeswaps"}, v1alpha1.Group},
+	RolloutTarget:    {[]string{"rollout", "rollouts", "volumerollout", "volumerollouts"}, v1alpha1.Group},
 	SnapshotTarget:   {[]string{"volumesnapshot", "volumesnapshots", "vs"}, snapshotv1.GroupName},
 }
 

@@ -34,6 +34,8 @@ type Invocation struct {
 type Session struct {
 	Invocation
 	API client.WithWatch
+	// Config is for the requests that API cannot make.
+	Config *rest.Config
 	// Prose is standard output, unless that is taken by an object.
 	Prose io.Writer
 }
@@ -41,7 +43,7 @@ type Session struct {
 // Connect sends nothing yet.
 func Connect(config *rest.Config, invocation Invocation) (*Session, error) {
 	config = rest.CopyConfig(config)
-	config.QPS, config.Burst = 50, 300
+	config.QPS = -1 // every verb bounds how much it asks at once, and the API server has its own limits
 	config.WarningHandler = rest.NewWarningWriter(invocation.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
 	scheme := lookup.NewScheme()
 	utilruntime.Must(rbacv1.AddToScheme(scheme))
@@ -49,7 +51,7 @@ func Connect(config *rest.Config, invocation Invocation) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("prepare the API client: %w", err)
 	}
-	return &Session{Invocation: invocation, API: api, Prose: invocation.Out}, nil
+	return &Session{Invocation: invocation, API: api, Config: config, Prose: invocation.Out}, nil
 }
 
 // Sayf prints a sentence.

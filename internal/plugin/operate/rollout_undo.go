@@ -1,0 +1,127 @@
+package operate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
+)
+
+// UndoAny cancels or reverses a rollout, or else a swap. For a set, it is the latest rollout.
+func (s Session) UndoAny(ctx context.Context, target string, o SwapOptions) error {
+	kind := cluster.ParseTarget(target).Kind
+	if strings.HasPrefix(target, "batch/") {
+		return errors.New("a batch is undone one rollout at a time, as rollout/NAME; cancel takes a whole batch")
+	}
+	if kind != cluster.RolloutTarget && kind != cluster.SetTarget {
+		return s.Undo(ctx, target, o)
+	}
+	all, err := s.rolloutsOf(ctx, target)
+	if errors.Is(err, errNoRollout) && kind == cluster.SetTarget {
+		return s.Undo(ctx, target, o)
+	} else if err != nil {
+		return err
+	}
+	if o.Printer != nil {
+		s.Prose = s.ErrOut
+	}
+	if open := sift.First(all, func(r *v1alpha1.VolumeRollout) bool { return !r.Ended() }); open != nil {
+		return s.cancelRollout(ctx, open, o)
+	}
+	return s.reverseRollout(ctx, all[len(all)-1], o)
+}
+
+func (s Session) cancelRollout(ctx context.Context, r *v1alpha1.VolumeRollout, o SwapOptions) error {
+	err := s.agree(preview{
+		title: fmt.Sprintf("Cancel rollout/%s, in namespace %s.", r.Name, s.Namespace),
+		stops: []string{"nothing more, and a member that has stopped starts again on its original volumes"},
+		keeps: []string{"the members that are done as they are; run undo again to reverse those"},
+	}, o)
+	if err == nil && !o.DryRun {
+		waiting, stop := detachable(ctx, o.Timeout)
+		defer stop()
+		if err = s.steer(ctx, Cancel, r); err == nil && o.Wait {
+			err = s.followRollouts(waiting, r)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return s.printRollouts(o, r)
+}
+
+// reverseRollout gives the members the volumes that r's swaps took from them, in the same order.
+func (s Session) reverseRollout(ctx context.Context, r *v1alpha1.VolumeRollout, o SwapOptions) error {
+	c, err := s.begin(ctx, o)
+	if err != nil {
+		return err
+	}
+	job := rolloutJob{proposal: proposal{verb: "undo", title: "Undo rollout/" + r.Name, from: v1alpha1.SwapSource{Volumes: map[string]string{}}}}
+	var grown []string
+	for _, m := range r.Status.Members {
+		if m.Way == v1alpha1.ByGrowth && m.State == v1alpha1.MemberDone {
+			grown = append(grown, m.Name)
+		}
+		old, err := s.oldVolumes(ctx, c, m)
+		if err != nil {
+			return err
+		}
+		if len(old) > 0 {
+			job.order = append(job.order, m.Name)
+			maps.Copy(job.from.Volumes, old)
+		}
+	}
+	noWayBack := "a growth in place leaves no old volume to go back to; shrink " + strings.Join(grown, ", ") + " with resize"
+	switch {
+	case len(job.order) == 0 && len(grown) > 0:
+		return fmt.Errorf("rollout/%s cannot be undone: %s", r.Name, noWayBack)
+	case len(job.order) == 0:
+		return fmt.Errorf("no member is on volumes that rollout/%s gave it, so there is nothing to undo", r.Name)
+	case len(grown) > 0:
+		job.warnings = append(job.warnings, noWayBack+".")
+	}
+	if job.members, err = c.ResolveMembers(job.order...); err != nil {
+		return err
+	}
+	job.warnings = append(job.warnings, "each member goes back to its data as it was when it stopped, and loses what it has written since. "+
+		"Ready may not mean that it has caught up with the others. To go back with the present data, move or resize again.")
+	return s.roll(ctx, c, job, o)
+}
+
+// oldVolumes has, by claim, the PVs that m's swap took from it. It is empty if there was no switch, or if that has been undone.
+func (s Session) oldVolumes(ctx context.Context, c *cluster.Cluster, m v1alpha1.RolloutMember) (map[string]string, error) {
+	swap, err := lookup.Find[v1alpha1.VolumeSwap](ctx, s.API, s.Namespace, m.Swap)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("read swap/%s: %w", m.Swap, err)
+	case swap == nil && m.Swap != "" && m.State == v1alpha1.MemberDone:
+		return nil, fmt.Errorf("swap/%s of %s is gone, and with it the names of the old volumes; undo the other members one by one", m.Swap, m.Name)
+	case swap == nil || swap.Status.Switched == nil:
+		return nil, nil
+	}
+	isOn := func(claim string, pv *v1alpha1.Volume) bool {
+		now := sift.Named(c.Claims, claim)
+		return now != nil && pv != nil && now.Spec.VolumeName == pv.Name
+	}
+	if !slices.ContainsFunc(swap.Status.Claims, func(was v1alpha1.SwapClaim) bool { return !isOn(was.Name, &was.OldVolume) }) {
+		return nil, nil
+	}
+	old := map[string]string{}
+	for _, was := range swap.Status.Claims {
+		if !isOn(was.Name, was.NewVolume) {
+			return nil, fmt.Errorf("claim %s is no longer on the volume that swap/%s gave it; undo the later change first", was.Name, swap.Name)
+		}
+		if err := s.stillThere(ctx, swap, was); err != nil {
+			return nil, err
+		}
+		old[was.Name] = was.OldVolume.Name
+	}
+	return old, nil
+}
