@@ -96,6 +96,9 @@ spec:
                 - parallel
                 - position
                 type: object
+                x-kubernetes-validations:
+                - message: only paused and cancelled can be changed
+                  rule: self == oldSelf
               cancelled:
                 description: Cancelled puts back the member whose swap is running,
                   and ends the rollout. The members that are done stay so.
@@ -117,6 +120,8 @@ spec:
                     type: string
                 type: object
                 x-kubernetes-validations:
+                - message: only paused and cancelled can be changed
+                  rule: self == oldSelf
                 - message: give either zone or node
                   rule: has(self.zone) != has(self.node)
               order:
@@ -128,6 +133,9 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: only paused and cancelled can be changed
+                  rule: self == oldSelf
               paused:
                 description: Paused lets the member that is being changed finish,
                   and starts no other.
@@ -375,6 +383,8 @@ spec:
                 - replaces
                 type: object
                 x-kubernetes-validations:
+                - message: only paused and cancelled can be changed
+                  rule: self == oldSelf
                 - message: give either statefulSet and ordinals, or workload
                   rule: 'has(self.workload) ? !has(self.statefulSet) && !has(self.ordinals)
                     : has(self.statefulSet) && has(self.ordinals)'
@@ -384,8 +394,8 @@ spec:
             x-kubernetes-validations:
             - message: only paused and cancelled can be changed; cancel the rollout,
                 and create another
-              rule: self.swap == oldSelf.swap && self.?order == oldSelf.?order &&
-                self.?leave == oldSelf.?leave && self.?batch == oldSelf.?batch
+              rule: has(self.order) == has(oldSelf.order) && has(self.leave) == has(oldSelf.leave)
+                && has(self.batch) == has(oldSelf.batch)
             - message: a cancelled rollout stays cancelled; create another
               rule: self.?cancelled.orValue(false) || !oldSelf.?cancelled.orValue(false)
             - message: swap.from must be the members' current data, or volumes

@@ -35,10 +35,8 @@ func postgresContainer(t *testing.T, pod *corev1.PodSpec, script string) {
 	container := &pod.Containers[0]
 	container.Command[2] = script
 	container.Env = []corev1.EnvVar{{Name: "BIN", Value: programs[0]}, {Name: "PGUSER", Value: "postgres"}, {Name: "PGHOST", Value: "127.0.0.1"}}
-	for i, path := range []string{filepath.Join(os.Getenv("LAB_DIR"), "postgresql"), "/usr", "/lib", "/lib64"} {
-		name := fmt.Sprint("machine-", i)
-		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path}}})
-		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: path, ReadOnly: true})
+	for _, path := range []string{filepath.Join(os.Getenv("LAB_DIR"), "postgresql"), "/usr", "/lib", "/lib64"} {
+		mountHost(pod, path, path, true)
 	}
 }
 

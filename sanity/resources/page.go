@@ -16,8 +16,8 @@ const preface = `# Custom resources
 
 <!-- Written by "make generate", from the comments in internal/api/v1alpha1. Edit those. -->
 
-The API is ` + "`csi-ordinal.io/v1alpha1`" + `. You write only a swap's spec; the proxies and the controller write the rest.
-[Records](records.md), [the guard](guard.md) and [VolumeSwap](swap.md) say how each kind is used.
+The API is ` + "`csi-ordinal.io/v1alpha1`" + `. You write only the spec of a swap or a rollout; the proxies and the controller write the rest.
+[Records](records.md), [the guard](guard.md), [VolumeSwap](swap.md) and [VolumeRollout](rollout.md) say how each kind is used.
 `
 
 // definition is what the page needs of a CustomResourceDefinition.

@@ -40,23 +40,27 @@ type VolumeRollout struct {
 
 // RolloutSpec says what the members' volumes are to become. Only paused and cancelled can be changed.
 //
-// +kubebuilder:validation:XValidation:rule="self.swap == oldSelf.swap && self.?order == oldSelf.?order && self.?leave == oldSelf.?leave && self.?batch == oldSelf.?batch",message="only paused and cancelled can be changed; cancel the rollout, and create another"
+// +kubebuilder:validation:XValidation:rule="has(self.order) == has(oldSelf.order) && has(self.leave) == has(oldSelf.leave) && has(self.batch) == has(oldSelf.batch)",message="only paused and cancelled can be changed; cancel the rollout, and create another"
 // +kubebuilder:validation:XValidation:rule="self.?cancelled.orValue(false) || !oldSelf.?cancelled.orValue(false)",message="a cancelled rollout stays cancelled; create another"
 // +kubebuilder:validation:XValidation:rule="has(self.swap.from.volumes) || self.swap.from.?current.orValue(false) || self.swap.from.?custom.?current.orValue(false)",message="swap.from must be the members' current data, or volumes"
 // +kubebuilder:validation:XValidation:rule="!has(self.leave) || !(has(self.swap.to) || has(self.swap.from.volumes))",message="leave goes with neither swap.to nor swap.from.volumes"
 type RolloutSpec struct {
 	// Swap is the change, written as one swap of all the members. Each member that needs a swap gets its own part of this one.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="only paused and cancelled can be changed"
 	Swap SwapSpec `json:"swap"`
 	// Leave is a zone or a node. The members whose volumes tie them to it move elsewhere.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="only paused and cancelled can be changed"
 	// +optional
 	Leave *Destination `json:"leave,omitempty"`
 	// Order names every member once. The default is the highest ordinal first. A stranded member always goes first.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="only paused and cancelled can be changed"
 	// +optional
 	Order []string `json:"order,omitempty"`
 	// Batch makes the rollout take turns with others.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="only paused and cancelled can be changed"
 	// +optional
 	Batch *Batch `json:"batch,omitempty"`
 	// Paused lets the member that is being changed finish, and starts no other.

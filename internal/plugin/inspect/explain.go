@@ -56,6 +56,7 @@ func (s Session) Explain(ctx context.Context, typed string) error {
 			p.Prose("", typed+" has no members and no claims.")
 		}
 		layOutFindings(p, findings)
+		c.noteTemplates(p, t.Volumes)
 	})
 }
 

@@ -40,6 +40,7 @@ func (s Session) writeNotes(c *view, listed []*volume) error {
 			notes.Prose("Note: ", remark)
 		}
 	}
+	c.noteTemplates(&notes, listed)
 	owner := func(v *volume) [2]string { return [2]string{v.Namespace, cmp.Or(v.Member, v.ClaimName)} }
 	var findings []finding
 	told := map[[2]string]bool{}

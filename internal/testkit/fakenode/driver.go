@@ -27,6 +27,8 @@ type Driver struct {
 	StaysInZone bool
 	// NoSnapshots has a VolumeSnapshotClass, but answers Unimplemented.
 	NoSnapshots bool
+	// GrowsOffline expands a volume at once, and its file system only when it is next mounted.
+	GrowsOffline bool
 	// FullZone is a zone in which it answers ResourceExhausted.
 	FullZone string
 

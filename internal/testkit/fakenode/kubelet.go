@@ -83,6 +83,9 @@ func (w *World) mountPod(ctx context.Context, pod *corev1.Pod) error {
 		if err := w.attach(ctx, pod, pv); err != nil {
 			return err
 		}
+		if err := w.growFileSystem(ctx, claim, pv); err != nil {
+			return err
+		}
 		id := diskOf(pv).ID
 		if pv.Spec.CSI == nil && !w.quirks.InTree {
 			w.AddVolume(Disk{ID: id})

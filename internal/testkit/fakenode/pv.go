@@ -57,6 +57,21 @@ func (w *World) expand(ctx context.Context, claim *corev1.PersistentVolumeClaim)
 	if err := w.API.Update(ctx, pv); err != nil {
 		return err
 	}
-	claim.Status.Capacity = pv.Spec.Capacity
+	if !w.quirks.GrowsOffline {
+		claim.Status.Capacity = pv.Spec.Capacity
+	} else {
+		claim.Status.Conditions = []corev1.PersistentVolumeClaimCondition{
+			{Type: corev1.PersistentVolumeClaimFileSystemResizePending, Status: corev1.ConditionTrue},
+		}
+	}
+	return w.API.Status().Update(ctx, claim)
+}
+
+// growFileSystem is kubelet's part of a growth, as it mounts the volume.
+func (w *World) growFileSystem(ctx context.Context, claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) error {
+	if !w.quirks.GrowsOffline || len(claim.Status.Conditions) == 0 {
+		return nil
+	}
+	claim.Status.Capacity, claim.Status.Conditions = pv.Spec.Capacity, nil
 	return w.API.Status().Update(ctx, claim)
 }
