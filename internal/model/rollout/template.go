@@ -19,6 +19,8 @@ import (
 type TemplateChange struct {
 	Template, Class string
 	Size            resource.Quantity
+	// DropsAttributes is true if it is to lose its VolumeAttributesClass, which is one driver's.
+	DropsAttributes bool
 }
 
 // TemplateChanges lists what data gives m's claims and its set's templates lack.

@@ -30,6 +30,9 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 {apiVersion: csi-ordinal.io/v1alpha1, kind: VolumeSwap, metadata: {name: db-0, namespace: storage},
  spec: {statefulSet: db, ordinals: [0], from: {empty: true}, replaces: {data-db-0: any}}}
 ---
+{apiVersion: csi-ordinal.io/v1alpha1, kind: VolumeRollout, metadata: {name: db, namespace: storage},
+ spec: {swap: {statefulSet: db, ordinals: [0], from: {current: true}, replaces: {data-db-0: any}}}}
+---
 {apiVersion: v1, kind: PersistentVolume, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /old}},
  metadata: {name: old, annotations: {csi-ordinal.io/keep: '{"format": 1, "policy": "Delete", "claim": {"namespace": "storage", "name": "data-db-0"}}'}}}`))
 	for name, annotations := range map[string]string{
@@ -73,6 +76,9 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 			for _, bound := range []string{"PV swapped was set to Retain by a swap", "another claim has bound it", "PV pinned is pinned", "A move has left volumesnapshot storage/of-move"} {
 				contains(t, got.prose, bound)
 			}
+		}
+		if strings.HasPrefix(says, "Swap") {
+			contains(t, got.prose, "Rollout storage/db has not ended")
 		}
 		if says == "go with the CRDs" {
 			contains(t, got.stdout, "--tools-image unused | kubectl delete")

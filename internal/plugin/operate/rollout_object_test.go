@@ -49,8 +49,11 @@ func TestRolloutThatIsAppliedByHand(t *testing.T) {
 	wantRefusal(t, apply("first", "keepFor: 168h", "keepFor: 1h"), "only paused and cancelled can be changed")
 	rig.OK(t, apply("second"))
 	s.awaitReason("second", "Busy")
+	// As if the controller had died between creating the swap and noting it.
+	s.kubectl("patch", "volumerollout/first", "--subresource=status", "--type=merge", "-p", `{"status": {"members": [{"name": "db-0", "state": "Pending"}]}}`)
 	release()
 	s.awaitReason("first", "RolledOut")
+	same(t, "the member's swap", s.rollouts()[0].Status.Members[0].Swap, s.onlySwap().Name)
 	s.ordinal("undo", "rollout/first", "--yes").succeeds()
 	rig.OK(t, apply("from-a-backup"))
 	s.awaitReason("from-a-backup", "Mismatch")

@@ -14,10 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/rollout"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/survey"
 )
@@ -55,10 +57,27 @@ func (s Session) nextSet(ctx context.Context, name string, changes []rollout.Tem
 	if err := survey.CheckAlone(ctx, s.API, asRollout); err != nil {
 		return r, err
 	}
+	if changes, err = s.followAttributes(ctx, member.SetOf(r.old), changes); err != nil {
+		return r, err
+	}
 	if err := editTemplates(r.next, changes); err != nil {
 		return r, err
 	}
 	return r, s.rehearse(ctx, r)
+}
+
+// followAttributes drops a template's VolumeAttributesClass if a move to another driver has dropped its claims'.
+func (s Session) followAttributes(ctx context.Context, set member.Set, changes []rollout.TemplateChange) ([]rollout.TemplateChange, error) {
+	changes = slices.Clone(changes)
+	for i, change := range changes {
+		first := member.Member{Set: set, Ordinal: set.First}
+		claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, s.API, s.Namespace, first.ClaimName(change.Template))
+		if err != nil {
+			return nil, err
+		}
+		changes[i].DropsAttributes = change.Class != "" && claim != nil && ptr.Deref(claim.Spec.VolumeAttributesClassName, "") == ""
+	}
+	return changes, nil
 }
 
 // editTemplates turns set, as it was read, into one that can be created.
@@ -79,6 +98,9 @@ func editTemplates(set *unstructured.Unstructured, changes []rollout.TemplateCha
 		if class := changes[at].Class; class != "" {
 			unstructured.RemoveNestedField(template.Object, "metadata", "annotations", corev1.BetaStorageClassAnnotation)
 			errs = append(errs, unstructured.SetNestedField(template.Object, class, "spec", "storageClassName"))
+		}
+		if changes[at].DropsAttributes {
+			unstructured.RemoveNestedField(template.Object, "spec", "volumeAttributesClassName")
 		}
 		if size := changes[at].Size; !size.IsZero() {
 			errs = append(errs, unstructured.SetNestedField(template.Object, size.String(), "spec", "resources", "requests", "storage"))
