@@ -97,7 +97,10 @@ func TestCancelPutsTheMemberBack(t *testing.T) {
 			s.awaitSwapAt("db-1", v1alpha1.StepStop)
 			s.pasteAfter(started, "To pause it", "").succeeds("is paused")
 			cancelling := s.ordinal(verb...).shows("is cancelled")
-			s.awaitSwapAt("db-1", v1alpha1.StepPutBack)
+			fakenode.Eventually(t, func() error {
+				goesOn := func(sw v1alpha1.VolumeSwap) bool { return sw.DeletionTimestamp == nil }
+				return rig.Is("whether the swap goes on", slices.ContainsFunc(s.swaps(), goesOn), false)
+			})
 			release()
 			cancelling.succeeds()
 			r := s.awaitRollout("Done 0/2")
@@ -118,7 +121,8 @@ func TestStrandedMemberGoesBeforeThoseThatItBlocks(t *testing.T) {
 	s.kubectl("wait", "--for=delete", "--timeout=2m", "pod/db-0")
 	s.kubectl("scale", "statefulset/db", "--replicas=3")
 	fakenode.Eventually(t, func() error {
-		return rig.Is("stranded", strings.Contains(s.kubectl("get", "pods", "-o", "yaml"), "PersistentVolume's node affinity"), true)
+		why := s.kubectl("get", "pods", "-o", "jsonpath={.items[*].status.conditions[*].message}")
+		return rig.Is("whether db-0 is stranded, with "+why, strings.Contains(why, "PersistentVolume's node affinity"), true)
 	})
 	s.ordinal("move", "sts/db", "--yes").succeeds("Order: db-0 (stranded)", "[1/3] db-0: done")
 	s.podUIDs(3)
