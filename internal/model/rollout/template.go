@@ -7,12 +7,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // TemplateChange is what one claim template is to get. What stays as it is, is zero.
@@ -28,7 +29,7 @@ func TemplateChanges(m member.Member, data v1alpha1.CustomSource) []TemplateChan
 	var changes []TemplateChange
 	for _, template := range m.Set.ClaimTemplates {
 		change, claim := TemplateChange{Template: template.Name}, m.ClaimName(template.Name)
-		if class := data.StorageClasses[claim]; class != volume.GetPersistentVolumeClaimClass(&template) {
+		if class := data.StorageClasses[claim]; class != classOf(&template) {
 			change.Class = class
 		}
 		if size := data.Sizes[claim].Quantity(); size.Cmp(*template.Spec.Resources.Requests.Storage()) != 0 {
@@ -39,6 +40,10 @@ func TemplateChanges(m member.Member, data v1alpha1.CustomSource) []TemplateChan
 		}
 	}
 	return changes
+}
+
+func classOf(claim *corev1.PersistentVolumeClaim) string {
+	return ptr.Deref(volumes.ClassName(claim), "")
 }
 
 // String is the change to make in Git.
@@ -82,7 +87,7 @@ func Drift(set member.Set, claims map[string]*corev1.PersistentVolumeClaim) []st
 			if size.Cmp(*template.Spec.Resources.Requests.Storage()) == 0 { // 1024Mi is 1Gi
 				size = template.Spec.Resources.Requests.Storage()
 			}
-			if class := volume.GetPersistentVolumeClaimClass(claim); class != "" && volume.GetPersistentVolumeClaimClass(&template) != "" {
+			if class := classOf(claim); class != "" && classOf(&template) != "" {
 				return fmt.Sprintf("%s of class %s", size, class)
 			}
 			return size.String() // a template with no class takes the default, whichever that is
