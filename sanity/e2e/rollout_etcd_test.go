@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,10 +30,11 @@ exec $ETCD --name $HOSTNAME --data-dir /data/etcd --heartbeat-interval 250 --ele
 
 // putKeys writes one numbered key after another, through any member. Eight digits are base64 as they stand.
 // A key that no member takes in two rounds is noted as refused.
-const putKeys = `trap exit TERM; echo "hosts: files" >/etc/nsswitch.conf; touch /tmp/acks
+const putKeys = `trap exit TERM; touch /tmp/acks
 put() {
   for member in db-0 db-1 db-2 db-0 db-1 db-2; do
-    wget -qO- -T 5 --post-data "{\"key\": \"$1\"}" http://$member:2379/v3/kv/put 2>/dev/null | grep -q revision && return
+    read ip name </names/$member.ip
+    timeout 5 wget -qO- --post-data "{\"key\": \"$1\"}" http://$ip:2379/v3/kv/put 2>/dev/null | grep -q revision && return
   done
   return 1
 }
@@ -153,7 +155,8 @@ func etcdKeepsItsQuorumThroughEveryRollout(t *testing.T) {
 	}
 	for ordinal := range 3 {
 		const everyKey = `{"key": "AA==", "range_end": "AA==", "keys_only": true}`
-		has := s.kubectl("exec", "load", "--", "wget", "-qO-", "--post-data", everyKey, "http://"+memberName(ordinal)+":2379/v3/kv/range")
+		address := net.JoinHostPort(s.pod(memberName(ordinal)).Status.PodIP, "2379")
+		has := s.kubectl("exec", "load", "--", "wget", "-qO-", "--post-data", everyKey, "http://"+address+"/v3/kv/range")
 		if at := slices.IndexFunc(keys, func(key string) bool { return !strings.Contains(has, `"`+key+`"`) }); at >= 0 {
 			t.Errorf("%s lacks the acknowledged key %s", memberName(ordinal), keys[at])
 		}

@@ -45,7 +45,7 @@ func TestGuideResize(t *testing.T) {
 	s.ordinal("list", "sts/db").succeeds("!gives a new member")
 	same(t, "the stops", len(stops()), 0)
 
-	next("--yes").succeeds("db-0: new volumes by copy", "kubelet does not tell this user how much data", "has its new template")
+	next("--yes").succeeds("db-0: new volumes by copy", "kubelet has given no figure", "has its new template")
 	s.wantSizes(2, "50Gi")
 	s.wantAllWrites("data-db-0", "data-db-1")
 	same(t, "the stops", stops(), []string{"db-1", "db-0"})

@@ -135,7 +135,7 @@ func (s Session) checkJob(ctx context.Context, job *rolloutJob, r *v1alpha1.Volu
 		return checked, fmt.Errorf("nothing was changed: %w", err)
 	}
 	if len(unmeasured) > 0 {
-		job.warnings = append(job.warnings, "kubelet does not tell this user how much data is on "+strings.Join(unmeasured, ", ")+
+		job.warnings = append(job.warnings, "kubelet has given no figure for the data on "+strings.Join(unmeasured, ", ")+
 			". Each member is measured in its turn, before it stops, and one that does not fit halts the rollout.")
 	}
 	return checked, s.mayCreate(ctx, r, o)
