@@ -54,7 +54,7 @@ rules:
     resources: [nodes, namespaces]
     verbs: [get, list, watch]
   - apiGroups: [apps]
-    resources: [statefulsets]
+    resources: [statefulsets, deployments]
     verbs: [get, list, watch]
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments, storageclasses, csinodes, csidrivers]

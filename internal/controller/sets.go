@@ -48,58 +48,10 @@ func (s sets) Reconcile(ctx context.Context, request reconcile.Request) (reconci
 			return reconcile.Result{}, err
 		}
 	}
-	if keeps(set) || asked.Reuse {
-		mounts, err := s.warnOfMountedByName(ctx, request)
-		if err != nil {
-			return reconcile.Result{}, err
-		}
-		again = again || mounts
-	}
 	if !again {
 		return reconcile.Result{}, nil
 	}
 	return reconcile.Result{RequeueAfter: s.repeat}, nil // Events expire, and a wrapper can be removed
-}
-
-// warnOfMountedByName reads the set live, since the cache has no pod templates. It tells whether the set mounts any claim by name.
-func (s sets) warnOfMountedByName(ctx context.Context, request reconcile.Request) (bool, error) {
-	set, err := lookup.Find[appsv1.StatefulSet](ctx, s.live, request.Namespace, request.Name)
-	if set == nil {
-		return false, err
-	}
-	names := member.SetOf(set).MountedByName()
-	for _, name := range names {
-		protected, err := s.protectedElsewhere(ctx, set.Namespace, name)
-		if err != nil {
-			return false, err
-		}
-		unmet := policy.Unmet(member.SetOf(set), protected)
-		if len(unmet) == 0 {
-			continue
-		}
-		advice := fmt.Sprintf("to keep its volume, put %s on the namespace or the StorageClass", v1alpha1.KeepForAnnotation)
-		if protected {
-			advice = "its volume is kept, but is not given back to a new claim"
-		}
-		s.events.Eventf(set, corev1.EventTypeWarning, string(reasons.BadAnnotation),
-			"claim %q is mounted by name and comes from no claim template, so it is not covered by the set's %s; %s",
-			name, strings.Join(unmet, " and "), advice)
-	}
-	return len(names) > 0, nil
-}
-
-// protectedElsewhere tells whether a claim's namespace or StorageClass has keep-for.
-func (s sets) protectedElsewhere(ctx context.Context, namespace, name string) (bool, error) {
-	home, err := lookup.Find[corev1.Namespace](ctx, s.live, "", namespace)
-	if home == nil || keeps(home) {
-		return home != nil, err
-	}
-	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, s.live, namespace, name)
-	if claim == nil {
-		return false, err
-	}
-	class, err := lookup.Find[storagev1.StorageClass](ctx, s.live, "", ptr.Deref(volumes.ClassName(claim), ""))
-	return class != nil && keeps(class), err
 }
 
 func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, asked policy.Set) error {

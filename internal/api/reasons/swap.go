@@ -6,7 +6,7 @@ const (
 	Mismatch = "Mismatch"
 	// Busy means that another swap has one of the members or volumes.
 	Busy = "Busy"
-	// Set means that the StatefulSet is missing, or would not bring a member back.
+	// Set means that the StatefulSet, or the other workload, is missing, or would not bring a member back.
 	Set = "StatefulSet"
 	// Claim means that a claim cannot be replaced.
 	Claim = "Claim"

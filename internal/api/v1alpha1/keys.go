@@ -6,10 +6,14 @@ const (
 	InitialSnapshotAnnotation = Group + "/initial-snapshot"
 	// ZonesAnnotation, on a StatefulSet, lists the zones that its members take in turn.
 	ZonesAnnotation = Group + "/zones"
-	// KeepForAnnotation, on a StatefulSet, a namespace or a StorageClass, is how long a deleted claim's volume is kept.
+	// KeepForAnnotation, on a workload, a namespace or a StorageClass, is how long a deleted claim's volume is kept.
 	KeepForAnnotation = Group + "/keep-for"
-	// ReuseAnnotation, on a StatefulSet, gives a recreated claim its kept volume back.
+	// ReuseAnnotation, on a StatefulSet or a Deployment, gives a recreated claim its kept volume back.
 	ReuseAnnotation = Group + "/reuse"
+	// ClaimKeepForAnnotation and ClaimReuseAnnotation are those two on a claim that comes from no claim template.
+	// They have a prefix of their own, since a released proxy refuses a claim with an annotation of ours that it does not know.
+	ClaimKeepForAnnotation = "claim." + KeepForAnnotation
+	ClaimReuseAnnotation   = "claim." + ReuseAnnotation
 	// AutoMoveAnnotation, on a StatefulSet, moves a member that its volume's zone keeps from running.
 	AutoMoveAnnotation = Group + "/auto-move"
 	// AllowNamespaceAnnotation, on a record, names a namespace that may have the volume though it did not come from there.
@@ -83,7 +87,10 @@ const (
 	OriginalVolumeAnnotation = Group + "/original-volume"
 )
 
-// SwapFinalizer holds a stopped pod, so that its set cannot replace it, and a swap until it has tidied up.
+// ReadForAnnotation is, on a swap's snapshot of a reader claim, the name of the claim whose data the snapshot has.
+const ReadForAnnotation = Group + "/read-for"
+
+// SwapFinalizer holds a stopped pod or a deleted claim, so that nothing can replace it, and a swap until it has tidied up.
 const SwapFinalizer = Group + "/swap"
 
 // MetricSubsystem starts the name of every metric.

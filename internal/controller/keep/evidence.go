@@ -45,7 +45,7 @@ func (v *volume) binding(ctx context.Context) (gate.Binding, error) {
 	return binding, nil
 }
 
-// ownerLeaving knows only pods and StatefulSets, since the controller may read no other kind of owner.
+// ownerLeaving knows only pods, StatefulSets and Deployments, since the controller may read no other kind of owner.
 func (v *volume) ownerLeaving(ctx context.Context, namespace string, ref metav1.OwnerReference) (bool, error) {
 	var owner client.Object
 	switch ref.APIVersion + " " + ref.Kind {
@@ -53,6 +53,8 @@ func (v *volume) ownerLeaving(ctx context.Context, namespace string, ref metav1.
 		owner = &corev1.Pod{}
 	case "apps/v1 StatefulSet":
 		owner = &appsv1.StatefulSet{}
+	case "apps/v1 Deployment":
+		owner = &appsv1.Deployment{}
 	default:
 		return false, nil
 	}
@@ -156,8 +158,8 @@ func (v *volume) unreadyMember(ctx context.Context) (string, error) {
 	if member == "" {
 		return "", nil
 	}
-	pod, err := lookup.Find[corev1.Pod](ctx, v.Client, v.note.Claim.Namespace, member)
-	if !lifecycle.PodReady(pod) {
+	pods, err := lookup.MemberPods(ctx, v.Client, v.note.Claim.Namespace, member, v.note.Claim.Name)
+	if !slices.ContainsFunc(pods, lifecycle.PodReady) {
 		return member, err
 	}
 	v.note.AwaitsReady = ""

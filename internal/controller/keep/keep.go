@@ -89,6 +89,9 @@ func (v *volume) follow(ctx context.Context) (time.Duration, error) {
 		v.note.Swap, v.note.LeftBehind = nil, !bound
 		return 0, v.change(ctx, func() { v.note.Write(v.pv) })
 	}
+	if changed, err := v.noteReuse(ctx); changed || err != nil {
+		return 0, err // the watch brings the PV back
+	}
 	switch {
 	case bound:
 		return v.whileBound(ctx, claim)

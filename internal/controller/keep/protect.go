@@ -16,6 +16,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
@@ -49,10 +50,20 @@ func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.P
 		consider(retention.FromNamespace, namespace.ObjectMeta, namespace.DeletionTimestamp != nil)
 		w.NamespaceUID = namespace.UID
 	}
-	if slot != nil {
-		consider(retention.FromSet, metav1.ObjectMeta{Name: slot.Set.Name, UID: slot.Set.UID, Annotations: slot.Set.Annotations}, slot.Set.Deleting)
+	considerSet := func(set member.Set) {
+		consider(cmp.Or(string(set.Kind), retention.FromSet), metav1.ObjectMeta{Name: set.Name, UID: set.UID, Annotations: set.Annotations}, set.Deleting)
 	}
-	return w, nil
+	if slot != nil {
+		considerSet(slot.Set)
+		return w, nil
+	}
+	askers, err := v.askers(ctx, reader, claim)
+	for _, set := range askers {
+		considerSet(set)
+	}
+	own := metav1.ObjectMeta{Name: claim.Name, UID: claim.UID, Annotations: policy.OfClaim(claim.Annotations)}
+	consider(retention.FromClaim, own, claim.DeletionTimestamp != nil)
+	return w, err
 }
 
 // whileBound acts on keep-for now, since the set and its annotations may be deleted before the claim.

@@ -15,7 +15,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 )
 
@@ -48,7 +47,11 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused), "%v%s", cause, orEmpty(slot))
 		return false, min(v.Recheck, time.Minute), nil // a member is down, and no watch leads from a PV to its twin
 	}
-	if cause := retention.CheckFits(v.pv, claim); cause != nil {
+	if cause := retention.CheckFits(v.pv, claim); cause != nil && slot.Set.Kind != "" {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
+			"%v; delete the claim, and create it again so that it fits%s", cause, orEmpty(slot))
+		return false, v.Recheck, nil
+	} else if cause != nil {
 		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
 			"%v; run: kubectl delete -n %s %s; then, within %s, create the set again with a claim template that fits%s",
 			cause, claim.Namespace, strings.Join(slot.DeleteArgs(claim.Name), " "), duration.HumanDuration(v.note.Margin()), orEmpty(slot))
@@ -73,6 +76,10 @@ func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, er
 
 // orEmpty ends each refusal to give a volume back with the other way out.
 func orEmpty(slot *member.Slot) string {
+	if slot.Set.Kind != "" {
+		return fmt.Sprintf("; to start the claim EMPTY instead, run: kubectl annotate --overwrite pvc -n %s %s %s=false",
+			slot.Set.Namespace, slot.Claim(), v1alpha1.ClaimReuseAnnotation)
+	}
 	return fmt.Sprintf("; to start the set's new claims EMPTY instead, run: kubectl annotate statefulset -n %s %s %s-", slot.Set.Namespace, slot.Set.Name, v1alpha1.ReuseAnnotation)
 }
 
@@ -97,8 +104,8 @@ func (v *volume) reuser(ctx context.Context, reader client.Reader, claim *corev1
 	if claim.Spec.VolumeName != "" && claim.Spec.VolumeName != v.pv.Name {
 		return nil, nil
 	}
-	slot, err := lookup.Slot(ctx, reader, claim)
-	if slot == nil || !policy.Annotations(slot.Set.Annotations).True(v1alpha1.ReuseAnnotation) {
+	slot, err := v.reusingSlot(ctx, reader, claim)
+	if slot == nil {
 		return nil, err
 	}
 	var namesakes corev1.PersistentVolumeList

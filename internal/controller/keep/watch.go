@@ -61,6 +61,8 @@ func Add(ctx context.Context, mgr manager.Manager, c Config) error {
 		Watches(&corev1.PersistentVolumeClaim{}, handler.EnqueueRequestsFromMapFunc(c.ofClaim)).
 		Watches(&appsv1.StatefulSet{}, watches.ThroughClaims(c.Cache, c.ofClaim), edited).
 		Watches(&appsv1.StatefulSet{}, handler.EnqueueRequestsFromMapFunc(c.ofSet), edited).
+		Watches(&appsv1.StatefulSet{}, handler.EnqueueRequestsFromMapFunc(c.ofMounter), edited).
+		Watches(&appsv1.Deployment{}, handler.EnqueueRequestsFromMapFunc(c.ofMounter), edited).
 		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(c.where(func(pv *corev1.PersistentVolume) string {
 			return ptr.Deref(pv.Spec.ClaimRef, corev1.ObjectReference{}).Namespace
 		})), asksKeep).

@@ -40,24 +40,36 @@ func (r *run) bindAvailable(ctx context.Context, planned *v1alpha1.SwapClaim) er
 			return err
 		}
 	}
-	return r.bindScratch(ctx, planned, pv)
+	return r.bindNew(ctx, planned, pv)
 }
 
-// bindScratch returns nil once a PV that is reserved for its scratch claim is bound to that claim, which it creates.
-func (r *run) bindScratch(ctx context.Context, planned *v1alpha1.SwapClaim, pv *corev1.PersistentVolume) error {
-	named := planned.Scratch
+// bindNew is bindScratch for a new volume.
+func (r *run) bindNew(ctx context.Context, planned *v1alpha1.SwapClaim, pv *corev1.PersistentVolume) error {
+	return r.bindScratch(ctx, planned.Scratch, pv, func() (*corev1.PersistentVolumeClaim, error) {
+		scratch, err := pvc.Scratch(r.swap, *planned, planned.Scratch.Name, "")
+		if err != nil {
+			return nil, err
+		}
+		delete(scratch.Annotations, volume.AnnSelectedNode)
+		scratch.Spec.VolumeName = pv.Name
+		if err := r.Client.Create(ctx, scratch); err != nil {
+			return nil, plan.ScratchError(ctx, r.Client, scratch, planned.Name, err)
+		}
+		return scratch, nil
+	})
+}
+
+// bindScratch returns nil once a PV that is reserved for its scratch claim is bound to that claim, which create makes.
+func (r *run) bindScratch(
+	ctx context.Context, named *v1alpha1.Scratch, pv *corev1.PersistentVolume, create func() (*corev1.PersistentVolumeClaim, error),
+) error {
 	scratch, err := r.scratch(ctx, named)
 	switch {
 	case err != nil:
 		return err
 	case scratch == nil && named.UID == "":
-		if scratch, err = pvc.Scratch(r.swap, *planned, named.Name, ""); err != nil {
+		if scratch, err = create(); err != nil {
 			return err
-		}
-		delete(scratch.Annotations, volume.AnnSelectedNode)
-		scratch.Spec.VolumeName = pv.Name
-		if err := r.Client.Create(ctx, scratch); err != nil {
-			return plan.ScratchError(ctx, r.Client, scratch, planned.Name, err)
 		}
 	case scratch == nil || scratch.DeletionTimestamp != nil:
 		return step.Refuse(reasons.Claim, "scratch claim %s was deleted during the swap", named.Name)

@@ -87,8 +87,9 @@ func (e *expiry) settle(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot
 
 // readyOn is the PV behind the snapshot's claim, if the member that the snapshot awaits is Ready.
 func (e *expiry) readyOn(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) (string, error) {
-	pod, err := lookup.Find[corev1.Pod](ctx, e.Client, snapshot.Namespace, snapshot.Annotations[v1alpha1.AwaitsReadyAnnotation])
-	if !lifecycle.PodReady(pod) {
+	awaited := snapshot.Annotations[v1alpha1.AwaitsReadyAnnotation]
+	pods, err := lookup.MemberPods(ctx, e.Client, snapshot.Namespace, awaited, snapshots.ClaimOf(snapshot))
+	if !slices.ContainsFunc(pods, lifecycle.PodReady) {
 		return "", err
 	}
 	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, e.Client, snapshot.Namespace, snapshots.ClaimOf(snapshot))

@@ -42,7 +42,7 @@ func (r *run) copyInstead(ctx context.Context, cause error) error {
 }
 
 func (r *run) mayCopyInstead(reason string) bool {
-	return r.status.Method == v1alpha1.BySnapshot && r.swap.Spec.From.Data().ChoosesMethod() &&
+	return r.status.Method == v1alpha1.BySnapshot && r.swap.Spec.From.Data().ChoosesMethod() && !r.status.ClaimsHeld &&
 		(r.status.Step == v1alpha1.StepPrepare || r.status.Step == v1alpha1.StepCopy) &&
 		(reason == reasons.Driver || reason == reasons.NoSnapshots) &&
 		slices.ContainsFunc(r.status.Claims, func(c v1alpha1.SwapClaim) bool { return c.VolumeSnapshot != "" })

@@ -94,7 +94,8 @@ func (c Config) freeOrphan(ctx context.Context, pod *corev1.Pod) (waits bool, er
 		return false, err
 	}
 	if slices.ContainsFunc(swaps.Items, func(s v1alpha1.VolumeSwap) bool {
-		return s.Running() && slices.ContainsFunc(s.Status.Members, func(m v1alpha1.SwapMember) bool { return m.Name == pod.Name })
+		named := slices.ContainsFunc(s.Status.Members, func(m v1alpha1.SwapMember) bool { return m.Name == pod.Name })
+		return s.Running() && (named || pod.Labels[v1alpha1.SwapLabel] == string(s.UID))
 	}) {
 		return false, nil
 	}
@@ -118,6 +119,9 @@ func (c Config) unboundClaim(ctx context.Context, pod *corev1.Pod) (string, erro
 	for _, volume := range pod.Spec.Volumes {
 		if source := volume.PersistentVolumeClaim; source != nil {
 			claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, c.Client, pod.Namespace, source.ClaimName)
+			if claim != nil && workload.Held(claim) {
+				continue // its own finalizer keeps it from being made anew
+			}
 			if claim == nil || claim.DeletionTimestamp != nil || claim.Status.Phase != corev1.ClaimBound {
 				return source.ClaimName, err
 			}

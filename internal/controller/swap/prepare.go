@@ -26,7 +26,11 @@ func (r *run) prepare(ctx context.Context) error {
 	return r.goTo(v1alpha1.StepStop)
 }
 
-func (r *run) AnyRunning(ctx context.Context) (bool, error) {
+// WorthRehearsing is true if a pod runs, or if a move that has stopped could not turn into a copy.
+func (r *run) WorthRehearsing(ctx context.Context) (bool, error) {
+	if r.workload.DeletesClaimsAtStop() {
+		return true, nil
+	}
 	pods, err := r.workload.Pods(ctx)
 	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning }), err
 }

@@ -3,6 +3,7 @@ package swap
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,7 +26,11 @@ func (r *run) putBack(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.status.Switching && !terminating {
+	podsLeft := r.Pods().RemoveAll(ctx)
+	if podsLeft != nil && r.coldSenderIsLeaving(ctx) {
+		return podsLeft
+	}
+	if (r.status.Switching || r.status.ClaimsHeld) && !terminating {
 		if err := r.switchBack(ctx, lost); err != nil {
 			return err
 		}
@@ -35,15 +40,14 @@ func (r *run) putBack(ctx context.Context) error {
 		return err
 	}
 	failure.KeepNew = r.newVolumeFacts(len(lost) > 0 || outOfReach).mustKeep()
-	r.status.Switching = false // so that a member that starts now is not stopped again
+	r.status.Switching, r.status.ClaimsHeld = false, false // so that a member that starts now is not stopped again
 	if err := r.Save(ctx); err != nil {
 		return err
 	}
-	podsLeft := r.Pods().RemoveAll(ctx)
-	if podsLeft != nil && r.coldSenderIsLeaving(ctx) {
-		return podsLeft
-	}
 	if err := r.workload.Release(ctx); err != nil {
+		return err
+	}
+	if err := r.each(ctx, r.dropReader); err != nil {
 		return err
 	}
 	if err := r.each(ctx, r.releaseOld); err != nil {
@@ -96,7 +100,8 @@ func (r *run) wayBack(ctx context.Context, lost map[string]bool) (side, error) {
 	err := r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 		claim, claimErr := r.claim(ctx, planned.Name)
 		pv, pvErr := step.Volume(ctx, r.Client, &planned.OldVolume)
-		switch targetOf(lost[planned.Name], r.intact(claim) && volumes.Bound(claim, pv)) {
+		stillOnOld := r.intact(claim) && claim.DeletionTimestamp == nil && volumes.Bound(claim, pv)
+		switch targetOf(lost[planned.Name], stillOnOld, r.status.Switching) {
 		case oldVolume:
 			back[planned.Name] = &planned.OldVolume
 		case newVolume:
@@ -117,7 +122,7 @@ func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
 	if err != nil {
 		return err
 	}
-	r.ExposeIf(ran)
+	r.ExposeIf(ran && r.status.Switching)
 	if err := r.Save(ctx); err != nil {
 		return err
 	}
@@ -134,14 +139,26 @@ func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
 	}
 	inTheWay, err := r.inTheWay(ctx, oldSide)
 	if err == nil && len(inTheWay) > 0 {
-		if err = r.awaitStrangers(ctx, inTheWay); err == nil {
-			err = r.stopMembers(ctx)
-		}
+		err = r.stopFor(ctx, inTheWay)
+	}
+	if err == nil && r.status.ClaimsHeld {
+		inTheWay, err = r.inTheWay(ctx, oldSide) // to stop the members is to delete their claims
 	}
 	if err != nil {
 		return err
 	}
 	return r.point(ctx, oldSide, inTheWay)
+}
+
+// stopFor returns nil once claims may be replaced. A held claim comes back on the volume that it has, so its pods may go on running.
+func (r *run) stopFor(ctx context.Context, claims []*corev1.PersistentVolumeClaim) error {
+	if r.status.ClaimsHeld && !slices.ContainsFunc(claims, func(c *corev1.PersistentVolumeClaim) bool { return c.UID != r.swap.Spec.Replaces[c.Name] }) {
+		return r.awaitLeavingPods(ctx)
+	}
+	if err := r.awaitStrangers(ctx, claims); err != nil {
+		return err
+	}
+	return r.stopMembers(ctx)
 }
 
 // awaitStrangers returns nil once no pod but its member's can be writing to a new volume behind one of claims.

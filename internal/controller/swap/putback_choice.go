@@ -13,12 +13,12 @@ const (
 )
 
 // targetOf gives a claim whose old PV has been deleted the new volume, since there is nothing else. But a deleted
-// PV lasts as long as its claim, so a claim that still has that PV is left alone.
-func targetOf(oldDeleted, stillOnOld bool) target {
+// PV lasts as long as its claim, so a claim that still has that PV is left alone. So is one whose new volume is not complete.
+func targetOf(oldDeleted, stillOnOld, newComplete bool) target {
 	switch {
 	case !oldDeleted:
 		return oldVolume
-	case stillOnOld:
+	case stillOnOld || !newComplete:
 		return asItStands
 	}
 	return newVolume

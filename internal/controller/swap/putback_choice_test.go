@@ -12,9 +12,12 @@ func TestPutBackChoosesTheVolumeThatStillHasData(t *testing.T) {
 		"the old PV lasts only through its claim":  {true, true, asItStands},
 		"the old PV is deleted, and has lost that": {true, false, newVolume},
 	} {
-		if got := targetOf(c.oldDeleted, c.stillOnOld); got != c.want {
+		if got := targetOf(c.oldDeleted, c.stillOnOld, true); got != c.want {
 			t.Errorf("%s: target %d, want %d", name, got, c.want)
 		}
+	}
+	if got := targetOf(true, false, false); got != asItStands {
+		t.Errorf("the old PV is deleted, and the new volume is not complete: target %d, want %d", got, asItStands)
 	}
 }
 

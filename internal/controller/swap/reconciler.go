@@ -1,4 +1,4 @@
-// Package swap replaces the volumes behind members of a StatefulSet. restore, move and undo are
+// Package swap replaces the volumes behind the members of a workload. restore, move and undo are
 // all this one state machine. Each step is stored before it acts, and is safe to repeat.
 package swap
 
@@ -95,7 +95,7 @@ func Add(ctx context.Context, mgr manager.Manager, config Config) error {
 			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](config.Poll, 20*config.Poll),
 		}).
 		For(&v1alpha1.VolumeSwap{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).Complete(r)
-	return errors.Join(err, addExpiry(mgr, config), addOrphans(mgr, config))
+	return errors.Join(err, addExpiry(mgr, config), addOrphans(mgr, config), addOrphanClaims(mgr, config))
 }
 
 func (r *reconciler) overdue() float64 {

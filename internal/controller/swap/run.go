@@ -83,6 +83,11 @@ func (r *run) attempt(ctx context.Context, do func(context.Context) error) error
 	if !r.canFail() {
 		return do(ctx)
 	}
+	if running, err := r.mayBeRunning(ctx); err != nil {
+		return err
+	} else if running {
+		return r.finishSwitch(ctx, do)
+	}
 	switch {
 	case r.namespace.DeletionTimestamp != nil:
 		return step.Refuse(reasons.Cancelled, "the namespace is being deleted")

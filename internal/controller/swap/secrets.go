@@ -59,7 +59,7 @@ func (r *run) correctSecrets(ctx context.Context, planned *v1alpha1.SwapClaim) e
 	if err := r.makeOnlyPV(ctx, pv); err != nil {
 		return err
 	}
-	return r.bindScratch(ctx, planned, pv)
+	return r.bindNew(ctx, planned, pv)
 }
 
 // createCorrected stores an edited copy of the first PV as a second PV, which is reserved for scratch. The copy has the swap's lock.

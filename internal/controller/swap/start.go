@@ -70,6 +70,9 @@ func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err 
 	if why != "" {
 		wait.Message += fmt.Sprintf(", but %s; the way back is: %s", why, back)
 	}
+	if pod == nil && !slices.Contains(r.swap.Spec.MemberNames(), absent) {
+		return false, "", wait // no name is known to watch
+	}
 	return false, "", wait.Until(r.watchedPod(ctx, absent, lifecycle.PodReady))
 }
 

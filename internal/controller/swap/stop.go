@@ -76,6 +76,11 @@ func (r *run) beforeStop(ctx context.Context) error {
 	if err := r.each(ctx, r.noteTracked); err != nil {
 		return err
 	}
+	if r.workload.DeletesClaimsAtStop() {
+		if err := r.each(ctx, r.checkDeletable); err != nil {
+			return err
+		}
+	}
 	if err := plan.CheckAgain(ctx, r.Client, r.swap); err != nil {
 		return err
 	}

@@ -38,6 +38,9 @@ func (r *run) switchOver(ctx context.Context) error {
 	if err := r.Pods().RemoveAll(ctx); err != nil { // one may have kept a new node until now
 		return err
 	}
+	if err := r.each(ctx, r.dropReader); err != nil {
+		return err
+	}
 	if err := r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error { return r.deleteScratch(ctx, c.Scratch) }); err != nil {
 		return err
 	}
@@ -48,7 +51,7 @@ func (r *run) switchOver(ctx context.Context) error {
 		if err := r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error { return r.source.CheckNew(ctx, r, c) }); err != nil {
 			return err
 		}
-		if err := plan.CheckRecreation(ctx, r.Client, r.swap); err != nil {
+		if err := plan.CheckRecreation(ctx, r.Client, r.swap, r.workload); err != nil {
 			return err
 		}
 		r.status.Switching = true
@@ -121,7 +124,7 @@ func (r *run) point(ctx context.Context, want side, inTheWay []*corev1.Persisten
 		return err
 	}
 	for _, claim := range inTheWay {
-		if err := r.deleteClaim(ctx, claim); err != nil {
+		if err := r.clearAway(ctx, claim, want(r.status.Claim(claim.Name))); err != nil {
 			return err
 		}
 	}
@@ -129,7 +132,7 @@ func (r *run) point(ctx context.Context, want side, inTheWay []*corev1.Persisten
 		if left, err := r.inTheWay(ctx, want); err != nil {
 			return err
 		} else if len(left) > 0 {
-			return step.Waiting("claim %s to go", left[0].Name).Until(r.claimGone(left[0]))
+			return r.awaitGone(left[0])
 		}
 	}
 	return r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error { return r.bind(ctx, c, want(c)) })
@@ -151,7 +154,7 @@ func (r *run) reserve(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1
 	if ref := pv.Spec.ClaimRef; ref != nil && claim != nil && ref.UID == claim.UID && claim.DeletionTimestamp == nil && (claim.Spec.VolumeName == "" || claim.Spec.VolumeName == pv.Name) {
 		return nil
 	}
-	if ref := pv.Spec.ClaimRef; ref != nil && (ref.Namespace != r.swap.Namespace || ref.Name != planned.Name) {
+	if ref := pv.Spec.ClaimRef; ref != nil && (ref.Namespace != r.swap.Namespace || ref.Name != planned.Name) && !pointsAtReader(pv, planned) {
 		if used, err := r.inUse(ctx, pv); used || err != nil {
 			return cmp.Or(err, step.Refuse(reasons.Source, "PV %q was given to claim %s/%s during the swap", pv.Name, ref.Namespace, ref.Name))
 		}
@@ -159,7 +162,8 @@ func (r *run) reserve(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1
 	return lookup.Patch(ctx, r.Client, pv, func() { retention.Point(pv, v1alpha1.Claim{Namespace: r.swap.Namespace, Name: planned.Name}) })
 }
 
-func (r *run) deleteClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+// DeleteClaim deletes a claim, once that cannot harm its volume.
+func (r *run) DeleteClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
 	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", claim.Spec.VolumeName)
 	if err != nil {
 		return err
@@ -171,8 +175,16 @@ func (r *run) deleteClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 		}
 		request.PV = pv
 	}
-	if err := r.removeClaim(ctx, request); err != nil {
+	return r.removeClaim(ctx, request)
+}
+
+// clearAway makes a claim that is in the way of want go.
+func (r *run) clearAway(ctx context.Context, claim *corev1.PersistentVolumeClaim, want *v1alpha1.Volume) error {
+	if err := r.DeleteClaim(ctx, claim); err != nil {
 		return err
+	}
+	if r.status.ClaimsHeld && claim.DeletionTimestamp != nil {
+		return r.letGo(ctx, claim, want)
 	}
 	// The stopped pod keeps Kubernetes from taking its finalizer off. With no such pod, that
 	// finalizer is what guards against one that has just appeared.
@@ -194,6 +206,15 @@ func (r *run) removeClaim(ctx context.Context, request gate.DeleteClaim) error {
 		return step.Waiting("claim %s to be safe to delete: %s", request.Claim.Name, refusal.Message)
 	}
 	return err
+}
+
+// awaitGone polls while the claims are held, since the next look may have a finalizer to take off.
+func (r *run) awaitGone(claim *corev1.PersistentVolumeClaim) error {
+	wait := step.Waiting("claim %s to go", claim.Name)
+	if r.status.ClaimsHeld {
+		return wait
+	}
+	return wait.Until(r.claimGone(claim))
 }
 
 func (r *run) claimGone(claim *corev1.PersistentVolumeClaim) func(context.Context) bool {

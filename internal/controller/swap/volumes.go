@@ -205,7 +205,7 @@ func (r *run) checkDeletable(ctx context.Context, planned *v1alpha1.SwapClaim) e
 	for _, finalizer := range claim.Finalizers {
 		if finalizer == pvc.SnapshotProtection || finalizer == v1alpha1.SourceFinalizer {
 			return step.Waiting("every VolumeSnapshot of claim %s to be ready; delete any that has failed", claim.Name)
-		} else if finalizer != pvc.Protection {
+		} else if finalizer != pvc.Protection && finalizer != v1alpha1.SwapFinalizer {
 			return step.Waiting("the finalizer %q to leave claim %s", finalizer, claim.Name)
 		}
 	}
@@ -213,6 +213,7 @@ func (r *run) checkDeletable(ctx context.Context, planned *v1alpha1.SwapClaim) e
 	return nil
 }
 
+// intact is true of the claim that the swap began with, unless somebody else has deleted it.
 func (r *run) intact(claim *corev1.PersistentVolumeClaim) bool {
-	return claim != nil && claim.UID == r.swap.Spec.Replaces[claim.Name] && claim.DeletionTimestamp == nil
+	return claim != nil && claim.UID == r.swap.Spec.Replaces[claim.Name] && (claim.DeletionTimestamp == nil || r.held(claim))
 }

@@ -3,6 +3,7 @@ package watches
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -11,6 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
@@ -39,7 +42,7 @@ func (c Cache) List(ctx context.Context, into client.ObjectList, options ...clie
 
 func checkWhole(into runtime.Object) error {
 	switch into.(type) {
-	case *corev1.Node, *corev1.NodeList, *appsv1.StatefulSet, *appsv1.StatefulSetList,
+	case *corev1.Node, *corev1.NodeList, *appsv1.StatefulSet, *appsv1.StatefulSetList, *appsv1.Deployment, *appsv1.DeploymentList,
 		*corev1.PersistentVolumeClaim, *corev1.PersistentVolumeClaimList, *corev1.PersistentVolume, *corev1.PersistentVolumeList:
 		return fmt.Errorf("the cache has only parts of a %T; read it live, or through Trimmed", into)
 	}
@@ -58,10 +61,17 @@ func CacheOptions() cache.Options {
 			})},
 			&appsv1.StatefulSet{}: {Transform: kube.Trimmed(func(set *appsv1.StatefulSet) {
 				delete(set.Annotations, corev1.LastAppliedConfigAnnotation)
-				set.Spec.Template = corev1.PodTemplateSpec{}
+				set.Spec.Template = onlyClaims(set.Spec.Template)
+			})},
+			&appsv1.Deployment{}: {Transform: kube.Trimmed(func(deployment *appsv1.Deployment) {
+				delete(deployment.Annotations, corev1.LastAppliedConfigAnnotation)
+				deployment.Spec.Template, deployment.Status = onlyClaims(deployment.Spec.Template), appsv1.DeploymentStatus{}
 			})},
 			&corev1.PersistentVolumeClaim{}: {Transform: kube.Trimmed(func(claim *corev1.PersistentVolumeClaim) {
-				claim.Annotations, claim.Spec.Resources = nil, corev1.VolumeResourceRequirements{}
+				maps.DeleteFunc(claim.Annotations, func(key, _ string) bool {
+					return key != v1alpha1.ClaimKeepForAnnotation && key != v1alpha1.ClaimReuseAnnotation
+				})
+				claim.Spec.Resources = corev1.VolumeResourceRequirements{}
 				claim.Status = corev1.PersistentVolumeClaimStatus{Phase: claim.Status.Phase}
 			})},
 			&corev1.PersistentVolume{}: {Transform: kube.Trimmed(func(pv *corev1.PersistentVolume) {
@@ -71,4 +81,10 @@ func CacheOptions() cache.Options {
 			})},
 		},
 	}
+}
+
+// onlyClaims keeps of a pod template the volumes that name a claim.
+func onlyClaims(template corev1.PodTemplateSpec) corev1.PodTemplateSpec {
+	claims := sift.Only(template.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
+	return corev1.PodTemplateSpec{Spec: corev1.PodSpec{Volumes: claims}}
 }

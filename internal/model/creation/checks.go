@@ -75,12 +75,14 @@ func (d *decider) checkKeep() error {
 
 // reuses reads only that annotation, so that a mistake in another does not hide it from a retry.
 func (d *decider) reuses() bool {
-	return d.slot != nil && policy.Annotations(d.slot.Set.Annotations).True(v1alpha1.ReuseAnnotation)
+	return d.slot != nil && d.slot.Set.Reuses()
 }
 
 // checkNoneToReuse goes by the PV's note, which is there from before the claim went, even if the controller is behind.
 func (d *decider) checkNoneToReuse() error {
-	if !d.reuses() {
+	// A claim that is mounted by name, and that names a source of its own, gets that data.
+	byName := d.Claim != nil && len(d.Slots) == 0 && !d.Request.HasSource && d.Claim.Labels[v1alpha1.SwapLabel] == ""
+	if !d.reuses() && !byName {
 		return nil
 	}
 	d.need(ClaimRecords)
@@ -89,6 +91,9 @@ func (d *decider) checkNoneToReuse() error {
 			continue
 		}
 		note, err := retention.Read(pv)
+		if byName && !policy.ReusesByName(d.Claim.Annotations, nil, note != nil && note.Reuse) {
+			continue
+		}
 		if err != nil {
 			return err
 		}

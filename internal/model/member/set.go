@@ -2,6 +2,7 @@ package member
 
 import (
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -64,6 +65,24 @@ func (s Set) Workload() *v1alpha1.Workload {
 	return &v1alpha1.Workload{Kind: s.Kind, Name: s.Name}
 }
 
+// SharesClaims is true if any number of pods, of any names, may use the one member's claims.
+func (s Set) SharesClaims() bool {
+	return s.Kind == v1alpha1.DeploymentWorkload || s.Kind == v1alpha1.ClaimWorkload
+}
+
+// Reuses tells whether the set asks for its claims' kept volumes, whatever is wrong with its other annotations.
+func (s Set) Reuses() bool {
+	return strings.TrimSpace(s.Annotations[v1alpha1.ReuseAnnotation]) == "true"
+}
+
+// Title names the set in a sentence.
+func (s Set) Title() string {
+	if workload := s.Workload(); workload != nil {
+		return workload.Member()
+	}
+	return "set " + s.Name
+}
+
 // Is tells whether s and other have one kind and name.
 func (s Set) Is(other Set) bool {
 	return s.Kind == other.Kind && s.Name == other.Name && s.Namespace == other.Namespace
@@ -84,7 +103,6 @@ func (s Set) HasTemplate(name string) bool {
 }
 
 // MountedByName lists the claims that the pod template names itself, as a chart's existingClaim does.
-// They come from no claim template, so the set's annotations do not apply to them.
 func (s Set) MountedByName() []string {
 	var names []string
 	for _, volume := range s.PodTemplate.Spec.Volumes {

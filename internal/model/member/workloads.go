@@ -66,16 +66,10 @@ func (w Workloads) OfClaimAlone(claim *corev1.PersistentVolumeClaim) (Member, er
 // Claim is the member that a claim is by itself. It is present if a pod uses the claim, or is about to.
 func (w Workloads) Claim(namespace, name string) Member {
 	set := Set{Kind: v1alpha1.ClaimWorkload, Namespace: namespace, Name: name, PodTemplate: &corev1.PodTemplateSpec{}}
-	consider := func(template *corev1.PodTemplateSpec, replicas *int32) {
-		if set.Replicas == 0 {
-			set.PodTemplate, set.Replicas = template, min(ptr.Deref(replicas, 1), 1)
+	for _, user := range w.Mounting(namespace, name) {
+		if set.Replicas == 0 && !user.Deleting {
+			set.PodTemplate, set.Replicas = user.PodTemplate, min(user.Replicas, 1)
 		}
-	}
-	for _, deployment := range w.DeploymentsMounting(namespace, name) {
-		consider(&deployment.Spec.Template, deployment.Spec.Replicas)
-	}
-	for _, other := range w.SetsMounting(namespace, name) {
-		consider(&other.Spec.Template, other.Spec.Replicas)
 	}
 	if len(w.PodsMounting(namespace, name)) > 0 {
 		set.Replicas = 1
@@ -135,6 +129,12 @@ func (w Workloads) CheckExclusive(m Member) error {
 		}
 	}
 	return nil
+}
+
+// Mounting returns the Deployments and StatefulSets that mount a claim by name.
+func (w Workloads) Mounting(namespace, claim string) []Set {
+	deployments := sift.Map(w.DeploymentsMounting(namespace, claim), func(d *appsv1.Deployment) Set { return OfDeployment(d).Set })
+	return append(deployments, sift.Map(w.SetsMounting(namespace, claim), SetOf)...)
 }
 
 // DeploymentsMounting returns the Deployments whose pod template names a claim.

@@ -1,20 +1,35 @@
 package policy
 
 import (
+	"slices"
+
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 )
 
-// Unmet lists set's annotations that seem to protect a claim that it mounts by name, and do not.
-// protected says that keep-for on the claim's namespace or StorageClass applies to the claim.
-func Unmet(set member.Set, protected bool) []string {
-	var keys []string
-	if set.Annotations[v1alpha1.KeepForAnnotation] != "" && !protected {
-		keys = append(keys, v1alpha1.KeepForAnnotation)
+// OfClaim has a claim's own keep-for and reuse, under the keys that they have on a workload.
+func OfClaim(claim Annotations) Annotations {
+	own := Annotations{}
+	for from, to := range map[string]string{
+		v1alpha1.ClaimKeepForAnnotation: v1alpha1.KeepForAnnotation, v1alpha1.ClaimReuseAnnotation: v1alpha1.ReuseAnnotation,
+	} {
+		if value, has := claim[from]; has {
+			own[to] = value
+		}
 	}
-	// A set with claim templates has a use for reuse, so the user must be able to keep it without a warning.
-	if Annotations(set.Annotations).True(v1alpha1.ReuseAnnotation) && (!protected || len(set.ClaimTemplates) == 0) {
-		keys = append(keys, v1alpha1.ReuseAnnotation)
+	return own
+}
+
+// ReusesByName tells whether a claim that comes from no template is to get its kept volume back. The claim's own
+// annotation decides, and then those of the workloads that mount it. With neither, what was asked before still holds:
+// Helm creates a claim before its Deployment.
+func ReusesByName(claim Annotations, mounting []member.Set, before bool) bool {
+	own := OfClaim(claim)
+	if _, has := own[v1alpha1.ReuseAnnotation]; has {
+		return own.True(v1alpha1.ReuseAnnotation)
 	}
-	return keys
+	if len(mounting) == 0 {
+		return before
+	}
+	return slices.ContainsFunc(mounting, member.Set.Reuses)
 }

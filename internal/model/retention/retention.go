@@ -36,6 +36,8 @@ type Note struct {
 	From string            `json:"from,omitempty"`
 	// FromUID is that object's. Another object of its name cannot end the protection by saying nothing.
 	FromUID types.UID `json:"fromUID,omitempty"`
+	// Reuse is set if a claim that comes from no claim template is to get the volume back. It outlasts the workload that asked.
+	Reuse bool `json:"reuse,omitempty"`
 
 	// Since and Until are set once the volume is kept.
 	Since *metav1.MicroTime `json:"since,omitempty"`
@@ -87,6 +89,7 @@ func Pinned(pv *corev1.PersistentVolume) bool {
 // What can ask for a volume's protection.
 const (
 	FromSet       = "StatefulSet"
+	FromClaim     = "PersistentVolumeClaim"
 	FromNamespace = "Namespace"
 	FromClass     = "StorageClass"
 	FromSwap      = "VolumeSwap"
@@ -216,6 +219,7 @@ func (n *Note) Bind(claim v1alpha1.Claim, namespace types.UID) {
 	if n.Kept() && !n.KeptFor(claim, namespace) {
 		n.Promised = n.Until
 	}
+	n.Reuse = n.Reuse && n.Claim.Name == claim.Name
 	n.Claim, n.NamespaceUID = claim, namespace
 	n.Since, n.Until, n.HeldUp = nil, nil, nil
 	n.ReplacedBy, n.AwaitsReady = "", ""
@@ -244,7 +248,7 @@ func (n *Note) Inherit(oldPV *corev1.PersistentVolume, old *Note) {
 	if old.Policy == corev1.PersistentVolumeReclaimRetain || Pinned(oldPV) {
 		n.Policy = corev1.PersistentVolumeReclaimRetain
 	}
-	n.For, n.From, n.FromUID = old.For, old.From, old.FromUID
+	n.For, n.From, n.FromUID, n.Reuse = old.For, old.From, old.FromUID, old.Reuse
 }
 
 // Tombstone is a claim that can never exist, since it has the PV's own UID.

@@ -55,7 +55,7 @@ func (s Shelf) Part(name string, slot member.Slot) (*snapshotv1.VolumeSnapshot, 
 // beyond those that the snapshot covered.
 func (s Shelf) Named(name string, slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
 	parts := sift.Only(s, func(v *snapshotv1.VolumeSnapshot) bool {
-		return v.Labels[v1alpha1.SnapshotLabel] == name && v.Labels[v1alpha1.SetLabel] == slot.Set.Name
+		return v.Labels[v1alpha1.SnapshotLabel] == name && (v.Labels[v1alpha1.SetLabel] == slot.Set.Label() || labelledFor(v, slot))
 	})
 	own := sift.Only(parts, func(v *snapshotv1.VolumeSnapshot) bool { return labelledFor(v, slot) })
 	switch {
@@ -69,10 +69,15 @@ func (s Shelf) Named(name string, slot member.Slot) (*snapshotv1.VolumeSnapshot,
 	}
 	return nil, fmt.Errorf("snapshot %q has no VolumeSnapshot for claim %s, which will not start empty in its place; "+
 		"make one with the labels %s=%s %s=%s %s=%s %s=%d, or change the set's annotation", name, slot.Claim(),
-		v1alpha1.SnapshotLabel, name, v1alpha1.SetLabel, slot.Set.Name, v1alpha1.TemplateLabel, slot.Template, v1alpha1.OrdinalLabel, slot.Ordinal)
+		v1alpha1.SnapshotLabel, name, v1alpha1.SetLabel, slot.Set.Label(), v1alpha1.TemplateLabel, slot.TemplateLabel(),
+		v1alpha1.OrdinalLabel, slot.Ordinal)
 }
 
+// labelledFor goes by the claim alone where that is mounted by name, so that deploy/NAME and pvc/NAME find each other's snapshots.
 func labelledFor(v *snapshotv1.VolumeSnapshot, slot member.Slot) bool {
+	if slot.Set.Kind != "" {
+		return member.WorkloadOfLabel(v.Labels[v1alpha1.SetLabel]) != "" && v.Labels[v1alpha1.TemplateLabel] == slot.TemplateLabel()
+	}
 	return v.Labels[v1alpha1.SetLabel] == slot.Set.Name && v.Labels[v1alpha1.TemplateLabel] == slot.Template &&
 		v.Labels[v1alpha1.OrdinalLabel] == strconv.Itoa(int(slot.Ordinal))
 }

@@ -34,6 +34,9 @@ func ThroughStandIn(v *snapshotv1.VolumeSnapshot) bool {
 
 // ClaimOf names the claim whose data v has. It is empty for an imported snapshot.
 func ClaimOf(v *snapshotv1.VolumeSnapshot) string {
+	if claim := v.Annotations[v1alpha1.ReadForAnnotation]; claim != "" {
+		return claim
+	}
 	if ThroughStandIn(v) {
 		return v.Annotations[v1alpha1.SourceClaimAnnotation]
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -122,8 +123,10 @@ func (j *Job) draft(slot member.Slot) (*claimSnapshot, error) {
 	}
 	ordinal := func(m member.Member) string { return strconv.Itoa(int(m.Ordinal)) }
 	v := &snapshotv1.VolumeSnapshot{ObjectMeta: metav1.ObjectMeta{
-		Namespace:   j.set.Namespace,
-		Labels:      map[string]string{v1alpha1.SetLabel: j.set.Name, v1alpha1.TemplateLabel: slot.Template, v1alpha1.OrdinalLabel: ordinal(slot.Member)},
+		Namespace: j.set.Namespace,
+		Labels: map[string]string{
+			v1alpha1.SetLabel: j.set.Label(), v1alpha1.TemplateLabel: slot.TemplateLabel(), v1alpha1.OrdinalLabel: ordinal(slot.Member),
+		},
 		Annotations: map[string]string{v1alpha1.OrdinalsAnnotation: strings.Join(sift.Map(j.Members, ordinal), ",")},
 	}}
 	v.Spec.Source.PersistentVolumeClaimName = &claim.Name
@@ -163,11 +166,11 @@ func (j *Job) skewed(ctx context.Context, m member.Member) (bool, error) {
 	if len(m.Slots()) == 1 {
 		return false, nil
 	}
-	pod, err := lookup.Find[corev1.Pod](ctx, j.api, j.set.Namespace, m.Name())
+	pods, err := lookup.MemberPods(ctx, j.api, j.set.Namespace, m.Name(), sift.Map(m.Slots(), member.Slot.Claim)...)
 	if err != nil {
 		return false, fmt.Errorf("read pod %q: %w", m.Name(), err)
 	}
-	return pod != nil && pod.Spec.NodeName != "" && !lifecycle.PodEnded(pod), nil
+	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" && !lifecycle.PodEnded(pod) }), nil
 }
 
 // chooseName refuses a name that one of the set's snapshots has. With no name given, it makes one from the time.
@@ -176,9 +179,9 @@ func (j *Job) chooseName(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	used := groupByName(all, j.set.Name)
+	used := groupByName(all, j.set.Label())
 	if used[j.Name] != nil {
-		return advice.Errorf(j.kubectl("delete"), "set %s already has a snapshot %q; choose another name, or delete it with:", j.set.Name, j.Name)
+		return advice.Errorf(j.kubectl("delete"), "%s already has a snapshot %q; choose another name, or delete it with:", j.set.Title(), j.Name)
 	}
 	for at := time.Now().UTC(); j.Name == "" || used[j.Name] != nil; at = at.Add(time.Second) {
 		j.Name = at.Format("20060102-150405")
@@ -191,6 +194,6 @@ func (j *Job) chooseName(ctx context.Context) error {
 
 // kubectl is a command on the VolumeSnapshots that have the job's name.
 func (j *Job) kubectl(verb string) advice.Command {
-	selector := fmt.Sprintf("%s=%s,%s=%s", v1alpha1.SetLabel, j.set.Name, v1alpha1.SnapshotLabel, j.Name)
+	selector := fmt.Sprintf("%s=%s,%s=%s", v1alpha1.SetLabel, j.set.Label(), v1alpha1.SnapshotLabel, j.Name)
 	return j.reporter.KubectlIn(j.set.Namespace, verb, "volumesnapshots", "-l", selector)
 }

@@ -53,7 +53,7 @@ type series struct {
 func (s series) list() []namedSnapshot {
 	ofAnotherSeries := func(v *snapshotv1.VolumeSnapshot) bool { return v.Annotations[v1alpha1.SeriesAnnotation] != s.name }
 	var own []namedSnapshot
-	for name, objects := range groupByName(s.all, s.set.Name) {
+	for name, objects := range groupByName(s.all, s.set.Label()) {
 		if !slices.ContainsFunc(objects, ofAnotherSeries) {
 			own = append(own, namedSnapshot{name, objects})
 		}
@@ -126,7 +126,8 @@ func (s series) neededBy(n namedSnapshot) string {
 		for _, claim := range sw.Status.Claims {
 			sources = append(sources, claim.VolumeSnapshot)
 		}
-		byName := sw.Spec.StatefulSet == s.set.Name && sw.Spec.From.Data().Snapshot == n.name
+		ofSameClaim := slices.ContainsFunc(n.objects, func(v *snapshotv1.VolumeSnapshot) bool { return sw.Spec.Replaces[snapshots.ClaimOf(v)] != "" })
+		byName := (sw.Spec.StatefulSet == s.set.Label() || ofSameClaim) && sw.Spec.From.Data().Snapshot == n.name
 		byObject := slices.ContainsFunc(n.objects, func(v *snapshotv1.VolumeSnapshot) bool { return slices.Contains(sources, v.Name) })
 		if sw.Running() && (byName || byObject) {
 			return "swap/" + sw.Name

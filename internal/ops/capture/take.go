@@ -97,7 +97,7 @@ func (j *Job) waitingFor(ctx context.Context) (string, error) {
 // refresh reads the VolumeSnapshots again, and checks each source that is not confirmed yet.
 func (j *Job) refresh(ctx context.Context) error {
 	var list snapshotv1.VolumeSnapshotList
-	labels := client.MatchingLabels{v1alpha1.SetLabel: j.set.Name, v1alpha1.SnapshotLabel: j.Name}
+	labels := client.MatchingLabels{v1alpha1.SetLabel: j.set.Label(), v1alpha1.SnapshotLabel: j.Name}
 	if err := j.api.List(ctx, &list, client.InNamespace(j.set.Namespace), labels); err != nil {
 		return err
 	}

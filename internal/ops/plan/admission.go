@@ -13,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/workload"
 )
 
 // replacement is a claim that will be deleted, and what will be created in its place.
@@ -37,12 +38,15 @@ func (s *planner) checkRecreation(ctx context.Context) error {
 		}
 		all = append(all, next)
 	}
-	return checkRecreation(ctx, s.c, s.swap, all)
+	return checkRecreation(ctx, s.c, s.swap, s.workload, all)
 }
 
 // checkRecreation refuses if admission or a quota would keep a claim from being created again once it is deleted.
-func checkRecreation(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, all []replacement) error {
+func checkRecreation(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, w workload.Workload, all []replacement) error {
 	for _, one := range all {
+		if err := w.CheckReplacement(ctx, one.old, one.new); err != nil {
+			return err
+		}
 		// By then the present claim is gone, and with it its name and its share of the quota.
 		if err := c.Create(ctx, one.new.DeepCopy(), client.DryRunAll); !apierrors.IsAlreadyExists(err) && !step.OverQuota(err) && err != nil {
 			return step.CreationError("claim "+one.new.Name+", once it is created again,", err)
@@ -116,7 +120,7 @@ func ScratchError(ctx context.Context, c client.Reader, scratch *corev1.Persiste
 }
 
 // CheckRecreation is the last check before the first claim is deleted, which cannot be taken back.
-func CheckRecreation(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) error {
+func CheckRecreation(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, w workload.Workload) error {
 	var all []replacement
 	for _, planned := range swap.Status.Claims {
 		pv, err := step.NeedVolume(ctx, c, planned.NewVolume)
@@ -129,5 +133,5 @@ func CheckRecreation(ctx context.Context, c client.Client, swap *v1alpha1.Volume
 		}
 		all = append(all, next)
 	}
-	return checkRecreation(ctx, c, swap, all)
+	return checkRecreation(ctx, c, swap, w, all)
 }

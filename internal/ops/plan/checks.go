@@ -93,11 +93,10 @@ func (s *planner) checkClaims(context.Context) error {
 
 func (s *planner) checkNodesUp(context.Context) error {
 	for _, m := range s.members {
-		if m.Pod == nil {
-			continue
-		}
-		if why := lifecycle.CannotStop(m.Pod, s.index.named[m.Pod.Spec.NodeName]); why != "" {
-			return step.Refuse(reasons.NodeDown, "%s", why)
+		for _, pod := range m.Pods {
+			if why := lifecycle.CannotStop(pod, s.index.named[pod.Spec.NodeName]); why != "" {
+				return step.Refuse(reasons.NodeDown, "%s", why)
+			}
 		}
 	}
 	return nil
@@ -106,9 +105,7 @@ func (s *planner) checkNodesUp(context.Context) error {
 func (s *planner) checkEviction(ctx context.Context) error {
 	var pods []*corev1.Pod
 	for _, m := range s.members {
-		if m.Pod != nil && m.Pod.DeletionTimestamp == nil {
-			pods = append(pods, m.Pod)
-		}
+		pods = append(pods, sift.Only(m.Pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })...)
 	}
 	return workload.CheckEviction(ctx, s.c, s.swap, pods)
 }

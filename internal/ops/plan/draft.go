@@ -37,7 +37,7 @@ func Draft(members []member.Member, claims []*corev1.PersistentVolumeClaim, from
 func Reversal(swap *v1alpha1.VolumeSwap, members []member.Member) v1alpha1.SwapSource {
 	from := v1alpha1.SwapSource{Volumes: map[string]string{}}
 	for _, was := range swap.Status.Claims {
-		if slices.Contains(member.Names(members), was.Member) {
+		if slices.ContainsFunc(member.SlotsOf(members), func(slot member.Slot) bool { return slot.Claim() == was.Name }) {
 			from.Volumes[was.Name] = was.OldVolume.Name
 		}
 	}

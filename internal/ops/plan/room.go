@@ -77,6 +77,9 @@ func (s *planner) fit(m *plannedMember, pod placement.Pod, mounted []*corev1.Per
 	stopped := map[string]bool{}
 	var lower, higher []*corev1.Pod
 	for _, other := range s.members {
+		for _, pod := range other.Pods {
+			stopped[pod.Name] = true
+		}
 		stopped[other.Name] = true
 		switch {
 		case other == m || other.node == nil || !other.Present:
@@ -110,7 +113,9 @@ func (s *planner) fit(m *plannedMember, pod placement.Pod, mounted []*corev1.Per
 func (s *planner) otherVolumes(ctx context.Context, m *plannedMember) ([]*corev1.PersistentVolume, error) {
 	var pvs []*corev1.PersistentVolume
 	for _, volume := range m.Next.Spec.Volumes {
-		own := func(slot member.Slot) bool { return slot.Template == volume.Name }
+		own := func(slot member.Slot) bool {
+			return slot.Claim() == volume.PersistentVolumeClaim.ClaimName || (slot.Set.Kind == "" && slot.Template == volume.Name)
+		}
 		if volume.PersistentVolumeClaim == nil || slices.ContainsFunc(m.Slots, own) {
 			continue
 		}

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"errors"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,8 +29,8 @@ func (s copiedData) Prepare(ctx context.Context, r Run) error {
 		return err
 	}
 	return step.Each(ctx, s.swap, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-		pod, err := lookup.Find[corev1.Pod](ctx, s.c, s.swap.Namespace, planned.Member)
-		if err != nil || (s.swap.Status.Member(planned.Member).Copy.Cold && !onNode(pod)) {
+		pods, err := lookup.MemberPods(ctx, s.c, s.swap.Namespace, planned.Member, planned.Name)
+		if err != nil || (s.swap.Status.Member(planned.Member).Copy.Cold && !slices.ContainsFunc(pods, onNode)) {
 			return err // nothing has shown yet that the node has the data
 		}
 		return s.tieHostPath(ctx, planned)
@@ -172,6 +173,11 @@ func (c *copier) finish(ctx context.Context) error {
 	}
 	if node != c.state.SourceNode {
 		return step.Refuse(reasons.Mover, "pod %s went to node %s just as it was stopped, and its mover is on node %s; try again", c.member.Name, node, c.state.SourceNode)
+	}
+	if c.state.Cold { // a warm copy's sender has had its mounts since before Stop
+		if err := step.Each(ctx, c.swap, c.run.MakeReadable); err != nil {
+			return err
+		}
 	}
 	movers, err := c.start(ctx, true)
 	if err == nil {

@@ -80,12 +80,12 @@ func (s currentData) Prepare(ctx context.Context, r Run) error {
 	if err := r.Probe(ctx); err != nil || status.Rehearsed {
 		return err
 	}
-	running, err := r.AnyRunning(ctx)
+	worthIt, err := r.WorthRehearsing(ctx)
 	if err != nil {
 		return err
 	}
 	begun := slices.ContainsFunc(status.Claims, func(c v1alpha1.SwapClaim) bool { return c.VolumeSnapshot != "" })
-	if running || begun {
+	if worthIt || begun {
 		if err := s.Copy(ctx, r); err != nil {
 			return err
 		}

@@ -20,6 +20,9 @@ import (
 
 // takeSnapshot returns nil once a snapshot of the claim, begun in this round, is ready.
 func takeSnapshot(ctx context.Context, c client.Client, r Run, swap *v1alpha1.VolumeSwap, planned *v1alpha1.SwapClaim) error {
+	if err := r.MakeReadable(ctx, planned); err != nil {
+		return err
+	}
 	if planned.VolumeSnapshot == "" {
 		planned.VolumeSnapshot = pvc.ScratchName(swap, planned.Name)
 		if err := r.Save(ctx); err != nil {
@@ -64,7 +67,8 @@ func createSnapshot(ctx context.Context, c client.Client, swap *v1alpha1.VolumeS
 	snapshot := &snapshotv1.VolumeSnapshot{
 		ObjectMeta: metav1.ObjectMeta{Namespace: swap.Namespace, Name: planned.VolumeSnapshot, Labels: ownLabel(swap)},
 		Spec: snapshotv1.VolumeSnapshotSpec{
-			Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: new(planned.Name)}, VolumeSnapshotClassName: new(planned.SnapshotClass),
+			Source:                  snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: new(pvc.Readable(*planned))},
+			VolumeSnapshotClassName: new(planned.SnapshotClass),
 		},
 	}
 	pv, err := step.NeedVolume(ctx, c, &planned.OldVolume)
@@ -75,18 +79,22 @@ func createSnapshot(ctx context.Context, c client.Client, swap *v1alpha1.VolumeS
 		if err := awaitStandIn(ctx, c, swap, planned); err != nil {
 			return err
 		}
-		TakeThroughStandIn(snapshot, v1alpha1.Claim{Name: planned.Name, UID: swap.Spec.Replaces[planned.Name]})
+		TakeThroughStandIn(snapshot, readable(swap, planned))
+	}
+	if planned.Reader != nil {
+		metav1.SetMetaDataAnnotation(&snapshot.ObjectMeta, v1alpha1.ReadForAnnotation, planned.Name)
 	}
 	return step.CreationError("a snapshot of claim "+planned.Name, c.Create(ctx, snapshot))
 }
 
 // awaitStandIn returns nil once the claim's in-tree PV can be snapshotted.
 func awaitStandIn(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, planned *v1alpha1.SwapClaim) error {
-	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, c, swap.Namespace, planned.Name)
+	source := readable(swap, planned)
+	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, c, swap.Namespace, source.Name)
 	if err != nil {
 		return err
 	}
-	if claim == nil || claim.UID != swap.Spec.Replaces[planned.Name] {
+	if claim == nil || claim.UID != source.UID {
 		return step.Refuse(reasons.Claim, "claim %s was deleted during the swap", planned.Name)
 	}
 	standIn, err := AskForStandIn(ctx, c, claim, planned.VolumeSnapshot)
@@ -94,6 +102,14 @@ func awaitStandIn(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwa
 		return step.Waiting("a second PV through which to snapshot the in-tree PV of claim %s", planned.Name)
 	}
 	return err
+}
+
+// readable is the claim that has the old volume now.
+func readable(swap *v1alpha1.VolumeSwap, planned *v1alpha1.SwapClaim) v1alpha1.Claim {
+	if planned.Reader != nil {
+		return v1alpha1.Claim{Name: planned.Reader.Name, UID: planned.Reader.UID}
+	}
+	return v1alpha1.Claim{Name: planned.Name, UID: swap.Spec.Replaces[planned.Name]}
 }
 
 func ownLabel(swap *v1alpha1.VolumeSwap) client.MatchingLabels {

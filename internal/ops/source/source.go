@@ -132,8 +132,8 @@ type Findings struct {
 type Run interface {
 	// Save stores the swap's status.
 	Save(context.Context) error
-	// AnyRunning tells whether a member has a running pod.
-	AnyRunning(context.Context) (bool, error)
+	// WorthRehearsing tells whether a move that fails after Stop would cost more than a rehearsal.
+	WorthRehearsing(context.Context) (bool, error)
 	// Members returns the members as they are now.
 	Members(context.Context) ([]workload.Member, error)
 	// Pods creates and removes the swap's own pods.
@@ -144,6 +144,8 @@ type Run interface {
 	Probe(context.Context) error
 	// MakeVolumes returns nil once each claim has a new volume, which is restored from the claim's VolumeSnapshot if it has one.
 	MakeVolumes(context.Context) error
+	// MakeReadable returns nil once a claim's old volume can be snapshotted or mounted through the claim that pvc.Readable names.
+	MakeReadable(context.Context, *v1alpha1.SwapClaim) error
 	// TryMounts returns nil once the new volumes have been mounted and have left their nodes again, or that cannot be tried.
 	TryMounts(context.Context) error
 	// LeaveBehind gives up a claim's new volume, which has turned out to hold somebody's files.

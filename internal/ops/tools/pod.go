@@ -43,7 +43,7 @@ func Mounts(swap *v1alpha1.VolumeSwap, member string) (old, scratch []Mount) {
 		if planned.Member != member {
 			continue
 		}
-		old = append(old, Mount{Volume: planned.Name, Claim: planned.Name, Block: pvc.IsBlock(planned)})
+		old = append(old, Mount{Volume: planned.Name, Claim: pvc.Readable(planned), Block: pvc.IsBlock(planned)})
 		if planned.Scratch != nil {
 			scratch = append(scratch, Mount{Volume: planned.Name, Claim: planned.Scratch.Name, Block: pvc.IsBlock(planned)})
 		}

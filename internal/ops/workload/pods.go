@@ -37,9 +37,9 @@ func Free(ctx context.Context, c client.Writer, pod *corev1.Pod) error {
 	}))
 }
 
-// Held tells whether a swap keeps pod from going.
-func Held(pod *corev1.Pod) bool {
-	return controllerutil.ContainsFinalizer(pod, v1alpha1.SwapFinalizer)
+// Held tells whether a swap keeps a pod or a claim from going.
+func Held(object client.Object) bool {
+	return controllerutil.ContainsFinalizer(object, v1alpha1.SwapFinalizer)
 }
 
 // IsMover tells whether swap has created pod.
@@ -71,17 +71,22 @@ func awaitDown(ctx context.Context, r Run, pods []*corev1.Pod) error {
 	return nil
 }
 
+// awaitBudgets is for a swap that has nobody down yet, so that a budget which has tightened since Check may be waited out.
+func awaitBudgets(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, pods []*corev1.Pod) error {
+	err := CheckEviction(ctx, c, swap, pods)
+	if refused, ok := errors.AsType[*step.RefusedError](err); ok {
+		return step.Waiting("the eviction to be allowed: %s", refused.Message)
+	}
+	return err
+}
+
 // tellToStop holds all pods before it stops the first.
 func tellToStop(ctx context.Context, c client.Client, r Run, swap *v1alpha1.VolumeSwap, pods []*corev1.Pod) error {
 	if len(pods) == 0 {
 		return nil
 	}
 	if swap.Status.Stopped == nil {
-		// While nobody is down, a budget that has tightened since Check may be waited out.
-		err := CheckEviction(ctx, c, swap, pods)
-		if refused, ok := errors.AsType[*step.RefusedError](err); ok {
-			return step.Waiting("the eviction to be allowed: %s", refused.Message)
-		} else if err != nil {
+		if err := awaitBudgets(ctx, c, swap, pods); err != nil {
 			return err
 		}
 		swap.Status.Stopped = new(metav1.NowMicro())

@@ -23,8 +23,7 @@ import (
 
 // statefulSet has one member for each ordinal.
 type statefulSet struct {
-	c    client.Client
-	swap *v1alpha1.VolumeSwap
+	podHold
 	// set is nil once the swap's own has gone.
 	set     *appsv1.StatefulSet
 	version Version
@@ -33,13 +32,14 @@ type statefulSet struct {
 }
 
 func readStatefulSet(ctx context.Context, c client.Client, from client.Reader, swap *v1alpha1.VolumeSwap) (*statefulSet, error) {
-	w := &statefulSet{c: c, swap: swap}
+	w := &statefulSet{}
+	w.podHold = podHold{c: c, swap: swap, owner: w}
 	set, err := lookup.Find[appsv1.StatefulSet](ctx, from, swap.Namespace, swap.Spec.StatefulSet)
 	if set == nil {
 		return w, err
 	}
 	w.version = Version{set.UID, set.Generation}
-	if set.DeletionTimestamp == nil && (swap.Status.SetUID == "" || swap.Status.SetUID == set.UID) {
+	if isOriginal(swap, set) {
 		w.set = set
 	}
 	return w, nil
@@ -69,6 +69,7 @@ func (w *statefulSet) Members(ctx context.Context, pods []corev1.Pod) ([]Member,
 		members = append(members, Member{
 			Name: m.Name(), Ordinal: ordinal, Slots: m.Slots(), ClaimNames: sift.Map(m.Slots(), member.Slot.Claim), Pod: pod, Next: placement.NextPod(m, pod),
 			Present: m.InRange(), Ordered: m.Set.Ordered, Zone: annotated.Zone(ordinal),
+			Pods: sift.Only([]*corev1.Pod{pod}, func(pod *corev1.Pod) bool { return pod != nil }),
 		})
 	}
 	return members, w.c.List(ctx, &w.sets, client.InNamespace(w.swap.Namespace))
@@ -110,96 +111,6 @@ func (w *statefulSet) CheckComesBack(pods []corev1.Pod) error {
 	return nil
 }
 
-func (w *statefulSet) Strangers(pods []corev1.Pod, claim v1alpha1.SwapClaim) []corev1.Pod {
-	return sift.Only(pods, func(pod corev1.Pod) bool {
-		return pod.Name != claim.Member && !IsMover(w.swap, &pod) && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
-		})
-	})
-}
-
-// memberPods has nil for a member with no pod.
-func (w *statefulSet) memberPods(ctx context.Context) ([]*corev1.Pod, error) {
-	pods := make([]*corev1.Pod, len(w.swap.Status.Members))
-	for i, m := range w.swap.Status.Members {
-		pod, err := lookup.Find[corev1.Pod](ctx, w.c, w.swap.Namespace, m.Name)
-		if err == nil && pod != nil && pod.UID != m.PodUID {
-			err = w.CheckOwner(pod)
-		}
-		if err != nil {
-			return nil, err
-		}
-		pods[i] = pod
-	}
-	return pods, nil
-}
-
-func (w *statefulSet) Pods(ctx context.Context) ([]*corev1.Pod, error) {
-	pods, err := w.memberPods(ctx)
-	return sift.Only(pods, func(pod *corev1.Pod) bool { return pod != nil }), err
-}
-
-// Stop keeps each stopped pod in place with a finalizer: the set cannot replace a pod that still exists, so the member stays down.
-func (w *statefulSet) Stop(ctx context.Context, r Run) error {
-	pods, err := w.memberPods(ctx)
-	if err != nil {
-		return err
-	}
-	var running []*corev1.Pod
-	for i, pod := range pods {
-		switch m := &w.swap.Status.Members[i]; {
-		case pod == nil:
-			m.PodUID = ""
-		case pod.DeletionTimestamp != nil && !Held(pod):
-			return r.AwaitPod(ctx, pod, "pod %s, which was terminating already, to go", func(*corev1.Pod) bool { return false })
-		default:
-			r.ExposeIf(w.swap.Status.Switching && pod.UID != m.PodUID)
-			m.PodUID = pod.UID
-			if pod.DeletionTimestamp == nil {
-				running = append(running, pod)
-			}
-		}
-	}
-	if err := tellToStop(ctx, w.c, r, w.swap, running); err != nil {
-		return err
-	}
-	return awaitDown(ctx, r, pods)
-}
-
-func (w *statefulSet) StillStopped(ctx context.Context) (bool, error) {
-	pods, err := lookup.Pods(ctx, w.c, w.swap.Namespace)
-	if err != nil {
-		return false, err
-	}
-	for _, claim := range w.swap.Status.Claims {
-		if err := CheckUsers(w, pods, claim); err != nil {
-			return false, err
-		}
-	}
-	for _, m := range w.swap.Status.Members {
-		pod := lifecycle.PodNamed(pods, m.Name)
-		if m.PodUID == "" && (pod != nil || (w.set != nil && w.set.Generation != w.swap.Status.SetGeneration)) {
-			return false, nil // it has a pod now, or may have had one meanwhile
-		}
-		if m.PodUID != "" && (pod == nil || pod.UID != m.PodUID || !ended(pod)) {
-			return false, nil
-		}
-	}
-	return true, nil
-}
-
-func (w *statefulSet) MayHaveRun(ctx context.Context) (bool, error) {
-	pods, err := w.memberPods(ctx)
-	edited := w.set == nil || w.set.Generation != w.swap.Status.SetGeneration
-	for i, pod := range pods {
-		held := w.swap.Status.Members[i].PodUID
-		if (pod != nil && pod.UID != held) || (pod == nil && (held != "" || edited)) {
-			return true, nil
-		}
-	}
-	return false, err
-}
-
 // ClaimOwner is the set if the claim must go with it, and the set will not see to that. A set owns only the claims of its pods.
 func (w *statefulSet) ClaimOwner(planned *v1alpha1.SwapClaim) *metav1.OwnerReference {
 	if w.set == nil || w.Present(*w.swap.Status.Member(planned.Member)) {
@@ -211,27 +122,4 @@ func (w *statefulSet) ClaimOwner(planned *v1alpha1.SwapClaim) *metav1.OwnerRefer
 	owner := metav1.NewControllerRef(w.set, appsv1.SchemeGroupVersion.WithKind("StatefulSet"))
 	owner.BlockOwnerDeletion = nil // setting it needs a right on the owner
 	return owner
-}
-
-func (w *statefulSet) Release(ctx context.Context) error {
-	for _, m := range w.swap.Status.Members {
-		pod, err := lookup.Find[corev1.Pod](ctx, w.c, w.swap.Namespace, m.Name)
-		if pod != nil && pod.UID == m.PodUID {
-			err = Free(ctx, w.c, pod)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *statefulSet) Unready(ctx context.Context) (string, *corev1.Pod, error) {
-	for _, m := range sift.Only(w.swap.Status.Members, w.Present) {
-		pod, err := lookup.Find[corev1.Pod](ctx, w.c, w.swap.Namespace, m.Name)
-		if err != nil || !lifecycle.PodReady(pod) {
-			return m.Name, pod, err
-		}
-	}
-	return "", nil, nil
 }

@@ -1,4 +1,5 @@
 // Package workload has the kinds of owner whose members a swap can stop. Each kind is one file, and one case in [Read].
+// A kind is held down either by its pods or by its claims.
 package workload
 
 import (
@@ -35,11 +36,15 @@ type Workload interface {
 	CheckOwner(*corev1.Pod) error
 	// CheckComesBack refuses a member that the workload would not start again.
 	CheckComesBack(pods []corev1.Pod) error
+	// CheckReplacement refuses to put next in the place of old, if the workload could start on an empty disk meanwhile.
+	CheckReplacement(ctx context.Context, old, next *corev1.PersistentVolumeClaim) error
 	// Strangers are the pods, other than its member's and the swap's own, that name a claim.
 	Strangers(pods []corev1.Pod, claim v1alpha1.SwapClaim) []corev1.Pod
 
 	// Pods returns the pods that the members have now.
 	Pods(context.Context) ([]*corev1.Pod, error)
+	// DeletesClaimsAtStop is true if the members can start again only once their claims have been created again.
+	DeletesClaimsAtStop() bool
 	// Stop returns nil once no member runs, and none can start until Release.
 	Stop(context.Context, Run) error
 	// StillStopped tells whether no member can have run since Stop. It refuses if a stranger has come to use a claim.
@@ -58,7 +63,23 @@ type Workload interface {
 
 // Read returns the workload that swap names, also if that does not exist. from is where it is read, and c does all else.
 func Read(ctx context.Context, c client.Client, from client.Reader, swap *v1alpha1.VolumeSwap) (Workload, error) {
-	return readStatefulSet(ctx, c, from, swap)
+	switch named := swap.Spec.Workload; {
+	case named == nil:
+		return readStatefulSet(ctx, c, from, swap)
+	case named.Kind == v1alpha1.DeploymentWorkload:
+		return readDeployment(ctx, c, from, swap)
+	case named.Kind == v1alpha1.ClaimWorkload:
+		return readSoleClaim(ctx, c, from, swap)
+	case named.Kind == v1alpha1.PodWorkload:
+		return newNamedPod(c, swap), nil
+	default:
+		return nil, step.Refuse(reasons.Set, "this controller does not know the kind of workload %q; upgrade it", named.Kind)
+	}
+}
+
+// isOriginal tells whether object is the one that the swap began with, and is not being deleted.
+func isOriginal(swap *v1alpha1.VolumeSwap, object metav1.Object) bool {
+	return object.GetDeletionTimestamp() == nil && (swap.Status.SetUID == "" || swap.Status.SetUID == object.GetUID())
 }
 
 // Version is zero for a workload that does not exist.
@@ -67,7 +88,7 @@ type Version struct {
 	Generation int64
 }
 
-// Member is a pod and the claims that go with it.
+// Member is some claims and the pods that go with them.
 type Member struct {
 	Name    string
 	Ordinal int32
@@ -77,6 +98,8 @@ type Member struct {
 	// Pod is nil if it has none now. Next is the pod that it will get after the swap.
 	Pod  *corev1.Pod
 	Next placement.Pod
+	// Pods has Pod, and any others that the member has.
+	Pods []*corev1.Pod
 	// Present is false if the workload has scaled it away.
 	Present bool
 	// Ordered is true if it gets its pod only once all lower members are Ready.
@@ -89,6 +112,8 @@ type Member struct {
 type Run interface {
 	// Save stores the swap's status.
 	Save(context.Context) error
+	// DeleteClaim deletes a claim, once that cannot harm its volume.
+	DeleteClaim(context.Context, *corev1.PersistentVolumeClaim) error
 	// ExposeIf notes that a pod which was not held down may have run on a new volume.
 	ExposeIf(mayHaveRun bool)
 	// SeesUnmount tells whether the swap will see for itself when the members' pods have unmounted their volumes.

@@ -9,12 +9,13 @@ import (
 func newRestore(p *plugin) *cobra.Command {
 	var o operate.RestoreOptions
 	cmd := &cobra.Command{
-		Use:   "restore (MEMBER... | sts/NAME) (--from NAME | --from-snapshot [TEMPLATE=]NAME | --from-volume [TEMPLATE=]NAME)",
+		Use:   "restore (MEMBER... | sts/NAME | deploy/NAME | pvc/NAME) (--from NAME | --from-snapshot [TEMPLATE=]NAME | --from-volume [TEMPLATE=]NAME)",
 		Short: "Put a snapshot or another volume behind members",
-		Long: `Put a snapshot or another volume behind members of one set. Only they stop, the StatefulSet is not
-edited, and their present volumes are kept, so that undo can bring them back.`,
+		Long: `Put a snapshot or another volume behind members of one set, a Deployment or a PVC. Only they stop, the
+workload is not edited, and their present volumes are kept, so that undo can bring them back.`,
 		Example: `  kubectl ordinal restore db-1 --from before-upgrade
   kubectl ordinal restore sts/db --from latest --yes
+  kubectl ordinal restore deploy/grafana --from nightly
   kubectl ordinal restore db-1 --from-snapshot data=imported-data --from-snapshot wal=imported-wal`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: p.completeMembers(true),
@@ -26,7 +27,7 @@ edited, and their present volumes are kept, so that undo can bring them back.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.From, "from", "", "the name of a snapshot of the set, or latest")
+	flags.StringVar(&o.From, "from", "", "the name of a snapshot of the target, or latest")
 	flags.StringArrayVar(&o.FromSnapshots, "from-snapshot", nil, "a VolumeSnapshot, as `[TEMPLATE=]NAME`; one for each claim template")
 	flags.StringArrayVar(&o.FromVolumes, "from-volume", nil, "a PV that is kept or made by hand, as `[TEMPLATE=]NAME`; one for each claim template")
 	flags.StringVar(&o.Zone, "zone", "", "the zone for the new volumes (default: where the member is, or else wherever it can run)")

@@ -13,8 +13,8 @@ import (
 func newSnapshot(p *plugin) *cobra.Command {
 	var o operate.SnapshotOptions
 	cmd := &cobra.Command{
-		Use:   "snapshot (MEMBER | sts/NAME) [--name NAME]",
-		Short: "Snapshot every claim of a member or a set",
+		Use:   "snapshot (MEMBER | sts/NAME | deploy/NAME | pvc/NAME) [--name NAME]",
+		Short: "Snapshot every claim of a member, a set or a Deployment, or one PVC",
 		Long: `Take one VolumeSnapshot of each claim, under one name, and return when all are ready.
 Nothing stops, nothing is asked, and the controller is not needed.`,
 		Example: `  kubectl ordinal snapshot sts/db --name before-upgrade

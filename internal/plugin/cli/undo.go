@@ -9,7 +9,7 @@ import (
 func newUndo(p *plugin) *cobra.Command {
 	var o operate.SwapOptions
 	cmd := &cobra.Command{
-		Use:   "undo (MEMBER | swap/NAME | sts/NAME | rollout/NAME)",
+		Use:   "undo (MEMBER | deploy/NAME | pvc/NAME | swap/NAME | sts/NAME | rollout/NAME)",
 		Short: "Cancel a running restore or move, or reverse a finished one",
 		Long: `Cancel a swap that is running, or put back the volumes that a finished one replaced. For a member, it is
 that member's latest swap. Reversing is a swap too, so it keeps what it replaces and can be undone in turn.

@@ -14,7 +14,7 @@ import (
 )
 
 // ResolveMembers returns the members that targets name, for the verbs that snapshot or replace claims. There is at
-// least one, and all are of one set. It needs only Sets and Claims to have been read.
+// least one, and all are of one set. It needs Sets and Claims to have been read, and for other workloads Deployments and Pods.
 func (c *Cluster) ResolveMembers(targets ...string) ([]member.Member, error) {
 	var members []member.Member
 	for _, typed := range targets {
@@ -25,7 +25,7 @@ func (c *Cluster) ResolveMembers(targets ...string) ([]member.Member, error) {
 		members = append(members, named...)
 	}
 	for _, m := range members {
-		if m.Set.Name != members[0].Set.Name {
+		if !m.Set.Is(members[0].Set) {
 			return nil, fmt.Errorf("%s and %s are of different sets; run one command for each set", members[0].Name(), m.Name())
 		}
 	}
@@ -40,6 +40,10 @@ func (c *Cluster) membersOf(typed string) ([]member.Member, error) {
 		if err != nil && set != nil {
 			err = fmt.Errorf("%w; the whole set is sts/%s", err, t.Name)
 		}
+		return []member.Member{m}, err
+	}
+	if other := sift.Named(c.Sets, t.Name); set == nil && other != nil && len(member.SetOf(other).MountedByName()) > 0 {
+		m, err := c.mountedBy(other)
 		return []member.Member{m}, err
 	}
 	if set == nil {
@@ -58,11 +62,21 @@ func (c *Cluster) membersOf(typed string) ([]member.Member, error) {
 // ResolveMember is [Cluster.ResolveMembers] for a verb that takes one member, and no set.
 func (c *Cluster) ResolveMember(typed string) (member.Member, error) {
 	t, all := ParseTarget(typed), c.Members()
-	if t.Kind != PodTarget {
-		return member.Member{}, fmt.Errorf("%q is not a member; %s", typed, text.Choices("members", member.Names(all)))
+	switch t.Kind {
+	case PodTarget:
+	case DeploymentTarget:
+		return c.deploymentMember(t.Name)
+	case ClaimTarget:
+		return c.claimMember(t.Name)
+	default:
+		return member.Member{}, fmt.Errorf("%q is not a member; %s", typed,
+			text.Choices("members", append(member.Names(all), c.WorkloadTargets()...)))
 	}
 	if i := slices.Index(member.Names(all), t.Name); i >= 0 {
 		return all[i], nil
+	}
+	if pod := sift.Named(c.Pods, t.Name); pod != nil {
+		return c.podMember(pod)
 	}
 	// In a busy namespace, the members of the set that was meant are the ones worth listing.
 	if near := sift.Only(all, func(m member.Member) bool { return strings.HasPrefix(t.Name, m.Set.Name) }); len(near) > 0 {

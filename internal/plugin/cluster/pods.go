@@ -2,11 +2,8 @@ package cluster
 
 import (
 	"slices"
-	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -54,15 +51,6 @@ func ClaimBehind(pod *corev1.Pod, used corev1.Volume) string {
 		return pod.Name + "-" + used.Name
 	}
 	return ""
-}
-
-// DeploymentOf names the Deployment that made pod, through its ReplicaSet. It is empty if none did.
-func DeploymentOf(pod *corev1.Pod) string {
-	owner, hash := metav1.GetControllerOf(pod), pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-	if owner == nil || owner.Kind != "ReplicaSet" || !strings.HasSuffix(owner.Name, "-"+hash) {
-		return ""
-	}
-	return strings.TrimSuffix(owner.Name, "-"+hash)
 }
 
 // RecreatePatch makes a Deployment stop its old pods before it starts new ones.

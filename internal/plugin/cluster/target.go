@@ -115,7 +115,7 @@ func (c *Cluster) ResolveVolumes(typed string) (Target, error) {
 		exists = deployment != nil
 		t.Volumes = sift.Only(c.LocalVolumes(), func(v *Volume) bool {
 			inTemplate := exists && slices.Contains(ClaimsOf(&corev1.Pod{Spec: deployment.Spec.Template.Spec}), v.ClaimName)
-			return inTemplate || slices.ContainsFunc(c.PodsUsing(v), func(pod *corev1.Pod) bool { return DeploymentOf(pod) == name })
+			return inTemplate || slices.ContainsFunc(c.PodsUsing(v), func(pod *corev1.Pod) bool { return member.DeploymentOf(pod) == name })
 		})
 	case t.Kind == ClaimTarget:
 		t.Volumes = sift.Only(c.LocalVolumes(), func(v *Volume) bool { return v.ClaimName == name })

@@ -92,11 +92,9 @@ func TestDeletedClaimOfNoMemberKeepsItsDiskAndIsBoundAgain(t *testing.T) {
 	s.await("explain db-0", ": Healthy")
 }
 
-func TestExplainSaysThatKeepForMissesAClaimMountedByName(t *testing.T) {
+func TestKeepForCoversAClaimThatASetMountsByName(t *testing.T) {
 	s := newScene(t, fakenode.Driver{})
 	s.mounting(map[string]string{v1alpha1.KeepForAnnotation: "1h"})
-	s.ordinal("list", "sts/db").says("dbfiles", "Bound")
-	s.follow(s.ordinal("explain", "sts/db").says("!: Healthy", "Claim dbfiles is not covered by the set's csi-ordinal.io/keep-for"), "Option")
-	s.await("list sts/db", "Protected")
-	s.ordinal("explain", "sts/db").says(": Healthy", "!not covered")
+	s.await("list sts/db", "dbfiles", "Protected")
+	s.ordinal("explain", "sts/db").says(": Healthy")
 }

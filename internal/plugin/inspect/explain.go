@@ -21,6 +21,7 @@ import (
 // explainKinds are what explain reads beyond what every verb does.
 var explainKinds = []cluster.Kind{
 	cluster.Swaps, cluster.Snapshots, cluster.Nodes, cluster.CSINodes, cluster.Classes, cluster.Attachments, cluster.Events,
+	cluster.Deployments,
 }
 
 // An explainer finds causes in one namespace.
@@ -90,7 +91,7 @@ func (e explainer) explain(t cluster.Target) (findings []finding) {
 // usesTarget tells whether pod is of the Deployment, or has the claim or the volume, that the user has named.
 func usesTarget(pod *corev1.Pod, t cluster.Target) bool {
 	if t.Kind == cluster.DeploymentTarget {
-		return cluster.DeploymentOf(pod) == t.Name
+		return member.DeploymentOf(pod) == t.Name
 	}
 	return (t.Kind == cluster.ClaimTarget || t.IsVolume()) && slices.ContainsFunc(t.Volumes, func(v *volume) bool {
 		return v.Claim != nil && slices.Contains(cluster.ClaimsOf(pod), v.ClaimName)
@@ -99,10 +100,11 @@ func usesTarget(pod *corev1.Pod, t cluster.Target) bool {
 
 // examineAll adds the findings of the members and pods of these names. One about a claim is not repeated for its other pods.
 func (e explainer) examineAll(findings []finding, names []string) []finding {
-	aboutClaim := []cause{twoWriters, twoFolders, sharedDisk, pvTerminating, claimTerminating, notCovered, resizePending}
+	aboutClaim := []cause{twoWriters, twoFolders, sharedDisk, pvTerminating, claimTerminating, resizePending, swapRunning, swapFailed}
 	for _, name := range sift.Unique(names) {
 		for _, f := range e.subject(name).examine() {
-			if !slices.Contains(aboutClaim, f.Cause) || !slices.ContainsFunc(findings, func(earlier finding) bool { return earlier.Summary == f.Summary }) {
+			ofOwnMember := (f.Cause == swapRunning || f.Cause == swapFailed) && e.MemberNamed(name) != nil
+			if ofOwnMember || !slices.Contains(aboutClaim, f.Cause) || !slices.ContainsFunc(findings, func(earlier finding) bool { return earlier.Summary == f.Summary }) {
 				findings = append(findings, f)
 			}
 		}

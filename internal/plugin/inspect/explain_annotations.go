@@ -1,9 +1,7 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,7 +51,9 @@ func (s subject) offerRemoval(f *finding, key string) {
 // reuseRefused goes by the claim's Event, and by the newest kept volume of its name if that can be seen.
 func (s subject) reuseRefused(v *volume) *finding {
 	event := s.warning(v.Claim.UID, string(reasons.ReuseRefused))
-	if event == nil || s.slot == nil || !policy.Annotations(s.slot.Set.Annotations).True(v1alpha1.ReuseAnnotation) {
+	byName := v.Member == ""
+	declined := byName && !policy.ReusesByName(v.Claim.Annotations, s.Workloads().Mounting(v.Namespace, v.ClaimName), true)
+	if event == nil || (!byName && (s.slot == nil || !s.slot.Set.Reuses())) || declined {
 		return nil
 	}
 	f := found(reuseRefused, "Claim %s is to get its kept volume back, and cannot have it as things are.", v.ClaimName)
@@ -69,11 +69,16 @@ func (s subject) reuseRefused(v *volume) *finding {
 		if twin := retention.BoundTwin(old.PV, "", s.PVs); twin != nil && twin.Spec.ClaimRef != nil {
 			s.offerToFree(f, twin)
 		}
-		if retention.CheckFits(old.PV, v.Claim) != nil {
+		if retention.CheckFits(old.PV, v.Claim) != nil && !byName {
 			f.offer(repair, "Delete the set, this claim and its pod, which leaves all other pods and claims. Then, within "+duration.HumanDuration(old.Note.Margin())+
 				", create the set again with a claim template that fits.",
 				s.kubectl(append([]string{"delete"}, s.slot.DeleteArgs(v.ClaimName)...)...))
 		}
+	}
+	if byName {
+		f.offer(option, "Start the claim EMPTY. Its old volume stays until it expires.",
+			s.kubectl("annotate", "--overwrite", "pvc", v.ClaimName, v1alpha1.ClaimReuseAnnotation+"=false"))
+		return f
 	}
 	f.offer(option, "Start the set's new claims EMPTY. Their old volumes stay until they expire.", s.kubectl("annotate", "statefulset", s.slot.Set.Name, v1alpha1.ReuseAnnotation+"-"))
 	return f
@@ -113,28 +118,5 @@ func (s subject) refused(v *volume) *finding {
 			s.offerRemoval(f, pair[0])
 		}
 	}
-	return f
-}
-
-// notCovered finds a claim that the member's set mounts by name, and to which the set's keep-for or reuse does not apply.
-func (s subject) notCovered(v *volume) *finding {
-	if s.slot == nil || !slices.Contains(s.slot.Set.MountedByName(), v.ClaimName) {
-		return nil
-	}
-	set := s.slot.Set
-	protected := v.KeepFor != "" || (s.home != nil && s.home.Annotations[v1alpha1.KeepForAnnotation] != "")
-	unmet := policy.Unmet(set, protected)
-	if len(unmet) == 0 {
-		return nil
-	}
-	f := found(notCovered, "Claim %s is not covered by the set's %s.", v.ClaimName, strings.Join(unmet, " and "))
-	f.saw("StatefulSet %s mounts the claim by name. A set's annotations apply only to the claims of its volumeClaimTemplates.", set.Name)
-	if protected {
-		f.saw("If the claim is deleted, its disk is kept, but is not given back to a new claim.")
-		return f
-	}
-	keepFor, _ := policy.KeepFor(set.Annotations) // one that cannot be read has a finding of its own
-	f.offer(option, "Keep the disk of every claim in the namespace when that claim is deleted. keep-for on a StorageClass works too.",
-		s.session.Kubectl("annotate", "namespace", s.Namespace, v1alpha1.KeepForAnnotation+"="+string(cmp.Or(keepFor, retention.Fallback))))
 	return f
 }

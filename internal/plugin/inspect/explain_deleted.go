@@ -23,7 +23,7 @@ const retainPatch = `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`
 // deletions is about the claims and PVs of one member or pod that somebody has deleted, and that only its pod keeps alive.
 // The PVs come first, because the rescue of a claim needs a PV that stays.
 func (s Session) deletions(c *view, volumes []*volume) []*finding {
-	volumes = sift.Only(volumes, func(v *volume) bool { return v.State == lifecycle.Terminating })
+	volumes = sift.Only(volumes, func(v *volume) bool { return v.State == lifecycle.Terminating && !heldBySwap(v) })
 	var all []*finding
 	for _, v := range volumes {
 		if v.PVTerminating {

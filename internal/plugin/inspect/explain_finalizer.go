@@ -18,7 +18,8 @@ func (s subject) swapRemoved() *finding {
 	}
 	at := slices.Index(s.own.Finalizers, v1alpha1.SwapFinalizer)
 	holdsPod := func(sw *v1alpha1.VolumeSwap) bool {
-		return sw.Running() && slices.ContainsFunc(sw.Status.Members, func(m v1alpha1.SwapMember) bool { return m.Name == s.name })
+		named := slices.ContainsFunc(sw.Status.Members, func(m v1alpha1.SwapMember) bool { return m.Name == s.name })
+		return sw.Running() && (named || s.own.Labels[v1alpha1.SwapLabel] == string(sw.UID))
 	}
 	if at < 0 || slices.ContainsFunc(s.Swaps, holdsPod) {
 		return nil
@@ -41,6 +42,28 @@ func (s subject) swapRemoved() *finding {
 		s.own.UID, path, v1alpha1.SwapFinalizer, path)
 	f.offer(repair, "The controller frees such a pod, so see that it runs. Or take the finalizer off yourself; all the pod's claims are bound.",
 		s.kubectl("patch", "pod", s.name, "--type=json", "-p", patch))
+	return f
+}
+
+// heldBySwap tells whether a swap has deleted v's claim, to keep its pods down.
+func heldBySwap(v *volume) bool {
+	return v.ClaimTerminating && slices.Contains(v.Claim.Finalizers, v1alpha1.SwapFinalizer)
+}
+
+// claimLeftHeld finds a claim that a swap has deleted, and has not created again before it ended.
+func (s subject) claimLeftHeld(v *volume) *finding {
+	if sw := s.lastSwap(); !heldBySwap(v) || !s.Sees(cluster.Swaps) || (sw != nil && sw.Running()) {
+		return nil
+	}
+	f := found(swapRemoved, "A swap has deleted claim %s, and has ended without creating it again, so no pod can start.", v.ClaimName)
+	f.saw("The finalizer %s keeps the claim from being created anew and EMPTY, until a PV is reserved for it.", v1alpha1.SwapFinalizer)
+	old := sift.First(s.Volumes, func(other *volume) bool { return other.PV != nil && other.PVName == v.Claim.Spec.VolumeName })
+	if old == nil {
+		f.saw("Its PV, %s, cannot be seen. Give the PV that has its data a claimRef with only the claim's namespace and name.", v.Claim.Spec.VolumeName)
+		return f
+	}
+	f.offer(repair, "Reserve the volume that it had. The claim then goes; apply it again, and it gets that volume.",
+		s.pointAt(old, v1alpha1.Claim{Namespace: v.Namespace, Name: v.ClaimName}))
 	return f
 }
 

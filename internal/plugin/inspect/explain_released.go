@@ -26,7 +26,7 @@ func (s subject) released(v *volume) *finding {
 			return claim.Spec.VolumeName == old.PVName
 		}
 		last, replaced := retention.LastClaim(old.PV, old.Note), old.Note != nil && old.Note.ReplacedBy != ""
-		byReuse := old.State == v1alpha1.Kept && v.Member != ""
+		byReuse := old.State == v1alpha1.Kept && (v.Member != "" || old.Note.Reuse)
 		return !replaced && !byReuse && last.Namespace == claim.Namespace && last.Name == claim.Name
 	})
 	if len(meant) == 0 {

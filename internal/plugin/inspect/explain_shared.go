@@ -12,6 +12,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
@@ -133,14 +134,14 @@ func (s subject) offerRoom(f *finding, v *volume, inTheWay []*corev1.Pod) {
 // offerStop stops pods for good, so that stays can have their claim. To delete a pod that has an owner would only replace it.
 func (s subject) offerStop(f *finding, pods []*corev1.Pod, stays *corev1.Pod) {
 	for _, pod := range pods {
-		switch owner, deployment := metav1.GetControllerOf(pod), cluster.DeploymentOf(pod); {
+		switch owner, deployment := metav1.GetControllerOf(pod), member.DeploymentOf(pod); {
 		case pod.DeletionTimestamp != nil:
 			f.saw("Pod %s is being stopped already.", pod.Name)
 		case owner == nil:
 			f.offer(repair, "Stop the pod that is in the way, "+pod.Name+".", s.kubectl("delete", "pod", pod.Name))
 		case deployment == "":
 			f.saw("Pod %s belongs to %s %s, which would replace it. Stop it there, or keep it on node %s.", pod.Name, owner.Kind, owner.Name, stays.Spec.NodeName)
-		case deployment != cluster.DeploymentOf(stays):
+		case deployment != member.DeploymentOf(stays):
 			f.offer(option, "Stop the Deployment that is in the way, "+deployment+".", s.kubectl("scale", "deployment", deployment, "--replicas=0"))
 		case owner.UID != metav1.GetControllerOf(stays).UID:
 			f.saw("Deployment %s is in a rolling update, which stops the old pod only once the new pod is Ready.", deployment)

@@ -19,11 +19,16 @@ import (
 
 // lastSwap is the member's running swap, or else its newest. It is nil if there is none.
 func (s subject) lastSwap() *v1alpha1.VolumeSwap {
-	if s.slot == nil {
-		return nil
+	claims := sift.Map(s.present, func(v *volume) string { return v.ClaimName })
+	if s.own != nil {
+		claims = append(claims, cluster.ClaimsOf(s.own)...) // a claim does not exist for a moment of its swap
 	}
 	swaps := sift.Only(s.Swaps, func(sw *v1alpha1.VolumeSwap) bool {
-		return sw.Spec.StatefulSet == s.slot.Set.Name && slices.Contains(sw.Spec.Ordinals, s.slot.Ordinal) && (sw.Status.SetUID == "" || sw.Status.SetUID == s.slot.Set.UID)
+		if sw.Spec.Workload != nil {
+			return slices.ContainsFunc(claims, func(claim string) bool { return sw.Spec.Replaces[claim] != "" })
+		}
+		return s.slot != nil && sw.Spec.StatefulSet == s.slot.Set.Name && slices.Contains(sw.Spec.Ordinals, s.slot.Ordinal) &&
+			(sw.Status.SetUID == "" || sw.Status.SetUID == s.slot.Set.UID)
 	})
 	if len(swaps) == 0 {
 		return nil
@@ -71,9 +76,22 @@ func (s subject) swapFinding() *finding {
 
 // offerUndo names the member, so that the swap's other members stay as they are.
 func (s subject) offerUndo(f *finding, kind fixKind, sw *v1alpha1.VolumeSwap) {
-	members := []member.Member{*s.slot}
+	m, err := s.ResolveMember(s.memberIn(sw))
+	if err != nil {
+		f.saw("An undo would be refused now: %v.", err)
+		return
+	}
+	members := []member.Member{m}
 	s.offerSwap(f, kind, "Go back to the old volumes, as they were at "+page.Moment(sw.Status.Switched.Time)+", WITHOUT what has been written since.",
-		suggestion{members, plan.Reversal(sw, members), []string{"undo", s.name}})
+		suggestion{members, plan.Reversal(sw, members), []string{"undo", m.Name()}})
+}
+
+// memberIn is the subject's name among the members of its swap.
+func (s subject) memberIn(sw *v1alpha1.VolumeSwap) string {
+	if sw.Spec.Workload != nil {
+		return sw.Spec.Workload.Member()
+	}
+	return s.name
 }
 
 // copyFailed tells whether the member's newest swap was a move whose data the driver could not copy.
@@ -87,6 +105,6 @@ func (s subject) canUndo(sw *v1alpha1.VolumeSwap) bool {
 	return !slices.ContainsFunc(sw.Status.Claims, func(planned v1alpha1.SwapClaim) bool {
 		onNew := sift.First(s.present, func(v *volume) bool { return planned.NewVolume != nil && v.PVName == planned.NewVolume.Name }) != nil
 		hasOld := !s.Sees(cluster.PVs) || sift.First(s.Volumes, func(v *volume) bool { return v.PVName == planned.OldVolume.Name && lifecycle.Unclaimed(v.State) }) != nil
-		return planned.Member == s.name && (!onNew || !hasOld)
+		return planned.Member == s.memberIn(sw) && (!onNew || !hasOld)
 	})
 }

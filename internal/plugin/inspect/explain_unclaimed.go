@@ -51,12 +51,18 @@ func (e explainer) offerReturn(f *finding, v *volume) {
 	if retention.CheckWhole(v.PV, v.Note) != nil {
 		return
 	}
-	m := e.MemberNamed(v.Member)
-	if m == nil || sift.Named(e.Claims, v.ClaimName) == nil {
+	m, claim := e.MemberNamed(v.Member), sift.Named(e.Claims, v.ClaimName)
+	if m == nil && claim != nil && !e.Lacks(cluster.Swaps) {
+		if owner, err := e.Workloads().OfClaimAlone(claim); err == nil {
+			m = &owner
+			defer e.offerClaim(f, v) // to look inside it stops no pod
+		}
+	}
+	if m == nil || claim == nil {
 		e.offerClaim(f, v)
 		return
 	}
-	wanted := suggestion{[]member.Member{*m}, v1alpha1.SwapSource{Volumes: map[string]string{}}, []string{"restore", v.Member}}
+	wanted := suggestion{[]member.Member{*m}, v1alpha1.SwapSource{Volumes: map[string]string{}}, []string{"restore", m.Name()}}
 	for _, slot := range m.Slots() {
 		// All claims of a member go together, so the others get the volumes that were replaced together with this one.
 		part := sift.First(e.LocalVolumes(), func(other *volume) bool {
@@ -64,7 +70,7 @@ func (e explainer) offerReturn(f *finding, v *volume) {
 			return other.ClaimName == slot.Claim() && (other == v || (together && other.Claim == nil))
 		})
 		if part == nil {
-			f.saw("restore --from-volume needs a PV for each claim of member %s, and none is known to go with this one for %s.", v.Member, slot.Claim())
+			f.saw("restore --from-volume needs a PV for each claim of member %s, and none is known to go with this one for %s.", m.Name(), slot.Claim())
 			return
 		}
 		wanted.from.Volumes[slot.Claim()], wanted.words = part.PVName, append(wanted.words, "--from-volume", slot.Template+"="+part.PVName)

@@ -192,18 +192,19 @@ func managed(class *storagev1.StorageClass) bool {
 }
 
 func (s subject) offerMove(f *finding) {
-	if s.slot == nil || len(s.slot.Slots()) == 0 {
-		f.saw("Pod %s has no claim from a StatefulSet's template, so move cannot help; give the pod a node that can reach its volumes.", s.name)
+	m, err := s.target()
+	if err != nil {
+		f.saw("A move would be refused now: %v.", err)
 		return
 	}
-	if fit := s.fit(placement.NextPod(*s.slot, s.own)); len(s.Nodes) > 0 && !slices.ContainsFunc(s.Nodes, fit.AtLeast(placement.Unsure)) {
+	if fit := s.fit(placement.NextPod(m, s.own)); len(s.Nodes) > 0 && !slices.ContainsFunc(s.Nodes, fit.AtLeast(placement.Unsure)) {
 		f.saw("A move would be refused until some node can take pod %s. It cannot run %s.", s.name, fit.WhyNot(s.Nodes))
 		return
 	}
 	if !s.copyFailed() {
 		s.offerSwap(f, repair, "Move the member, with its data, to where its pod can run.",
-			suggestion{[]member.Member{*s.slot}, v1alpha1.SwapSource{Current: true}, []string{"move", s.name}})
+			suggestion{[]member.Member{m}, v1alpha1.SwapSource{Current: true}, []string{"move", m.Name()}})
 	}
 	s.offerSwap(f, option, "Start the member elsewhere on empty volumes, WITHOUT its data. The old ones are kept for a week.",
-		suggestion{[]member.Member{*s.slot}, v1alpha1.SwapSource{Empty: true}, []string{"move", s.name, "--empty"}})
+		suggestion{[]member.Member{m}, v1alpha1.SwapSource{Empty: true}, []string{"move", m.Name(), "--empty"}})
 }

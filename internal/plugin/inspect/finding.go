@@ -40,7 +40,6 @@ const (
 	claimMissing      cause = "ClaimMissing"
 	claimShared       cause = "ClaimShared"
 	notMounted        cause = "ClaimNotMounted"
-	notCovered        cause = "ClaimNotCovered"
 	templateChanged   cause = "TemplateChanged"
 	resizePending     cause = "ResizePending"
 	unclaimed         cause = "Unclaimed"

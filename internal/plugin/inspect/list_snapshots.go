@@ -10,6 +10,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
@@ -59,7 +60,10 @@ func describeSnapshot(v *snapshotv1.VolumeSnapshot) snapshotItem {
 		Namespace: v.Namespace, Claim: snapshots.ClaimOf(v), Snapshot: v.Labels[v1alpha1.SnapshotLabel],
 		VolumeSnapshot: v.Name, Ready: snapshots.Ready(v), Taken: snapshots.Taken(v),
 	}
-	if set, ordinal := v.Labels[v1alpha1.SetLabel], v.Labels[v1alpha1.OrdinalLabel]; set != "" && ordinal != "" {
+	set, ordinal := v.Labels[v1alpha1.SetLabel], v.Labels[v1alpha1.OrdinalLabel]
+	if item.Member = member.WorkloadOfLabel(set); item.Member != "" {
+		item.Claim = cmp.Or(item.Claim, v.Labels[v1alpha1.TemplateLabel])
+	} else if set != "" && ordinal != "" {
 		item.Set, item.Member = set, set+"-"+ordinal
 		item.Claim = v.Labels[v1alpha1.TemplateLabel] + "-" + item.Member
 	}

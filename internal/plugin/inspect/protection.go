@@ -37,6 +37,9 @@ func remarks(v *volume) []string {
 			all = append(all, err.Error()+".")
 		}
 	}
+	if heldBySwap(v) {
+		all = append(all, "Claim "+v.ClaimName+" was deleted by a swap, which keeps its pods down until the claim is created again.")
+	}
 	if v.Pinned {
 		add("is pinned by the annotation %s, so csi-ordinal never deletes it.", v1alpha1.PinAnnotation)
 	}

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,6 +38,19 @@ func (e explainer) subject(name string) subject {
 	return s
 }
 
+// target is the member through which the subject's claims are restored or moved. The error says why there is none.
+func (s subject) target() (member.Member, error) {
+	if s.slot != nil && len(s.slot.Slots()) > 0 {
+		return *s.slot, nil
+	}
+	if len(s.present) == 0 {
+		return member.Member{}, fmt.Errorf("%s has no claim", s.name)
+	}
+	// Of several claims, it is one that is tied to a place that has to move.
+	tied := sift.First(s.present, func(v *volume) bool { return v.Zone+v.Node != "" })
+	return s.Workloads().Of(cmp.Or(tied, s.present[0]).Claim)
+}
+
 // examine returns at least one finding. It looks at everything between the containers' mounts and the disks.
 func (s subject) examine() []finding {
 	swap := s.swapFinding()
@@ -44,8 +58,9 @@ func (s subject) examine() []finding {
 	blocking := []*finding{s.swapRemoved(), s.silentNode()}
 	others := []*finding{s.badAnnotation(), s.ownerLeaving(), s.templateChanged()}
 	for _, v := range s.present {
+		blocking = append(blocking, s.claimLeftHeld(v))
 		blocking = append(blocking, s.twoNodes(v), s.held(v), s.stillAttached(v), s.driverMissing(v))
-		others = append(others, s.sharedDisk(v), s.notMounted(v), s.resizePending(v), s.shared(v), s.notCovered(v))
+		others = append(others, s.sharedDisk(v), s.notMounted(v), s.resizePending(v), s.shared(v))
 	}
 	if swap != nil && swap.Cause == swapRunning { // it unbinds claims and stops the pod on purpose
 		blocking = append([]*finding{swap}, blocking...)

@@ -37,8 +37,12 @@ func (s Session) conclude(ctx context.Context, sw *v1alpha1.VolumeSwap, gone boo
 	case outcome.Status != metav1.ConditionTrue:
 		return s.withWayOut(ctx, sw, failureOf(sw))
 	}
-	present, absent := s.splitByPresence(ctx, members)
-	s.Sayf("%s", doneText(status, present, absent))
+	if sw.Spec.Workload != nil && status.Ready == nil {
+		s.Sayf("Done: the volumes of %s are switched. No pod has started on them, since none is asked for.", members[0].Name())
+	} else {
+		present, absent := s.splitByPresence(ctx, members)
+		s.Sayf("%s", doneText(status, present, absent))
+	}
 	if status.Switched == nil {
 		return nil
 	}
@@ -66,6 +70,9 @@ func failureOf(sw *v1alpha1.VolumeSwap) advice.Error {
 
 // splitByPresence names the members that their set has now, and those that it has not. The set may have been scaled meanwhile.
 func (s Session) splitByPresence(ctx context.Context, members []member.Member) (present, absent []string) {
+	if members[0].Set.Kind != "" {
+		return member.Names(members), nil // its swap has seen a pod Ready
+	}
 	now := members[0].Set.Present()
 	// If the set cannot be read again, the one from the start has to do.
 	if c, err := s.readMembers(ctx); err == nil {

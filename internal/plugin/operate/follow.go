@@ -97,7 +97,7 @@ func (f *follower) show() {
 // tick redraws the time, and now and then looks at the pods that are to start.
 func (f *follower) tick(ctx context.Context) {
 	if f.swap.Status.Step == v1alpha1.StepStart && time.Since(f.podRead) > 3*time.Second {
-		f.podState, f.podRead = f.describeUnready(ctx, membersOf(f.swap)), time.Now()
+		f.podState, f.podRead = f.describeUnready(ctx, f.swap), time.Now()
 		f.show()
 	}
 	f.progress.Draw()

@@ -30,6 +30,9 @@ func (p proposal) preview(c *cluster.Cluster, plan *plan.Plan, o SwapOptions) pr
 	switch {
 	case len(running) == 0:
 		view.stops = []string{"nothing, since there is no pod"}
+	case p.members[0].Set.SharesClaims():
+		view.stops = []string{"every pod that uses " + strings.Join(sift.Map(p.members[0].Slots(), member.Slot.Claim), ", ") +
+			map[bool]string{false: " (deleted, if disruption budgets allow that)", true: " (deleted, whatever disruption budgets say)"}[o.DisableEviction]}
 	case o.DisableEviction:
 		view.stops = []string{strings.Join(running, ", ") + " (deleted, whatever disruption budgets say), and no other pod"}
 	default:
@@ -52,7 +55,12 @@ func (p proposal) preview(c *cluster.Cluster, plan *plan.Plan, o SwapOptions) pr
 		view.warnings = append(view.warnings, "the present volumes of "+strings.Join(plan.InPlace, ", ")+
 			" can be reached from there already, so this only copies them")
 	}
-	if data.Reshapes() {
+	switch byName := p.members[0].Set.Kind != ""; {
+	case byName && plan != nil:
+		for _, change := range definitionChanges(plan.Claims, c.Claims) {
+			view.warnings = append(view.warnings, "afterwards, "+change)
+		}
+	case !byName && data.Reshapes():
 		view.warnings = append(view.warnings, "the set's volumeClaimTemplates are not changed, so a new member still gets the class and size that they name.")
 	}
 	return view

@@ -38,7 +38,7 @@ func byClaim[T any](flag string, values []string, members []member.Member, parse
 		}
 		switch {
 		case named && !slices.Contains(templates, template):
-			return nil, fmt.Errorf("%s %q: set %s has no template %q; %s", flag, given, members[0].Set.Name, template, text.Choices("templates", templates))
+			return nil, fmt.Errorf("%s %q: %s", flag, given, noTemplate(members[0], template))
 		case value == "":
 			return nil, fmt.Errorf("%s %q has no value", flag, given)
 		case typed[template] != "":
@@ -69,4 +69,14 @@ func parseSize(flag, typed string, least int64) (v1alpha1.Size, error) {
 			flag, typed, resource.NewQuantity(least, resource.BinarySI))
 	}
 	return v1alpha1.Size(resource.NewQuantity(size.Value(), size.Format).String()), nil
+}
+
+// noTemplate says that m has no such claim template. A claim that is mounted by name stands for itself.
+func noTemplate(m member.Member, name string) string {
+	word := "template"
+	if m.Set.Kind != "" {
+		word = "claim"
+	}
+	templates := sift.Map(m.Slots(), func(slot member.Slot) string { return slot.Template })
+	return fmt.Sprintf("%s has no %s %q; %s", m.Set.Title(), word, name, text.Choices(word+"s", templates))
 }

@@ -146,7 +146,7 @@ func byTemplate(flag string, values []string, m member.Member) (map[string]strin
 		case !found && len(templates) > 1:
 			return nil, fmt.Errorf("%s %q: member %s has several claims, so write TEMPLATE=NAME; %s", flag, value, m.Name(), text.Choices("templates", templates))
 		case !slices.Contains(templates, template):
-			return nil, fmt.Errorf("%s %q: set %s has no template %q; %s", flag, value, m.Set.Name, template, text.Choices("templates", templates))
+			return nil, fmt.Errorf("%s %q: %s", flag, value, noTemplate(m, template))
 		case name == "":
 			return nil, fmt.Errorf("%s %q has no name", flag, value)
 		case chosen[template] != "":

@@ -94,6 +94,11 @@ func (s Session) run(ctx context.Context, c *cluster.Cluster, p proposal, o Swap
 	if err == nil {
 		err = s.conclude(ctx, sw, gone, p.members)
 	}
+	if sw.Spec.Workload != nil && sw.Status.Switched != nil {
+		for _, change := range definitionChanges(sw.Status.Claims, c.Claims) {
+			s.Warn("now " + change)
+		}
+	}
 	return errors.Join(err, s.print(sw, o))
 }
 
@@ -104,10 +109,10 @@ func (p proposal) draft(c *cluster.Cluster, o SwapOptions) (*v1alpha1.VolumeSwap
 	}
 	subject := sw.Spec.StatefulSet
 	if len(p.members) == 1 {
-		subject = p.members[0].Name()
+		subject = strings.ReplaceAll(p.members[0].Name(), "/", "-")
 	}
 	// Not generateName, which kubectl apply would refuse in the output of a dry run.
-	sw.Name = strings.Join([]string{subject, p.verb, rand.String(5)}, "-")
+	sw.Name = strings.Join([]string{strings.TrimRight(fmt.Sprintf("%.200s", subject), ".-"), p.verb, rand.String(5)}, "-")
 	stored := func(d time.Duration) v1alpha1.Duration { return v1alpha1.Duration(text.GoDuration(d)) }
 	sw.Spec.To, sw.Spec.Force, sw.Spec.KeepFor, sw.Spec.Deadline = p.to, o.Force, stored(o.KeepFor), stored(o.Deadline)
 	if o.PrepareDeadline > 0 {
@@ -132,6 +137,8 @@ func (s Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptio
 	stored := sw.DeepCopy()
 	err = s.API.Create(ctx, stored, client.DryRunAll, client.FieldValidation(metav1.FieldValidationIgnore))
 	switch {
+	case sw.Spec.Workload != nil && apierrors.IsInvalid(err) && strings.Contains(err.Error(), "spec.statefulSet: Required"):
+		return nil, errors.New("nothing was changed: " + olderCRD + ", and knows only the members of a StatefulSet; upgrade csi-ordinal")
 	case sw.Spec.From.Custom != nil && apierrors.IsInvalid(err) && strings.Contains(err.Error(), "spec.from: "): // the CRD has dropped the source
 		return nil, fmt.Errorf(olderCRDRefusal, "--class, --size, --method or any other choice for a copy")
 	case o.DryRun && apierrors.IsForbidden(err):

@@ -28,21 +28,23 @@ func (s Session) ordinal(words ...string) advice.Command {
 // readMembers reads what it takes to resolve members.
 func (s Session) readMembers(ctx context.Context) (*cluster.Cluster, error) {
 	c := &cluster.Cluster{Namespace: s.Namespace}
-	c.Read(ctx, s.API, cluster.Sets, cluster.Claims)
-	if len(c.Unseen) > 0 {
+	c.Read(ctx, s.API, cluster.Sets, cluster.Claims, cluster.Deployments, cluster.Pods)
+	// A set's members can be found without the last two.
+	if !c.Sees(cluster.Sets, cluster.Claims) {
 		return nil, fmt.Errorf("list %s: %w", c.Unseen[0].Kind, c.Unseen[0].Err)
 	}
 	return c, nil
 }
 
-// Targets lists the namespace's members, and its sets too if asked.
+// Targets lists the namespace's members and other workloads, and its sets too if asked.
 func (s Session) Targets(ctx context.Context, withSets bool) ([]string, error) {
 	c, err := s.readMembers(ctx)
 	if err != nil {
 		return nil, err
 	}
+	targets := member.Names(c.Members())
 	if withSets {
-		return append(member.Names(c.Members()), c.SetTargets()...), nil
+		targets = append(targets, c.SetTargets()...)
 	}
-	return member.Names(c.Members()), nil
+	return append(targets, c.WorkloadTargets()...), nil
 }

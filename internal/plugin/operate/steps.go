@@ -3,6 +3,7 @@ package operate
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
@@ -44,13 +46,15 @@ func stepTitle(sw *v1alpha1.VolumeSwap) string {
 }
 
 // describeUnready gives the state of the first member's pod that is not Ready. It is empty if none can be seen.
-func (s Session) describeUnready(ctx context.Context, members []string) string {
-	for _, name := range members {
-		pod, _ := lookup.Find[corev1.Pod](ctx, s.API, s.Namespace, name) // who may not read it has the controller's word
-		if pod == nil || pod.DeletionTimestamp != nil || lifecycle.PodReady(pod) {
+func (s Session) describeUnready(ctx context.Context, sw *v1alpha1.VolumeSwap) string {
+	for _, name := range membersOf(sw) {
+		// Who may not read pods has the controller's word.
+		pods, _ := lookup.MemberPods(ctx, s.API, s.Namespace, name, slices.Collect(maps.Keys(sw.Spec.Replaces))...)
+		pod := sift.First(pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && !lifecycle.PodReady(pod) })
+		if pod == nil {
 			continue
 		}
-		state := fmt.Sprintf("pod %s is %s, and not Ready", name, pod.Status.Phase)
+		state := fmt.Sprintf("pod %s is %s, and not Ready", pod.Name, pod.Status.Phase)
 		if why := lifecycle.CannotStart(pod, time.Now()); why != "" {
 			return state + ": " + why
 		}

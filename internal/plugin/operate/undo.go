@@ -41,7 +41,9 @@ func (s Session) Undo(ctx context.Context, target string, o SwapOptions) error {
 		var m member.Member
 		if m, err = c.ResolveMember(target); err == nil {
 			targets = []string{m.Name()}
-			sw, err = latestSwap(list.Items, m)
+			if sw, err = latestSwap(list.Items, m); err == nil && sw.Spec.Workload != nil {
+				targets = membersOf(sw)
+			}
 		}
 	}
 	switch {
@@ -55,8 +57,14 @@ func (s Session) Undo(ctx context.Context, target string, o SwapOptions) error {
 	return s.reverse(ctx, c, sw, targets, o)
 }
 
-func membersOf(sw *v1alpha1.VolumeSwap) []string {
-	return sift.Map(sw.Spec.Ordinals, func(ordinal int32) string { return fmt.Sprintf("%s-%d", sw.Spec.StatefulSet, ordinal) })
+func membersOf(sw *v1alpha1.VolumeSwap) []string { return sw.Spec.MemberNames() }
+
+// isOf tells whether sw is a swap of m. One of claims that are mounted by name may have had another target, such as pvc/NAME.
+func isOf(sw *v1alpha1.VolumeSwap, m member.Member) bool {
+	if sw.Spec.Workload == nil {
+		return m.Set.Kind == "" && slices.Contains(membersOf(sw), m.Name())
+	}
+	return slices.ContainsFunc(m.Slots(), func(slot member.Slot) bool { return sw.Spec.Replaces[slot.Claim()] != "" })
 }
 
 func swapNamed(swaps []v1alpha1.VolumeSwap, name string) (*v1alpha1.VolumeSwap, error) {
@@ -75,7 +83,7 @@ func latestSwap(swaps []v1alpha1.VolumeSwap, m member.Member) (*v1alpha1.VolumeS
 	var running, switched, failed []*v1alpha1.VolumeSwap
 	for i := range swaps {
 		switch sw := &swaps[i]; {
-		case !slices.Contains(membersOf(sw), m.Name()):
+		case !isOf(sw, m):
 		case sw.Running():
 			running = append(running, sw)
 		case sw.Status.Switched != nil:

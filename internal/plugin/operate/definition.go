@@ -1,0 +1,61 @@
+package operate
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
+)
+
+// definitionChanges says, in one sentence for each claim, what has to change in Git or in a chart's values.
+// before has the claims as they were before the swap.
+func definitionChanges(planned []v1alpha1.SwapClaim, before []*corev1.PersistentVolumeClaim) (sentences []string) {
+	for _, one := range planned {
+		old := sift.Named(before, one.Name)
+		next, err := pvc.On(one, nil, "")
+		if old == nil || err != nil {
+			continue // the swap itself reports a manifest that cannot be read
+		}
+		if changes := fieldChanges(old, next); len(changes) > 0 {
+			sentences = append(sentences, fmt.Sprintf("change PVC %s in Git or in its chart's values, or the next apply fails: %s.",
+				one.Name, strings.Join(changes, "; ")))
+		}
+	}
+	return sentences
+}
+
+func fieldChanges(old, next *corev1.PersistentVolumeClaim) (changes []string) {
+	compare := func(field, was, is string) {
+		if was != is {
+			changes = append(changes, fmt.Sprintf("%s from %s to %s", field, cmp.Or(was, `""`), cmp.Or(is, `""`)))
+		}
+	}
+	compare("spec.storageClassName", ptr.Deref(old.Spec.StorageClassName, ""), ptr.Deref(next.Spec.StorageClassName, ""))
+	compare("spec.resources.requests.storage", old.Spec.Resources.Requests.Storage().String(), next.Spec.Resources.Requests.Storage().String())
+	compare("spec.volumeAttributesClassName", ptr.Deref(old.Spec.VolumeAttributesClassName, ""), ptr.Deref(next.Spec.VolumeAttributesClassName, ""))
+	if old.Spec.DataSource != nil || old.Spec.DataSourceRef != nil {
+		changes = append(changes, "remove spec.dataSource and spec.dataSourceRef")
+	}
+	if appliesVolumeName(old) {
+		changes = append(changes, "remove spec.volumeName, or give it the new PV's name")
+	}
+	return changes
+}
+
+// appliesVolumeName tells whether the claim's definition names its PV, as kubectl apply or Helm has left it.
+func appliesVolumeName(claim *corev1.PersistentVolumeClaim) bool {
+	return strings.Contains(claim.Annotations[corev1.LastAppliedConfigAnnotation], `"volumeName"`) ||
+		slices.ContainsFunc(claim.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+			applied := entry.Operation == metav1.ManagedFieldsOperationApply || entry.Manager == "helm"
+			return applied && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:volumeName"`))
+		})
+}
