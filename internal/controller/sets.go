@@ -4,14 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/storage/volume"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -21,7 +19,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )

@@ -80,7 +80,7 @@ func (s *scene) deleteWorkloads() {
 	ids := s.volumeIDs()
 	eventually(s.t, "the namespace's sets, pods and claims are gone", func() error {
 		// Repeated, since a set that is being deleted can still make a pod or a claim.
-		for _, kind := range []client.Object{&appsv1.StatefulSet{}, &corev1.Pod{}, &corev1.PersistentVolumeClaim{}} {
+		for _, kind := range []client.Object{&appsv1.StatefulSet{}, &appsv1.Deployment{}, &corev1.Pod{}, &corev1.PersistentVolumeClaim{}} {
 			must(s.t, s.api.DeleteAllOf(ctx, kind))
 		}
 		var claims corev1.PersistentVolumeClaimList

@@ -14,6 +14,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
+	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
 )
 
 // recoverByHand runs the manual's procedure, as it is printed there.
@@ -87,4 +88,23 @@ func TestRecoveryRefusesSwapThatHasStarted(t *testing.T) {
 		t.Errorf("the procedure ended with %v and said %q, want it to refuse", err, out)
 	}
 	s.WantSwapped(before, 0)
+}
+
+// This test has the cluster to itself too.
+func TestKubectlAloneBringsADeploymentBack(t *testing.T) {
+	s := shared.newScene(t, fakenode.Driver{}, 0)
+	s.RunWeb()
+	old, move := s.Volume(files).ID, s.moveWeb()
+	s.Freeze(move, func(stored *v1alpha1.VolumeSwap, w stage.Write) bool {
+		return stored.Status.Step == v1alpha1.StepCopy && w.Resource == "volumesnapshots"
+	})
+	shared.stopController()
+	s.Thaw()
+	out, err := s.recoverByHand(move)
+	rig.OK(t, shared.startController())
+	if err != nil {
+		t.Fatalf("%v:\n%s", err, out)
+	}
+	s.WantServedWithEveryWrite(files)
+	rig.OK(t, rig.Is("the volume", s.Volume(files).ID, old))
 }

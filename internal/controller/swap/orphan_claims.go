@@ -22,7 +22,7 @@ import (
 // addOrphanClaims frees the claims that a swap has left under its finalizer, as when the swap was removed by force.
 func addOrphanClaims(mgr manager.Manager, config Config) error {
 	return builder.ControllerManagedBy(mgr).Named("swap-claims").
-		For(&corev1.PersistentVolumeClaim{}, builder.WithPredicates(predicate.NewPredicateFuncs(workload.Held))).
+		For(&corev1.PersistentVolumeClaim{}, builder.WithPredicates(predicate.NewPredicateFuncs(workload.Held[client.Object]))).
 		Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 			claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, config.Cache.Trimmed, request.Namespace, request.Name)
 			if claim == nil || !workload.Held(claim) {

@@ -174,6 +174,8 @@ func TestDecision(t *testing.T) {
 		{"the latest snapshot", "handle-new-data-db-1 attempt:1 Restoring", []change{initial("latest")}},
 		{"latest-or-empty with no snapshot", "empty StartingEmpty", []change{initial("latest-or-empty"), noSnapshots}},
 		{"the request has a source", "empty", []change{initial("old"), func(c *cluster) { c.Request.HasSource = true }}},
+		{"a kept volume of a claim that is mounted by name", "empty", []change{keptVolume, mountedByName(false, "")}},
+		{"a claim that declines the reuse that was noted", "empty", []change{keptVolume, mountedByName(true, "false")}},
 		{"a kept volume without reuse", "empty", []change{keptVolume}},
 
 		{"the set's zones", "empty in:c Placed", []change{annotate("zones", "a,c")}},
@@ -232,6 +234,8 @@ func TestRefusal(t *testing.T) {
 		{"a claim that fits two sets", "fits both", []change{initial("old"), func(c *cluster) { c.Slots = slices.Repeat(c.Slots, 2) }}},
 		{"the claim was replaced", "no longer exists", []change{func(c *cluster) { c.Claim.UID = "another" }}},
 		{"the set is gone", "is gone; apply it again", []change{setIsGone}},
+		{"a kept volume with reuse noted", "kept volume pvc-kept back", []change{keptVolume, mountedByName(true, "")}},
+		{"a kept volume with reuse on the claim", "kept volume pvc-kept back", []change{keptVolume, mountedByName(false, "true")}},
 		{"a kept volume with reuse", "kept volume pvc-kept back", []change{annotate("reuse", "true"), keptVolume}},
 
 		{"latest with no snapshot", "will not start empty", []change{initial("latest"), noSnapshots}},
@@ -286,6 +290,19 @@ func TestDecisionAsksOnlyForTheFactsThatItNeeds(t *testing.T) {
 		row.given(c)
 		if _, asked, err := c.decide(); err != nil || !slices.Equal(asked, row.want) {
 			t.Errorf("%s asked for %q and ended with %v, want %q", name, asked, err, row.want)
+		}
+	}
+}
+
+// mountedByName follows keptVolume. noted is what the PV says of reuse, and own is the claim's annotation.
+func mountedByName(noted bool, own string) change {
+	return func(c *cluster) {
+		c.Slots, c.Record.Spec.Member = nil, nil
+		note, _ := retention.Read(c.ClaimPVs[0])
+		note.Reuse = noted
+		note.Write(c.ClaimPVs[0])
+		if own != "" {
+			c.Claim.Annotations = map[string]string{v1alpha1.ClaimReuseAnnotation: own}
 		}
 	}
 }

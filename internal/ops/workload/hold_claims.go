@@ -182,8 +182,12 @@ func (h *claimHold) stopPods(ctx context.Context, r Run) error {
 			return err
 		}
 	}
-	if len(placed) > 0 {
-		return r.AwaitPod(ctx, placed[0], "pod %s to stop", lifecycle.PodEnded)
+	// A pod has ended before kubelet has unmounted its volumes.
+	unmounting := sift.First(lookup.Pointers(all), func(pod *corev1.Pod) bool {
+		return !staying(pod) && !down(pod) && !IsMover(h.swap, pod) && member.Mounts(&pod.Spec, h.claimNames()...)
+	})
+	if pod := cmp.Or(sift.First(placed, scheduled), unmounting); pod != nil {
+		return r.AwaitPod(ctx, pod, "pod %s to stop", down)
 	}
 	return h.freePods(ctx, all)
 }

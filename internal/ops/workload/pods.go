@@ -38,7 +38,7 @@ func Free(ctx context.Context, c client.Writer, pod *corev1.Pod) error {
 }
 
 // Held tells whether a swap keeps a pod or a claim from going.
-func Held(object client.Object) bool {
+func Held[T client.Object](object T) bool {
 	return controllerutil.ContainsFinalizer(object, v1alpha1.SwapFinalizer)
 }
 

@@ -21,7 +21,8 @@ func (c *Cluster) Clear(ctx context.Context, others ...client.ObjectList) error 
 		return errors.New("clear the cluster: a world's test is still running")
 	}
 	for _, kind := range append(others,
-		&appsv1.StatefulSetList{}, &corev1.PodList{}, &snapshotv1.VolumeSnapshotList{}, &snapshotv1.VolumeSnapshotContentList{},
+		&appsv1.StatefulSetList{}, &appsv1.DeploymentList{}, &appsv1.ReplicaSetList{},
+		&corev1.PodList{}, &snapshotv1.VolumeSnapshotList{}, &snapshotv1.VolumeSnapshotContentList{},
 		&corev1.PersistentVolumeList{}, &corev1.PersistentVolumeClaimList{}, &corev1.NodeList{}, &storagev1.CSINodeList{}, &snapshotv1.VolumeSnapshotClassList{},
 		&storagev1.VolumeAttachmentList{},
 	) {

@@ -21,8 +21,10 @@ import (
 const runsAtOnce = 24
 
 // byTiming matches the writes that depend on when the controller looks: what a record says of a passing
-// state, a status within a step, and the nudge for a claim that is slow to bind. Only those may be missed.
-var byTiming = regexp.MustCompile(`^\w+ volumerecords | status: at |^PATCH persistentvolumeclaims \S+ metadata.annotations #`)
+// state, a status within a step, and the nudge for a claim that is slow to bind. So do those to a Deployment's
+// second pod, and to a claim that a GitOps loop may create first. Only those may be missed.
+var byTiming = regexp.MustCompile(`^\w+ volumerecords | status: at |^PATCH persistentvolumeclaims \S+ metadata.annotations #|` +
+	`^\w+ pods web.* #[2-9]|^POST persistentvolumeclaims files #|^PATCH persistentvolumeclaims files: (spec|metadata.annotations)`)
 
 // tally is one story's points.
 type tally struct {
@@ -40,10 +42,16 @@ func TestControllerIsKilledAtEveryWrite(t *testing.T) {
 
 func TestControllerIsKilledAtEveryWriteOfACopy(t *testing.T) {
 	product.InstallTools(t, cluster.Cluster)
-	killAtWrites(t, copyStories, func(all []point) []point {
-		// With so few points, one that is missed by timing would be too many.
-		return slices.DeleteFunc(all, func(p point) bool { return byTiming.MatchString(p.write) })[:2]
-	})
+	killAtWrites(t, copyStories, twoSurePoints)
+}
+
+func TestControllerIsKilledAtEveryWriteForADeployment(t *testing.T) {
+	killAtWrites(t, deploymentStories, twoSurePoints)
+}
+
+// twoSurePoints leaves out those that can be missed by timing. With so few points, one of them would be too many.
+func twoSurePoints(all []point) []point {
+	return slices.DeleteFunc(all, func(p point) bool { return byTiming.MatchString(p.write) })[:2]
 }
 
 // killAtWrites tries every point of each story. The short form tries only those that sample picks from the shuffled points.

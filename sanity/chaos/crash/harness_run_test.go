@@ -3,6 +3,7 @@
 package crash
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -139,6 +140,8 @@ func (r *run) settled(ctx context.Context, all []corev1.PersistentVolume) error 
 	return nil
 }
 
+func (r *run) claim() string { return cmp.Or(r.story.claim, claimName) }
+
 func (r *run) owns(pv *corev1.PersistentVolume) bool {
 	return pv.Spec.StorageClassName == r.Namespace || pv.Name == r.spare()
 }
@@ -147,7 +150,7 @@ var errLostWrite = errors.New("an acknowledged write is on no volume")
 
 // lostWrite is the check that is made however a run has ended.
 func (r *run) lostWrite() error {
-	acknowledged, present := r.Acknowledged(claimName), map[fakenode.Write]bool{}
+	acknowledged, present := r.Acknowledged(r.claim()), map[fakenode.Write]bool{}
 	for _, volume := range r.Volumes() {
 		for _, write := range volume.Writes {
 			present[write] = true

@@ -19,6 +19,7 @@ var copyStories = []story{
 	{name: "copy-cancel", tell: tellCancelledCopy},
 	{name: "copy-available", tell: tellCopy, available: true},
 	{name: "copy-available-cancel", tell: tellCancelledCopy, available: true},
+	deploymentCopy,
 }
 
 // spare names the Available PV, its volume and its class, which makes no volumes.

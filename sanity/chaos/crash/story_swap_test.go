@@ -26,6 +26,8 @@ type story struct {
 	name string
 	// tell calls arm where the writes that are points begin. It returns the check of the outcome.
 	tell func(*run) (check func())
+	// claim is the story's claim, if that is not claimName.
+	claim string
 	// retain gives the class the reclaim policy Retain.
 	retain bool
 	// available sends a copy to a PV that was made by hand.

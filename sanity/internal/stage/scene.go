@@ -137,10 +137,12 @@ func (s *Scene) NewSwap(from v1alpha1.SwapSource, ordinals ...int32) *v1alpha1.V
 	return swap
 }
 
+var otherZone = map[string]string{"a": "b", "b": "c", "c": "a"}
+
 // NewMove is a swap that takes one member's data to another zone, which it returns.
 func (s *Scene) NewMove(ordinal int32) (*v1alpha1.VolumeSwap, string) {
 	s.t.Helper()
-	swap, zone := s.NewSwap(v1alpha1.SwapSource{Current: true}, ordinal), map[string]string{"a": "b", "b": "c", "c": "a"}[s.Volume(s.ClaimsOf(ordinal)[0]).Zone]
+	swap, zone := s.NewSwap(v1alpha1.SwapSource{Current: true}, ordinal), otherZone[s.Volume(s.ClaimsOf(ordinal)[0]).Zone]
 	swap.Spec.To = &v1alpha1.Destination{Zone: zone}
 	return swap, zone
 }
