@@ -12,6 +12,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 )
 
 // sight is what the cluster shows of one PV. Each other part may be missing.
@@ -128,6 +129,9 @@ func (s sight) applyClaim(record *v1alpha1.VolumeRecord, note *retention.Note) {
 		return
 	}
 	bound := v1alpha1.ClaimFor(s.claim)
+	if spec.Claim != nil && pvc.IsReader(bound.Name) {
+		return // the volume is still that of the claim which the swap is replacing
+	}
 	if note.Kept() && (note.Claim.Namespace != bound.Namespace || note.Claim.Name != bound.Name) {
 		// The record stays with the claim that the volume is kept for, since the proxy finds it by that for reuse.
 		if record.Status.State == v1alpha1.Kept {

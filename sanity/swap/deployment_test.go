@@ -41,7 +41,7 @@ func (s *scene) wantBackOn(id string) {
 }
 
 func TestDeploymentMovesWhileItIsScaledAndItsClaimIsApplied(t *testing.T) {
-	for name, driver := range map[string]fakenode.Driver{"late binding": {}, "immediate": {Immediate: true}, "in-tree": {InTree: true}} {
+	for name, driver := range map[string]fakenode.Driver{"late binding": {}, "immediate": {Immediate: true}} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, driver, 0)
 			churn := s.RunWeb()
@@ -107,6 +107,27 @@ func TestDeploymentsBudgetCountsAllItsPodsBeforeAClaimIsDeleted(t *testing.T) {
 	move.Spec.Stop = v1alpha1.Delete
 	s.Succeeds(move)
 	s.WantServedWithEveryWrite(files)
+}
+
+func TestDeploymentsMoveNeedsQuotaForThreeClaims(t *testing.T) {
+	s := newScene(t, fakenode.Driver{}, 0)
+	s.RunWeb()
+	quota := &corev1.ResourceQuota{ObjectMeta: s.Meta("claims")}
+	quota.Spec.Hard = corev1.ResourceList{corev1.ResourcePersistentVolumeClaims: resource.MustParse("2")}
+	s.Create(quota)
+	move := s.moveWeb()
+	s.Fails(move, "Quota", "3 is needed")
+	rig.OK(t, rig.Is("where it failed", move.Status.Failure.Step, v1alpha1.StepCheck))
+
+	s.Change(quota, func() { quota.Spec.Hard[corev1.ResourcePersistentVolumeClaims] = resource.MustParse("3") })
+	eventually(t, func() error {
+		return errors.Join(s.Get(quota.Name, quota), rig.Is("the limit in force", quota.Status.Hard.Name("persistentvolumeclaims", "").Value(), 3))
+	})
+	_, old := s.Bound(files)
+	s.Succeeds(s.moveWeb())
+	record := &v1alpha1.VolumeRecord{}
+	rig.OK(t, s.Get(old.Name, record))
+	rig.OK(t, rig.Is("the claim in the old volume's record", record.Spec.Claim.Name, files))
 }
 
 func TestDeploymentsClaimShrinksOnlyWithNoReplicas(t *testing.T) {

@@ -21,7 +21,7 @@ func (r *run) MakeReadable(ctx context.Context, planned *v1alpha1.SwapClaim) err
 		return nil
 	}
 	if planned.Reader == nil {
-		planned.Reader = &v1alpha1.Scratch{Name: pvc.ScratchName(r.swap, planned.Name) + "-old"}
+		planned.Reader = &v1alpha1.Scratch{Name: pvc.ReaderName(r.swap, planned.Name)}
 		if err := r.Save(ctx); err != nil {
 			return err
 		}

@@ -284,7 +284,7 @@ func TestDecisionAsksOnlyForTheFactsThatItNeeds(t *testing.T) {
 	}{
 		"a plain retry":        {stored(decided("", "", "b")), nil},
 		"a retry of a restore": {stored(decided("old", "old-data-db-1")), []creation.Fact{creation.HasSnapshots}},
-		"a claim of no set":    {func(c *cluster) { c.Slots, c.Record.Spec.Member = nil, nil }, []creation.Fact{creation.Namespace, creation.Class}},
+		"a claim of no set":    {func(c *cluster) { c.Slots, c.Record.Spec.Member = nil, nil }, []creation.Fact{creation.Namespace, creation.Class, creation.ClaimRecords}},
 	} {
 		c := newCluster()
 		row.given(c)

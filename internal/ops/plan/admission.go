@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -38,7 +39,19 @@ func (s *planner) checkRecreation(ctx context.Context) error {
 		}
 		all = append(all, next)
 	}
-	return checkRecreation(ctx, s.c, s.swap, s.workload, all)
+	if err := checkRecreation(ctx, s.c, s.swap, s.workload, all); err != nil {
+		return err
+	}
+	cold := slices.ContainsFunc(s.members, func(m *plannedMember) bool { return m.planned.Copy != nil && m.planned.Copy.Cold })
+	if !s.workload.DeletesClaimsAtStop() || !(cold || s.source.Traits().MadeAfterStop) {
+		return nil
+	}
+	// After Stop there are three of each: the deleted claim, the reader of its volume, and the scratch claim of the new one.
+	var atOnce []*corev1.PersistentVolumeClaim
+	for _, one := range all {
+		atOnce = append(atOnce, one.old, pvc.Reader(s.swap, "", one.old), one.new)
+	}
+	return checkQuotas(ctx, s.c, s.swap, atOnce)
 }
 
 // checkRecreation refuses if admission or a quota would keep a claim from being created again once it is deleted.
@@ -52,11 +65,16 @@ func checkRecreation(ctx context.Context, c client.Client, swap *v1alpha1.Volume
 			return step.CreationError("claim "+one.new.Name+", once it is created again,", err)
 		}
 	}
-	return checkQuotas(ctx, c, swap, all)
+	// The old claims need room too, should the swap be put back.
+	var before, after []*corev1.PersistentVolumeClaim
+	for _, one := range all {
+		before, after = append(before, one.old), append(after, one.new)
+	}
+	return checkQuotas(ctx, c, swap, after, before)
 }
 
-// checkQuotas wants room for the new claims, and for the old ones too, should the swap be put back.
-func checkQuotas(ctx context.Context, c client.Reader, swap *v1alpha1.VolumeSwap, all []replacement) error {
+// checkQuotas wants room for each of groups in turn, in the place of the claims that the swap replaces or has made.
+func checkQuotas(ctx context.Context, c client.Reader, swap *v1alpha1.VolumeSwap, groups ...[]*corev1.PersistentVolumeClaim) error {
 	var quotas corev1.ResourceQuotaList
 	if err := c.List(ctx, &quotas, client.InNamespace(swap.Namespace)); err != nil || len(quotas.Items) == 0 {
 		return err
@@ -69,13 +87,11 @@ func checkQuotas(ctx context.Context, c client.Reader, swap *v1alpha1.VolumeSwap
 		_, replaced := swap.Spec.Replaces[claim.Name]
 		return !replaced && (swap.UID == "" || claim.Labels[v1alpha1.SwapLabel] != string(swap.UID))
 	})
-	var before, after []*corev1.PersistentVolumeClaim
-	for _, one := range all {
-		before, after = append(before, one.old), append(after, one.new)
-	}
 	for _, quota := range lookup.Pointers(quotas.Items) {
-		if err := cmp.Or(checkQuota(quota, others, after), checkQuota(quota, others, before)); err != nil {
-			return err
+		for _, wanted := range groups {
+			if err := checkQuota(quota, others, wanted); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -27,6 +27,7 @@ func TestMigratedInTreeVolume(t *testing.T) {
 	for name, story := range map[string]func(scene){
 		"moves out of a cordoned zone, and is restored":   movesAndIsRestored,
 		"is held while a killed plugin's snapshot is cut": isHeldAndTidiedUp,
+		"moves with its Deployment":                       movesWithItsDeployment,
 		"is out of other claims' reach":                   isOutOfReach,
 	} {
 		t.Run(name, func(t *testing.T) { story(sceneOn(t, shared, fakenode.Driver{InTree: true}, 1, "data")) })
@@ -140,4 +141,15 @@ func (s scene) awaitNoStandIn(claims string) {
 			rig.Is("claims", s.kubectl("get", "pvc", "-o", "jsonpath={.items[*].metadata.name}"), claims),
 			rig.Is("whether a second PV is left", slices.Contains(strings.Fields(owners), s.Namespace), false))
 	})
+}
+
+func movesWithItsDeployment(s scene) {
+	s.Create(s.Claim("files"), s.Deployment("web", "files"))
+	s.AwaitUser("files")
+	old, zone := s.Volume("files").ID, s.otherZone("files")
+	s.paste(s.ordinal("move", "deploy/web", "--zone", zone, "--yes").fails("names an in-tree provisioner"), "").succeeds()
+	s.ordinal("move", "deploy/web", "--zone", zone, "--yes").succeeds("spec.storageClassName")
+	moved, written := s.Volume("files"), s.Volumes()[old].Writes
+	same(s.t, "zone", moved.Zone, zone)
+	same(s.t, "the writes from before the move", moved.Writes[:len(written)], written)
 }
