@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/workload"
 )
@@ -66,6 +67,19 @@ func (c Config) freeOrphanClaim(ctx context.Context, claim *corev1.PersistentVol
 			"its swap ended halfway; give the PV that has its data a claimRef with only this claim's namespace and name. "+
 				"The finalizer %s then comes off, and you can create the claim again", v1alpha1.SwapFinalizer)
 		return nil
+	}
+	// A pod that is still held would keep the claim from going, and would itself wait for the claim to be bound.
+	var held corev1.PodList
+	if err := c.Client.List(ctx, &held, client.InNamespace(claim.Namespace), client.HasLabels{v1alpha1.SwapLabel}); err != nil {
+		return err
+	}
+	for _, pod := range lookup.Pointers(held.Items) {
+		if !member.Mounts(&pod.Spec, claim.Name) {
+			continue
+		}
+		if err := workload.Free(ctx, c.Client, pod); err != nil {
+			return err
+		}
 	}
 	return client.IgnoreNotFound(lookup.Patch(ctx, c.Client, claim, func() { controllerutil.RemoveFinalizer(claim, v1alpha1.SwapFinalizer) }))
 }

@@ -52,7 +52,7 @@ func (s Session) findEvacuees(ctx context.Context, namespace string, place v1alp
 	pvs, homes := sift.ByName(c.PVs), byNamespace(c)
 	for _, name := range slices.Sorted(maps.Keys(homes)) {
 		home := homes[name]
-		workloads := member.Workloads{Sets: home.Sets, Deployments: home.Deployments, Pods: home.Pods}
+		workloads := home.Workloads()
 		for _, claim := range home.Claims {
 			pv, pods := pvs[claim.Spec.VolumeName], workloads.PodsMounting(name, claim.Name)
 			if !volumes.Bound(claim, pv) || claim.Labels[v1alpha1.SwapLabel] != "" {
