@@ -12,11 +12,12 @@ func newMove(p *plugin) *cobra.Command {
 	var o operate.MoveOptions
 	var whole operate.RolloutOptions
 	cmd := &cobra.Command{
-		Use:   "move (MEMBER... | sts/NAME) [--zone ZONE | --node NODE] [--class [TEMPLATE=]NAME] [--size [TEMPLATE=]SIZE] [--empty]",
+		Use: "move (MEMBER... | sts/NAME | deploy/NAME | pvc/NAME) [--zone ZONE | --node NODE] " +
+			"[--class [TEMPLATE=]NAME] [--size [TEMPLATE=]SIZE] [--empty]",
 		Short: "Move a member's volumes to another zone, node, class or size",
 		Long: `Give a member new volumes, by default wherever its pod can run. With --class or --size and no place, it stays
 where it is. Its data goes through a snapshot where that can work. Otherwise it is copied, which needs the
-tools image. Only the member stops, the StatefulSet is not edited, and the present volumes are kept.
+tools image. Only the member stops, the workload is not edited, and the present volumes are kept.
 Several members, or a whole set, move one at a time, and those that need no change are skipped.`,
 		Example: `  kubectl ordinal move db-0
   kubectl ordinal move db-0 --class gp3 --size data=200Gi
