@@ -41,8 +41,8 @@ func BenchmarkEvacuation(b *testing.B) {
 	}
 
 	small := fillZone(b, cluster, "small", few)
-	smallTook, _ := ordinal(few, "evacuate", "--zone=small", "-A")
 	fillZone(b, cluster, "large", many)
+	smallTook, _ := ordinal(few, "evacuate", "--zone=small", "-A")
 	single := figure.Series{Name: "a single move", Target: figure.AtMost(2)}
 	for n := range singles {
 		_, downtimes := ordinal(1, "move", fmt.Sprintf("db%d-0", n), "--namespace", small[0].Namespace)

@@ -79,7 +79,10 @@ func (r *run) begin(ctx context.Context) error {
 	}
 	r.status.WaitingSince = nil
 	r.noteWays(found)
-	return r.save(ctx)
+	if err := r.save(ctx); err != nil {
+		return err
+	}
+	return r.startNext(ctx, found)
 }
 
 // noteWays is repeated before each member: one that was skipped may need a change by now, and the other way round.
@@ -92,12 +95,14 @@ func (r *run) noteWays(found *survey.Survey) {
 	}
 }
 
-// next starts the member whose turn it is, or ends the rollout.
-func (r *run) next(ctx context.Context) error {
+// mayFindMore is true if a member that had no pod may turn out to be stranded once the members below it run.
+func (r *run) mayFindMore() bool {
 	spec := r.rollout.Spec
-	// A member that had no pod may turn out to be stranded once the members below it run.
-	mayFindMore := rollout.OnlyFreesStranded(spec) && len(r.inState(v1alpha1.MemberSkipped)) > 0 && !spec.Cancelled && !spec.Paused
-	if len(r.inState(v1alpha1.MemberPending)) == 0 && !mayFindMore {
+	return rollout.OnlyFreesStranded(spec) && len(r.inState(v1alpha1.MemberSkipped)) > 0 && !spec.Cancelled && !spec.Paused
+}
+
+func (r *run) next(ctx context.Context) error {
+	if len(r.inState(v1alpha1.MemberPending)) == 0 && !r.mayFindMore() {
 		r.succeed()
 		return nil
 	}
@@ -106,9 +111,14 @@ func (r *run) next(ctx context.Context) error {
 		return err
 	}
 	r.noteWays(found)
-	queue := found.Queue()
+	return r.startNext(ctx, found)
+}
+
+// startNext starts the member whose turn it is, or ends the rollout.
+func (r *run) startNext(ctx context.Context, found *survey.Survey) error {
+	spec, queue := r.rollout.Spec, found.Queue()
 	if len(queue) == 0 {
-		if why := found.WhyNotReady(); why != "" && mayFindMore {
+		if why := found.WhyNotReady(); why != "" && r.mayFindMore() {
 			return step.Waiting("%s: %s", survey.Subject(spec.Swap), why)
 		}
 		r.succeed()

@@ -79,7 +79,10 @@ func (s *Survey) Check(ctx context.Context) (map[string]*plan.Plan, error) {
 		if next.Way == v1alpha1.ByGrowth {
 			err = s.Grow(ctx, next.Name, client.DryRunAll)
 		} else {
-			_, plans[next.Name], err = s.plan(ctx, next.Name, i > 0 && s.WhyNotReady() != "")
+			var swap *v1alpha1.VolumeSwap
+			if swap, plans[next.Name], err = s.plan(ctx, next.Name, i > 0 && s.WhyNotReady() != ""); i == 0 {
+				s.first = swap
+			}
 		}
 		if err != nil {
 			return nil, err
@@ -100,6 +103,9 @@ func (s *Survey) checkUnchanged(name string) error {
 
 // Swap returns the swap of one member, with no name yet, if it would pass its checks now.
 func (s *Survey) Swap(ctx context.Context, name string) (*v1alpha1.VolumeSwap, error) {
+	if s.first != nil && s.first.Spec.MemberNames()[0] == name {
+		return s.first, nil
+	}
 	swap, _, err := s.plan(ctx, name, false)
 	return swap, err
 }

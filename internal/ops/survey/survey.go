@@ -29,6 +29,8 @@ type Survey struct {
 
 	c       client.Client
 	rollout *v1alpha1.VolumeRollout
+	// first is the swap of the first member, once [Survey.Check] has planned it.
+	first *v1alpha1.VolumeSwap
 }
 
 // Member is one member with its volumes.

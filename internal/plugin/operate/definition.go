@@ -26,11 +26,14 @@ func definitionChanges(planned []v1alpha1.SwapClaim, before []*corev1.Persistent
 			continue // the swap itself reports a manifest that cannot be read
 		}
 		if changes := fieldChanges(old, next); len(changes) > 0 {
-			sentences = append(sentences, fmt.Sprintf("change PVC %s in Git or in its chart's values, or the next apply fails: %s.",
-				one.Name, strings.Join(changes, "; ")))
+			sentences = append(sentences, changeInGit(one.Name, changes...))
 		}
 	}
 	return sentences
+}
+
+func changeInGit(claim string, changes ...string) string {
+	return fmt.Sprintf("change PVC %s in Git or in its chart's values, or the next apply fails: %s.", claim, strings.Join(changes, "; "))
 }
 
 func fieldChanges(old, next *corev1.PersistentVolumeClaim) (changes []string) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -27,30 +26,10 @@ func newZoneScene(t *testing.T, fill func(scene)) (s scene, zone string) {
 	return s, zone
 }
 
-// podOnClaim creates a claim, and returns a pod that mounts it by name.
-func (s scene) podOnClaim(name string) corev1.PodTemplateSpec {
-	set := s.Set(name, 1, "data")
-	claim, pod := &set.Spec.VolumeClaimTemplates[0], set.Spec.Template
-	claim.Namespace, claim.Name = s.Namespace, name
-	s.Create(claim)
-	pod.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
-		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name},
-	}}}
-	return pod
-}
-
 func (s scene) runBarePod(name string) {
-	s.Create(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name}, Spec: s.podOnClaim(name).Spec})
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name}, Spec: s.Deployment(name, name).Spec.Template.Spec}
+	s.Create(s.Claim(name), pod)
 	s.AwaitReady(name)
-}
-
-func (s scene) runDeploymentOnClaim(name string) {
-	pod := s.podOnClaim(name)
-	s.Create(&appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name},
-		Spec:       appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: pod.Labels}, Template: pod},
-	})
-	s.kubectl("rollout", "status", "--timeout=2m", "deployment/"+name)
 }
 
 // This test is not parallel, since it restarts the controller.
@@ -60,7 +39,8 @@ func TestGuideEvacuate(t *testing.T) {
 			s.Run(s.Set(name, 2, "data"))
 			s.protect(name)
 		}
-		s.runDeploymentOnClaim("grafana")
+		s.Create(s.Claim("grafana"), s.Deployment("grafana", "grafana"))
+		s.AwaitUser("grafana")
 		s.runBarePod("debug")
 		s.runBarePod("unused")
 		s.kubectl("delete", "pod", "unused")

@@ -82,6 +82,8 @@ func (s Session) change(ctx context.Context, verb string, targets []string, o Mo
 	}
 	if first := job.members[0]; first.Set.Kind == "" {
 		job.templates, job.updateTemplate = rollout.TemplateChanges(first, data), whole.UpdateTemplate
+	} else if whole.UpdateTemplate {
+		return fmt.Errorf("%s mounts its claims by name, so it has no template to update; leave out --update-template", targets[0])
 	}
 	return s.roll(ctx, c, job, o.SwapOptions)
 }

@@ -82,6 +82,19 @@ func TestResizeReplacesVolumesThatCannotGrow(t *testing.T) {
 	}
 }
 
+func TestResizeOfADeployment(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 0, "data")
+	s.Create(s.Claim("files"), s.Deployment("web", "files"))
+	pod := s.AwaitUser("files").UID
+	s.ordinal("resize", "deploy/web", "--size=2Gi", "--yes").
+		succeeds("deploy/web: done, grown in place with no stop", "now change PVC files in Git", "storage from 1Gi to 2Gi")
+	same(t, "the pod", s.AwaitUser("files").UID, pod)
+	s.ordinal("resize", "pvc/files", "--size=3Gi", "--method=snapshot", "--yes").succeeds("Downtime: ", "storage from 2Gi to 3Gi")
+	same(t, "the claim", s.shape("files"), s.Namespace+" 3Gi")
+	s.wantAllWrites("files")
+}
+
 // newOwningScene has a set that deletes its claims with it, and a claim of a member that is scaled away.
 func newOwningScene(t *testing.T) scene {
 	s := scene{shared.NewWorld(t, fakenode.Driver{}), t, shared, shared.Kubeconfig}

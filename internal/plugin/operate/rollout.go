@@ -116,6 +116,9 @@ func (s Session) roll(ctx context.Context, c *cluster.Cluster, job rolloutJob, o
 		}
 	}
 	s.sayTemplateChanges(job)
+	for _, change := range checked.definitionChanges() {
+		s.Warn("now " + change)
+	}
 	return nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
@@ -106,7 +108,23 @@ func (r checkedRollout) warnings() (all []string) {
 			all = append(all, planned.Warnings...)
 		}
 	}
-	return all
+	return append(all, sift.Map(r.definitionChanges(), func(change string) string { return "afterwards, " + change })...)
+}
+
+// definitionChanges is for a workload that mounts its claims by name. A set has its templates instead.
+func (r checkedRollout) definitionChanges() (sentences []string) {
+	if r.Spec.Swap.Workload == nil || r.found == nil {
+		return nil
+	}
+	for name, m := range r.found.Open {
+		if planned := r.plans[name]; planned != nil {
+			return definitionChanges(planned.Claims, sift.Map(m.Wants, func(c rollout.Claim) *corev1.PersistentVolumeClaim { return m.Claim(c.Name) }))
+		}
+		for _, c := range m.Growing() {
+			sentences = append(sentences, changeInGit(c.Name, fmt.Sprintf("spec.resources.requests.storage from %s to %s", &c.Request, &c.WantSize)))
+		}
+	}
+	return sentences
 }
 
 func (s Session) sayTemplateChanges(job rolloutJob) {
