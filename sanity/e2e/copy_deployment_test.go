@@ -59,6 +59,7 @@ func deploymentIsRestoredMovedAndUndone(t *testing.T) {
 	if ids := s.volumeIDs(); len(ids) != 1 {
 		t.Errorf("the namespace's claims have the volumes %q, want one", ids)
 	}
+	s.delete("volumesnapshot/files-safe") // it would keep its volume from expiring
 	must(t, churn.Apply(t.Context()))
 	if owner := s.claim("files").Labels["app.kubernetes.io/managed-by"]; owner != "Helm" {
 		t.Errorf("the claim is managed by %q, want Helm", owner)

@@ -2,7 +2,6 @@ package swap
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -51,7 +50,13 @@ func (r *run) mayBeRunning(ctx context.Context) (bool, error) {
 	if r.status.Step != v1alpha1.StepSwitch || !r.status.Switching || !r.status.ClaimsHeld || r.namespace.DeletionTimestamp != nil {
 		return false, nil
 	}
-	return r.workload.MayHaveRun(ctx)
+	for _, planned := range r.claims() {
+		claim, err := r.claim(ctx, planned.Name)
+		if claim == nil || claim.UID != r.swap.Spec.Replaces[planned.Name] {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // killTime is how long after its grace period a pod may take to end.
@@ -71,8 +76,9 @@ func (r *run) awaitLeavingPods(ctx context.Context) error {
 // finishSwitch gives up only on an error that has outlasted the deadline, such as a claim that may not be created.
 func (r *run) finishSwitch(ctx context.Context, do func(context.Context) error) error {
 	err := do(ctx)
-	if _, waits := errors.AsType[*step.WaitingError](err); err == nil || waits || step.Refused(err) || apierrors.IsConflict(err) || !r.late() {
-		return err
+	if err != nil && r.late() && !step.Waits(err) && !step.Refused(err) && !apierrors.IsConflict(err) {
+		err = step.Refuse(reasons.Deadline, "the deadline of %s passed at step %s: %v", r.swap.Spec.Deadline, r.status.Step, err)
 	}
-	return step.Refuse(reasons.Deadline, "the deadline of %s passed at step %s: %v", r.swap.Spec.Deadline, r.status.Step, err)
+	r.ExposeIf(step.Refused(err))
+	return err
 }

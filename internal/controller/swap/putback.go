@@ -122,7 +122,7 @@ func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
 	if err != nil {
 		return err
 	}
-	r.ExposeIf(ran && r.status.Switching)
+	r.ExposeIf(ran)
 	if err := r.Save(ctx); err != nil {
 		return err
 	}

@@ -210,16 +210,14 @@ func (h *claimHold) StillStopped(ctx context.Context) (bool, error) {
 	return !slices.ContainsFunc(h.users(pods), scheduled), err
 }
 
-// MayHaveRun is true once one of the old claims has gone, since whoever creates it again lets the pods start.
-func (h *claimHold) MayHaveRun(ctx context.Context) (bool, error) {
-	left := 0
-	err := h.eachClaim(ctx, func(claim *corev1.PersistentVolumeClaim) error {
-		if claim.UID == h.swap.Spec.Replaces[claim.Name] {
-			left++
-		}
+// MayHaveRun is true if a claim has its new volume, since nothing then keeps the pods from starting.
+func (h *claimHold) MayHaveRun(ctx context.Context) (ran bool, err error) {
+	err = h.eachClaim(ctx, func(claim *corev1.PersistentVolumeClaim) error {
+		volume := h.swap.Status.Claim(claim.Name).NewVolume
+		ran = ran || (volume != nil && claim.Spec.VolumeName == volume.Name)
 		return nil
 	})
-	return left < len(h.swap.Spec.Replaces), err
+	return ran, err
 }
 
 // Release leaves the finalizer on a claim that is being deleted. No volume is reserved for that claim, so it would come back empty.
