@@ -47,9 +47,11 @@ func (c Config) swap(ctx context.Context, request reconcile.Request) (reconcile.
 	// An older controller has noted the end only in the condition.
 	ended := cmp.Or(swap.Status.Ended, new(swap.Outcome().LastTransitionTime))
 	return c.settle(ctx, swap, ended, func() (bool, error) {
-		for _, claim := range swap.Status.Claims {
-			pv, err := lookup.Find[corev1.PersistentVolume](ctx, c.Client, "", claim.OldVolume.Name)
-			if err != nil || rollout.CouldGoBack(swap, claim, pv) {
+		if could, err := c.couldGoBack(ctx, swap); could || err != nil {
+			return true, err
+		}
+		if swap.Status.Switched == nil {
+			if guards, err := c.guardsEarlier(ctx, swap, swap.Spec); guards || err != nil {
 				return true, err
 			}
 		}
@@ -60,7 +62,7 @@ func (c Config) swap(ctx context.Context, request reconcile.Request) (reconcile.
 		}) {
 			return true, err
 		}
-		return c.wouldRunAgain(ctx, swap, &swap.Spec, swap.Outcome())
+		return c.wouldRunAgain(ctx, swap, &swap.Spec)
 	})
 }
 
@@ -75,7 +77,10 @@ func (c Config) rollout(ctx context.Context, request reconcile.Request) (reconci
 		if err != nil || len(swaps.Items) > 0 {
 			return true, err
 		}
-		return c.wouldRunAgain(ctx, r, &r.Spec.Swap, r.Outcome())
+		if guards, err := c.guardsEarlier(ctx, r, r.Spec.Swap); guards || err != nil {
+			return true, err
+		}
+		return c.wouldRunAgain(ctx, r, &r.Spec.Swap)
 	})
 }
 
@@ -95,11 +100,34 @@ func (c Config) settle(ctx context.Context, finished client.Object, ended *metav
 	return reconcile.Result{}, client.IgnoreNotFound(c.Client.Delete(ctx, finished, client.Preconditions{UID: new(finished.GetUID())}))
 }
 
-// wouldRunAgain tells whether something would create a failed swap or rollout anew, and find a claim that it names.
-func (c Config) wouldRunAgain(ctx context.Context, object client.Object, spec *v1alpha1.SwapSpec, outcome metav1.Condition) (bool, error) {
-	if outcome.Status == metav1.ConditionTrue {
-		return false, nil
+func (c Config) couldGoBack(ctx context.Context, swap *v1alpha1.VolumeSwap) (bool, error) {
+	for _, claim := range swap.Status.Claims {
+		pv, err := lookup.Find[corev1.PersistentVolume](ctx, c.Client, "", claim.OldVolume.Name)
+		if err != nil || rollout.CouldGoBack(swap, claim, pv) {
+			return true, err
+		}
 	}
+	return false, nil
+}
+
+// guardsEarlier tells whether an undo of the latest change would reach an earlier swap, which may be days old, once latest has gone.
+func (c Config) guardsEarlier(ctx context.Context, latest client.Object, spec v1alpha1.SwapSpec) (bool, error) {
+	var swaps v1alpha1.VolumeSwapList
+	err := c.Cache.List(ctx, &swaps, client.InNamespace(latest.GetNamespace()), client.UnsafeDisableDeepCopy)
+	for _, swap := range lookup.Pointers(swaps.Items) {
+		if swap.CreationTimestamp.After(latest.GetCreationTimestamp().Time) || !rollout.Overlap(swap.Spec, spec) {
+			continue
+		}
+		if could, err := c.couldGoBack(ctx, swap); could || err != nil {
+			return true, err
+		}
+	}
+	return false, err
+}
+
+// wouldRunAgain tells whether something would create a swap or rollout anew, and find a claim that it names.
+// A claim stays the same through a failure, and through a growth in place.
+func (c Config) wouldRunAgain(ctx context.Context, object client.Object, spec *v1alpha1.SwapSpec) (bool, error) {
 	// The cache has no managed fields.
 	if err := c.Client.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil || !rollout.ComesBack(object) {
 		return false, client.IgnoreNotFound(err)

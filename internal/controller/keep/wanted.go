@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,7 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 )
 
-// whoWaits says which swap, claim or member wants a Released volume. It is empty if none does.
+// whoWaits says which swap, rollout, claim or member wants a Released volume. It is empty if none does.
 // Only the namespaces that may have the volume count, so that no stranger can keep it for ever.
 func (v *volume) whoWaits(ctx context.Context) (string, error) {
 	record, err := lookup.Find[v1alpha1.VolumeRecord](ctx, v.Client, "", v.pv.Name)
@@ -27,7 +28,7 @@ func (v *volume) whoWaits(ctx context.Context) (string, error) {
 	if record != nil && record.Annotations[v1alpha1.AllowNamespaceAnnotation] != "" {
 		namespaces = append(namespaces, record.Annotations[v1alpha1.AllowNamespaceAnnotation])
 	}
-	for _, find := range []func(context.Context, []string) (string, error){v.waitingSwap, v.waitingClaim} {
+	for _, find := range []func(context.Context, []string) (string, error){v.waitingSwap, v.waitingRollout, v.waitingClaim} {
 		if waits, err := find(ctx, namespaces); waits != "" || err != nil {
 			return waits, err
 		}
@@ -43,6 +44,22 @@ func (v *volume) waitingSwap(ctx context.Context, namespaces []string) (string, 
 		allowed := slices.Contains(namespaces, swap.Namespace) || len(swap.Status.Claims) > 0
 		if allowed && swap.Running() && slices.Contains(slices.Collect(maps.Values(swap.Spec.From.Volumes)), v.pv.Name) {
 			return fmt.Sprintf("swap %s/%s is about to use it", swap.Namespace, swap.Name), nil
+		}
+	}
+	return "", err
+}
+
+// waitingRollout finds an undo whose later members have no swap yet.
+func (v *volume) waitingRollout(ctx context.Context, namespaces []string) (string, error) {
+	var rollouts v1alpha1.VolumeRolloutList
+	err := v.Client.List(ctx, &rollouts)
+	if lookup.KindMissing(err) || apierrors.IsForbidden(err) {
+		return "", nil // no rollout runs until the CRD and the role are upgraded
+	}
+	for _, r := range lookup.Pointers(rollouts.Items) {
+		names := slices.Contains(slices.Collect(maps.Values(r.Spec.Swap.From.Volumes)), v.pv.Name)
+		if names && !r.Ended() && slices.Contains(namespaces, r.Namespace) {
+			return fmt.Sprintf("rollout %s/%s is about to use it", r.Namespace, r.Name), nil
 		}
 	}
 	return "", err

@@ -70,6 +70,9 @@ func (r *run) begin(ctx context.Context) error {
 		return err
 	}
 	if _, err := found.Check(ctx); err != nil {
+		if r.rollout.Spec.Batch != nil { // another workload of the batch may share the budget
+			return awaitBudget(err)
+		}
 		return err
 	}
 	// The status lists the members in the order that is expected now.

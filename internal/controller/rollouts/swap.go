@@ -68,7 +68,7 @@ func (r *run) followSwap(ctx context.Context) error {
 	case swap == nil:
 		m.State, m.Swap = v1alpha1.MemberPending, ""
 		return nil
-	case cancelled && swap.Running() && swap.DeletionTimestamp == nil:
+	case cancelled && swap.Running() && swap.Status.Step != v1alpha1.StepStart && swap.DeletionTimestamp == nil:
 		// A swap that has switched its volumes meanwhile is not deleted: undo needs it.
 		if err := r.Client.Delete(ctx, swap, client.Preconditions{UID: &swap.UID, ResourceVersion: &swap.ResourceVersion}); err != nil {
 			return fmt.Errorf("cancel swap %s: %w", swap.Name, err)

@@ -13,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/survey"
 )
 
 func (r *run) stop(ctx context.Context) error {
@@ -78,6 +79,11 @@ func (r *run) beforeStop(ctx context.Context) error {
 	}
 	if r.workload.DeletesClaimsAtStop() {
 		if err := r.each(ctx, r.checkDeletable); err != nil {
+			return err
+		}
+	}
+	if serving > 0 && r.swap.Labels[v1alpha1.RolloutLabel] != "" {
+		if err := survey.AwaitOthers(ctx, r.Client, r.swap, sift.First(pods, lifecycle.PodReady)); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,7 @@ func CouldGoBack(swap *v1alpha1.VolumeSwap, claim v1alpha1.SwapClaim, pv *corev1
 }
 
 // ComesBack tells whether something would create a swap or a rollout again once it is deleted: a tool that applies it from
-// Git, or auto-move, which counts its tries by their swaps. If it had failed, it would then run with nobody asking.
+// Git, or auto-move, which counts its tries by their swaps. It could then run with nobody asking.
 func ComesBack(object metav1.Object) bool {
 	_, applied := object.GetAnnotations()[corev1.LastAppliedConfigAnnotation]
 	_, released := object.GetAnnotations()["meta.helm.sh/release-name"]

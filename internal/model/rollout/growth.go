@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -93,6 +94,9 @@ func (g Growth) Next(p Patience) (restart bool, whyGiveUp string) {
 		return false, fmt.Sprintf("nothing has begun to expand the volume in %s", p.Silence)
 	case g.Stage == FileSystem && g.Restarted:
 		return false, "the file system has not grown after a restart: " + cause
+	case g.Stage == FileSystem && g.Cause != "" && !strings.Contains(g.Cause, "FailedPrecondition"):
+		// Any error but "it is in use" would also keep the next pod from mounting the volume.
+		return false, "kubelet cannot grow the file system: " + cause
 	case g.Stage == FileSystem:
 		return true, ""
 	}

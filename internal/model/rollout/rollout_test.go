@@ -166,6 +166,32 @@ func TestBatchTakesTurns(t *testing.T) {
 	}
 }
 
+func TestResumedRolloutGetsThePlaceBeforeOneThatWaitsForIt(t *testing.T) {
+	all := batchOf("WW")
+	resumed, waiting := all[0], all[1]
+	resumed.Status = v1alpha1.RolloutStatus{Phase: v1alpha1.RolloutPaused, Members: []v1alpha1.RolloutMember{{}}}
+	resumed.Spec.Batch.Owner, waiting.Spec.Batch.Owner = "x", "x"
+	if due := Due(&v1alpha1.Batch{Name: "b", Parallel: 1}, all); len(due) != 1 || due[0] != resumed {
+		t.Errorf("%v are due, want the resumed one", due)
+	}
+}
+
+func TestPodIsRestartedOnlyIfItsSuccessorCanMountTheVolume(t *testing.T) {
+	for cause, want := range map[string]bool{"": true, "code = FailedPrecondition desc = in use": true, "code = Internal desc = resize2fs": false} {
+		if restart, why := (Growth{Stage: FileSystem, Cause: cause}).Next(Patience{}); restart != want || (why == "") != want {
+			t.Errorf("after %q, restart is %t and the reason to give up is %q", cause, restart, why)
+		}
+	}
+}
+
+func TestMemberThatIsDownAfterItsRestartMayBeSwapped(t *testing.T) {
+	w := workload("RD")
+	w.Members[1].Restarted = true
+	if why := w.WhyNotStop(w.Queue()[0]); why != "" {
+		t.Errorf("the rollout waits, since %s", why)
+	}
+}
+
 func TestOneRolloutHasAWorkload(t *testing.T) {
 	type rollout = v1alpha1.VolumeRollout
 	sameSet := func(first, second *rollout) { second.Spec.Swap.StatefulSet = first.Spec.Swap.StatefulSet }

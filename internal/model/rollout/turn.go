@@ -60,6 +60,8 @@ type Member struct {
 	Health  Health
 	// Way is empty if the rollout has nothing left to do for the member.
 	Way v1alpha1.Way
+	// Restarted is true if the rollout has stopped its pod so that a file system could grow.
+	Restarted bool
 }
 
 // Workload is what decides whose turn it is.
@@ -103,7 +105,7 @@ func (w Workload) Queue() []Member {
 
 // goesFirst tells whether m is down, and its change may bring it back.
 func (w Workload) goesFirst(m Member) bool {
-	if w.TakesDown {
+	if w.TakesDown || (m.Restarted && m.Way == v1alpha1.BySwap) {
 		return m.Way != "" && m.Health > Settling && !w.blocked(m)
 	}
 	return m.Way == v1alpha1.BySwap && m.Health == Stranded

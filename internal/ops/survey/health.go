@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -38,6 +39,23 @@ func (s *Survey) readHealth(ctx context.Context, open []plan.Standing) error {
 		return s.readSiblings(ctx, only.Pod)
 	}
 	return nil
+}
+
+// AwaitOthers is for a rollout's swap that is about to stop a serving member, perhaps hours after its turn came.
+// It returns nil if that leaves no second member down.
+func AwaitOthers(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, serving *corev1.Pod) (err error) {
+	s := &Survey{c: c, rollout: &v1alpha1.VolumeRollout{ObjectMeta: swap.ObjectMeta, Spec: v1alpha1.RolloutSpec{Swap: swap.Spec}}}
+	switch workload := swap.Spec.Workload; {
+	case workload == nil:
+		err = s.readSet(ctx)
+	case workload.Kind == v1alpha1.PodWorkload:
+		s.Members = []rollout.Member{{Name: serving.Name}}
+		err = s.readSiblings(ctx, serving)
+	}
+	if why := s.WhyNotStop(rollout.Member{}); err == nil && why != "" {
+		return step.Waiting("%s before %s is stopped: %s", Subject(swap.Spec), serving.Name, why)
+	}
+	return err
 }
 
 func (s *Survey) readSet(ctx context.Context) error {

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
@@ -52,15 +53,19 @@ func Take(ctx context.Context, c client.Client, r *v1alpha1.VolumeRollout) (*Sur
 		return nil, err
 	}
 	for _, standing := range standings {
-		m := &Member{Standing: standing}
+		m, stored := &Member{Standing: standing}, s.stored(standing.Name)
 		for _, one := range m.Claims {
-			want, err := s.wantOf(ctx, one, s.stored(m.Name).WhyNoGrowth == "")
+			want, err := s.wantOf(ctx, one, stored.WhyNoGrowth == "")
 			if err != nil {
 				return nil, err
+			}
+			if stored.Name != "" && stored.Way != v1alpha1.BySwap && want.Request.Cmp(want.WantSize) > 0 {
+				want.WantSize = resource.Quantity{} // somebody has grown it further, and nobody has agreed to a shrink
 			}
 			m.Wants = append(m.Wants, want)
 		}
 		turn := s.turnOf(m)
+		turn.Restarted = stored.RestartedPod != ""
 		stranded := turn.Health == rollout.Stranded && rollout.OnlyFreesStranded(r.Spec)
 		turn.Way, s.Open[m.Name] = rollout.WayOf(m.Wants, m.Misplaced || stranded), m
 	}

@@ -122,6 +122,9 @@ func TestUpdateTemplateLosesNoPodAndNoClaim(t *testing.T) {
 	s := newOwningScene(t)
 	pods, pvs := s.podUIDs(2), s.pvs(3)
 	s.ordinal("resize", "sts/db", "--size=2Gi", "--update-template", "--yes").succeeds("has its new template", "in Git")
+	if managers := s.kubectl("get", "statefulset/db", "-o", "jsonpath={.metadata.managedFields[*].manager}"); strings.Contains(managers, "ordinal") {
+		t.Errorf("the set's fields are managed by %s, want those from before", managers)
+	}
 	s.wantNewTemplate()
 	same(t, "the pods", s.podUIDs(2), pods)
 	same(t, "the PVs", s.pvs(3), pvs)
@@ -181,4 +184,15 @@ func TestUpdateTemplateRefusals(t *testing.T) {
 	s.ordinal("move", "db-0", "--yes", "--wait=false").succeeds()
 	refused(s, "is working on sts/db")
 	s.wantSizes(1, "1Gi")
+}
+
+func TestResizeDoesNotShrinkAClaimThatSomebodyHasGrownFurther(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 2, "data")
+	pvs, release := s.pvs(2), s.Hold(fakenode.Resizing)
+	resizing := s.ordinal("resize", "sts/db", "--size=2Gi", "--yes").shows("[1/2] db-1")
+	s.kubectl("patch", "pvc/data-db-0", "-p", `{"spec": {"resources": {"requests": {"storage": "3Gi"}}}}`)
+	release()
+	resizing.succeeds("db-0: skipped")
+	same(t, "the PV of db-0", s.pv("data-db-0"), pvs[0])
 }

@@ -164,7 +164,11 @@ func (s Session) runRollout(ctx context.Context, r *v1alpha1.VolumeRollout, o Sw
 func (s Session) concludeRollout(r *v1alpha1.VolumeRollout) error {
 	outcome := r.Outcome()
 	if outcome.Status != metav1.ConditionTrue {
-		return fmt.Errorf("%s. The members after it are untouched. Run the same command again to go on, which skips those that are done", failureText(r))
+		again := "Run the same command again"
+		if r.Spec.Swap.From.Volumes != nil {
+			again = "Undo the same rollout again, as rollout/NAME,"
+		}
+		return fmt.Errorf("%s. The members after it are untouched. %s to go on, which skips those that are done", failureText(r), again)
 	}
 	s.Sayf("Done: %s.", outcome.Message)
 	for _, m := range r.Status.Members {

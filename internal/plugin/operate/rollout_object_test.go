@@ -9,9 +9,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
@@ -115,6 +117,8 @@ func TestFinishedSwapsAndRolloutsAreDeleted(t *testing.T) {
 	s.awaitReason("stale", "Mismatch")
 	rig.OK(t, s.draftAs("resize", "sts/db", "--size=2Gi")("would-run-again", "\nspec:\n", "\nspec:\n  cancelled: true\n"))
 	s.awaitReason("would-run-again", "Cancelled")
+	rig.OK(t, s.draftAs("resize", "sts/db", "--size=2Gi")("would-shrink"))
+	s.awaitReason("would-shrink", "RolledOut")
 
 	endedAgo := func(age time.Duration, objects ...string) {
 		for _, object := range objects {
@@ -134,17 +138,39 @@ func TestFinishedSwapsAndRolloutsAreDeleted(t *testing.T) {
 	awaitGone := func(object string) { s.kubectl("wait", "--for=delete", "--timeout=2m", object) }
 	expire(old[0])
 	endedAgo(23*time.Hour, swapOf["db-0"])
-	endedAgo(25*time.Hour, swapOf["db-1"], "volumerollout/"+rollout.Name, "volumerollout/would-run-again", "volumerollout/stale")
-	awaitGone("volumerollout/stale")
-	same(t, "the swaps and rollouts that stay", []int{len(s.swaps()), len(s.rollouts())}, []int{2, 2})
+	endedAgo(25*time.Hour, swapOf["db-1"], "volumerollout/"+rollout.Name, "volumerollout/stale")
+	endedAgo(25*time.Hour, "volumerollout/would-run-again", "volumerollout/would-shrink")
+	same(t, "the swaps that stay", len(s.swaps()), 2)
 
 	endedAgo(25*time.Hour, swapOf["db-0"])
 	awaitGone(swapOf["db-0"])
 	same(t, "the swap that could be undone", "volumeswap/"+s.onlySwap().Name, swapOf["db-1"])
+	same(t, "the rollouts that stay, since the first could be undone", len(s.rollouts()), 4)
 	expire(old[1])
 	endedAgo(26*time.Hour, swapOf["db-1"])
 	awaitGone(swapOf["db-1"])
-	endedAgo(26*time.Hour, "volumerollout/"+rollout.Name)
+	endedAgo(26*time.Hour, "volumerollout/would-run-again", "volumerollout/would-shrink", "volumerollout/stale", "volumerollout/"+rollout.Name)
+	awaitGone("volumerollout/stale")
 	awaitGone("volumerollout/" + rollout.Name)
-	same(t, "the rollout that Git would run again", s.rollouts()[0].Name, "would-run-again")
+	same(t, "the rollouts that Git would run again", len(s.rollouts()), 2)
+}
+
+func TestPausedUndoKeepsTheVolumesThatItGoesBackTo(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1, "data")
+	_, old := s.Bound("data-db-0")
+	s.ordinal("move", "sts/db", "--class", s.AddClass("fast"), "--yes").succeeds()
+	rig.OK(t, s.draftAs("undo", "sts/db")("back", "\nspec:\n", "\nspec:\n  paused: true\n"))
+	s.Change(old, func() {
+		note := rig.Must(retention.Read(old))(t)
+		note.Until = new(metav1.Now())
+		note.Write(old)
+	})
+	fakenode.Eventually(t, func() error {
+		rig.OK(t, s.Get(old.Name, old))
+		return rig.Is("whether the rollout holds the PV up", strings.Contains(old.Annotations[v1alpha1.KeepAnnotation], "/back is about to use it"), true)
+	})
+	s.ordinal("resume", "rollout/back").succeeds()
+	s.awaitReason("back", "RolledOut")
+	same(t, "the PV", s.pv("data-db-0"), old.Name)
 }

@@ -135,7 +135,8 @@ func (s Session) sayTemplateChanges(job rolloutJob) {
 	if job.updateTemplate {
 		s.Sayf("Make the same change to StatefulSet %s in Git, or its next apply is refused:", name)
 	} else {
-		s.Sayf("A new member of StatefulSet %s still gets what its template says. Run this again with --update-template, and change in Git:", name)
+		s.Sayf("A new member of StatefulSet %s still gets what its template says. "+
+			"Run this for sts/%[1]s with --update-template, and change in Git:", name)
 	}
 	for _, change := range job.templates {
 		s.Sayf("  %s", change)

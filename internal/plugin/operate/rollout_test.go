@@ -71,6 +71,35 @@ func TestFailedMemberHaltsTheRollout(t *testing.T) {
 	same(t, "the PVs after the undo", s.pvs(2), before[:2])
 }
 
+func TestMemberIsNotStoppedOnceAnotherHasFailedDuringItsPrepare(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 3, "data")
+	pod, release := s.AwaitReady("db-1").UID, s.Hold(fakenode.Snapshotting)
+	moving := s.ordinal("move", "db-0", "db-1", "--class", s.AddClass("fast"), "--deadline=5s", "--yes").shows("db-1: getting new volumes")
+	s.Corrupt("data-db-2")
+	s.kubectl("wait", "--for=condition=Ready=false", "pod/db-2")
+	release()
+	moving.fails("halted at db-1", "before db-1 is stopped: db-2 is not Ready")
+	same(t, "the pod of db-1", s.AwaitReady("db-1").UID, pod)
+}
+
+func TestUndoThatHaltsIsNotReversedByItsRepeat(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 2, "data")
+	original := s.pvs(2)
+	s.ordinal("move", "sts/db", "--class", s.AddClass("fast"), "--yes").succeeds()
+	moved, release := s.rollouts()[0].Name, s.Hold(fakenode.Stopping)
+	undoing := s.ordinal("undo", "sts/db", "--yes").shows("Stopping db-1")
+	claim, _ := s.Bound("data-db-0")
+	s.Change(claim, func() { claim.Finalizers = append(claim.Finalizers, "example.com/backup") })
+	release()
+	undoing.fails("halted at db-0", "Undo the same rollout again")
+	s.Change(claim, func() { claim.Finalizers = claim.Finalizers[:len(claim.Finalizers)-1] })
+	s.ordinal("undo", "sts/db", "--yes").fails("is an undo that has not finished", "rollout/"+moved)
+	s.ordinal("undo", "rollout/"+moved, "--yes").succeeds()
+	same(t, "the PVs", s.pvs(2), original)
+}
+
 func TestMemberThatDoesNotComeBackHaltsTheRollout(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 2, "data")

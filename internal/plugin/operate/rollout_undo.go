@@ -8,8 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
@@ -35,7 +38,14 @@ func (s Session) UndoAny(ctx context.Context, target string, o SwapOptions) erro
 	if open := sift.First(all, func(r *v1alpha1.VolumeRollout) bool { return !r.Ended() }); open != nil {
 		return s.cancelRollout(ctx, open, o)
 	}
-	return s.reverseRollout(ctx, all[len(all)-1], o)
+	latest := all[len(all)-1]
+	// Whoever repeats an undo that has halted does not mean to reverse that undo.
+	if kind == cluster.SetTarget && latest.Spec.Swap.From.Volumes != nil && latest.Outcome().Status != metav1.ConditionTrue {
+		names := sift.Map(all, func(r *v1alpha1.VolumeRollout) string { return "rollout/" + r.Name })
+		return fmt.Errorf("the latest rollout of %s, %s, is an undo that has not finished; to go on, name the rollout that it was undoing; %s",
+			target, latest.Name, text.Choices("rollouts", names))
+	}
+	return s.reverseRollout(ctx, latest, o)
 }
 
 func (s Session) cancelRollout(ctx context.Context, r *v1alpha1.VolumeRollout, o SwapOptions) error {

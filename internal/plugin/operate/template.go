@@ -42,6 +42,9 @@ func (s Session) updateTemplate(ctx context.Context, name string, changes []roll
 	} else if err != nil {
 		return fmt.Errorf("replace StatefulSet %s: %w; mend that, and finish with the command above", name, err)
 	}
+	if err := s.restoreManagers(ctx, r); err != nil {
+		s.Warn("the next server-side apply of the set may need --force-conflicts, since its field managers were not restored: " + err.Error())
+	}
 	s.Sayf("StatefulSet %s has its new template.", name)
 	return os.Remove(file)
 }
@@ -100,6 +103,15 @@ func (s Session) replace(ctx context.Context, r replacement) error {
 		}
 		return true, s.API.Create(ctx, r.next.DeepCopy())
 	})
+}
+
+// restoreManagers gives the set's fields back to those who applied them. A create makes the plugin the manager of them all.
+func (s Session) restoreManagers(ctx context.Context, r replacement) error {
+	set := r.old.DeepCopy()
+	set.ManagedFields = nil
+	patch := client.MergeFrom(set.DeepCopy())
+	set.ManagedFields = r.old.ManagedFields
+	return s.API.Patch(ctx, set, patch)
 }
 
 // untilUnedited reads set again and tries, until try is done. It returns edited once set's spec is not the one that it began with.
