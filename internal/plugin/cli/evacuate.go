@@ -15,7 +15,7 @@ func newEvacuate(p *plugin) *cobra.Command {
 Then run a rollout for each workload. Pods that can run elsewhere on their present volumes are left to
 kubectl drain. The exit status is 1 if anything is left behind.`,
 		Example: `  kubectl ordinal evacuate --zone us-east-1a -A --dry-run
-  kubectl ordinal evacuate --node worker-3 -A --parallel 2`,
+  kubectl ordinal evacuate --node worker-3 -A --parallel 3`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := notEmpty(cmd, "zone", "node", "method", "verify", "bandwidth-limit"); err != nil {
@@ -28,7 +28,7 @@ kubectl drain. The exit status is 1 if anything is left behind.`,
 	flags.StringVar(&o.Zone, "zone", "", "the zone to leave")
 	flags.StringVar(&o.Node, "node", "", "the node to leave")
 	flags.BoolVarP(&o.AllNamespaces, "all-namespaces", "A", false, "move the workloads of all namespaces")
-	flags.Int32Var(&o.Parallel, "parallel", 4, "how many workloads move at once")
+	flags.Int32Var(&o.Parallel, "parallel", 2, "how many workloads move at once")
 	cmd.MarkFlagsMutuallyExclusive("zone", "node")
 	cmd.MarkFlagsOneRequired("zone", "node")
 	addMethodFlags(cmd, &o.MoveOptions)

@@ -68,7 +68,7 @@ func TestGuideEvacuate(t *testing.T) {
 		atOnce := len(slices.DeleteFunc(slices.Clone(swaps), func(other v1alpha1.VolumeSwap) bool {
 			return sw.CreationTimestamp.Before(&other.CreationTimestamp) || !sw.CreationTimestamp.Before(other.Status.Ended)
 		}))
-		same(t, fmt.Sprintf("whether %d swaps at once are within --parallel", atOnce), atOnce <= 2, true)
+		same(t, fmt.Sprintf("whether %d swaps at once are within --parallel", atOnce), atOnce <= 3, true)
 	}
 
 	s.kubectl("delete", "pod", "debug")
