@@ -59,13 +59,13 @@ func (r *VolumeRecord) MarkDeleted(now time.Time, message string) {
 	r.Note(now, "Deleted", message)
 }
 
-// Expiry is when the record may go: a member's a while after its disk, any other with it.
+// Expiry is when the record may go: a while after its disk if that was a member's or has been kept, and otherwise with the disk.
 // It is false while the volume may exist.
 func (r *VolumeRecord) Expiry(retention time.Duration) (time.Time, bool) {
 	if r.Status.State != Deleted || r.Status.Deleted == nil {
 		return time.Time{}, false
 	}
-	if r.Spec.Member == nil {
+	if r.Spec.Member == nil && !slices.ContainsFunc(r.Status.Timeline, func(e Entry) bool { return e.Reason == "Kept" }) {
 		retention = 0
 	}
 	return r.Status.Deleted.Add(retention), true
