@@ -31,7 +31,7 @@ func (s *Scene) RunWeb(change ...func(*corev1.PersistentVolumeClaim)) rig.Churn 
 	s.t.Helper()
 	churn := rig.Churn{
 		API: s.API, Claim: s.Claim(Files), Deployment: s.Deployment(Web.Name, Files),
-		Replicas: []int32{2, 1}, ApplyEvery: time.Second, ScaleEvery: time.Second,
+		Replicas: []int32{2, 1}, ApplyEvery: time.Second, ScaleEvery: 3 * time.Second,
 	}
 	churn.Claim.Labels, churn.Claim.Annotations = map[string]string{managedBy: "Helm"}, map[string]string{trackingID: "shop:files"}
 	for _, edit := range change {
