@@ -51,7 +51,8 @@ func BenchmarkEvacuation(b *testing.B) {
 	largeTook, downtimes := ordinal(many, "evacuate", "--zone=large", "-A")
 
 	smallTook.Name, smallTook.Target = fmt.Sprint(few, " workloads"), figure.AtMost(12)
-	figure.Figure{What: fmt.Sprintf("Time to evacuate %d workloads", many), Unit: "s", Ours: largeTook, Beside: []figure.Series{smallTook}}.Save(b)
+	figure.Figure{What: fmt.Sprintf("Time to evacuate %d workloads", many), Unit: "s", Ours: largeTook,
+		Beside: []figure.Series{smallTook}}.Save(b)
 	all := figure.Series{Samples: downtimes}
 	b.Logf("downtimes in the large evacuation: median %.2f s, 90th percentile %.2f s", all.Median(), all.Quantile(0.9))
 	longest := figure.Series{Samples: []float64{all.Quantile(1)}}

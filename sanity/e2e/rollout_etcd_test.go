@@ -59,7 +59,8 @@ func (s *scene) shareHosts(pod *corev1.PodSpec) {
 
 func mountHost(pod *corev1.PodSpec, from, to string, readOnly bool) {
 	name, container := fmt.Sprint("machine-", len(pod.Volumes)), &pod.Containers[0]
-	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: from}}})
+	pod.Volumes = append(pod.Volumes,
+		corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: from}}})
 	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: to, ReadOnly: readOnly})
 }
 
@@ -95,7 +96,7 @@ func (s *scene) awaitBudget(name string) {
 
 // rollOut has a longer timeout than one swap gets.
 func (s *scene) rollOut(args ...string) (said string, err error) {
-	out, report, err := ordinal("", append(args, "--namespace", s.namespace, "--yes", "--timeout", (3 * patience).String())...)
+	out, report, err := ordinal("", append(args, "--namespace", s.namespace, "--yes", "--timeout", (3*patience).String())...)
 	s.t.Logf("$ kubectl ordinal %s\n%s%s", strings.Join(args, " "), out, report)
 	return out + report, err
 }

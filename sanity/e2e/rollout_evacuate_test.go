@@ -44,7 +44,8 @@ func TestEvacuationEmptiesAZoneForItsDrain(t *testing.T) {
 		return nil
 	})
 	kubectl(t, "delete", "pods", "--namespace", productNamespace, "--selector=app.kubernetes.io/name="+v1alpha1.ControllerName)
-	wantSaid(t, <-ended, "pod debug uses claim debug and has no controller", "/pvc/unused: done", "for the reasons above: "+s.namespace+"/pvc/debug.")
+	wantSaid(t, <-ended, "pod debug uses claim debug and has no controller", "/pvc/unused: done",
+		"for the reasons above: "+s.namespace+"/pvc/debug.")
 
 	s.delete("pod/debug")
 	kubectl(t, "drain", "n3", "--ignore-daemonsets", "--timeout", patience.String())
@@ -53,11 +54,11 @@ func TestEvacuationEmptiesAZoneForItsDrain(t *testing.T) {
 			t.Errorf("%s has the log %q, which does not begin with %q", workload, now, before)
 		}
 	}
-	if affinity := kubectl(t, "get", "pv", s.kubectl("get", "pvc/unused", "-o", "jsonpath={.spec.volumeName}"), "-o", "jsonpath={.spec.nodeAffinity}"); strings.Contains(affinity, zoneB) {
+	pv := s.kubectl("get", "pvc/unused", "-o", "jsonpath={.spec.volumeName}")
+	if affinity := kubectl(t, "get", "pv", pv, "-o", "jsonpath={.spec.nodeAffinity}"); strings.Contains(affinity, zoneB) {
 		t.Errorf("the unused claim's PV has the affinity %s", affinity)
 	}
 	kubectl(t, "uncordon", "n3")
-	s.delete("deployment/web")
 	s.delete("volumesnapshots", "--all")
 }
 

@@ -97,6 +97,13 @@ func (s *scene) awaitState(v volume, want v1alpha1.State) {
 // awaitDeleted waits until the volume has gone from the backend, and its PV too.
 func (s *scene) awaitDeleted(v volume) {
 	s.t.Helper()
+	s.awaitGone(v)
+	s.awaitState(v, v1alpha1.Deleted)
+}
+
+// awaitGone does not look at the volume's record, which outlives the volume only if that was a set's.
+func (s *scene) awaitGone(v volume) {
+	s.t.Helper()
 	eventually(s.t, v.pv+" is deleted", func() error {
 		if _, err := os.Stat(s.stored("volumes", v.id)); !errors.Is(err, fs.ErrNotExist) {
 			return errors.Join(errors.New("the backend still has it"), err)
@@ -106,7 +113,6 @@ func (s *scene) awaitDeleted(v volume) {
 		}
 		return nil
 	})
-	s.awaitState(v, v1alpha1.Deleted)
 }
 
 // awaitNoSnapshotsOf waits until the namespace has no VolumeSnapshot, and the backend no snapshot of the volume.
@@ -158,10 +164,12 @@ func (s *scene) expireKept() {
 		return nil
 	})
 	var expired []volume
+	ofSet := map[string]bool{}
 	for _, pv := range pvs.Items {
 		note, err := retention.Read(&pv)
 		must(s.t, err)
 		if note.Kept() && note.Claim.Namespace == s.namespace {
+			ofSet[pv.Name] = kubectl(s.t, "get", "volumerecord", pv.Name, "--ignore-not-found", "-o", "jsonpath={.spec.member.name}") != ""
 			before := client.MergeFrom(pv.DeepCopy())
 			note.Until = new(metav1.Now())
 			if pv.Spec.CSI != nil {
@@ -175,6 +183,10 @@ func (s *scene) expireKept() {
 		}
 	}
 	for _, v := range expired {
-		s.awaitDeleted(v)
+		if ofSet[v.pv] {
+			s.awaitDeleted(v)
+		} else {
+			s.awaitGone(v)
+		}
 	}
 }

@@ -85,7 +85,9 @@ func (c Config) rollout(ctx context.Context, request reconcile.Request) (reconci
 }
 
 // settle deletes what has had its day, unless it is still needed.
-func (c Config) settle(ctx context.Context, finished client.Object, ended *metav1.Time, needed func() (bool, error)) (reconcile.Result, error) {
+func (c Config) settle(
+	ctx context.Context, finished client.Object, ended *metav1.Time, needed func() (bool, error),
+) (reconcile.Result, error) {
 	if ended.IsZero() || finished.GetDeletionTimestamp() != nil {
 		return reconcile.Result{}, nil
 	}

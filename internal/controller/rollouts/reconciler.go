@@ -45,7 +45,8 @@ func Add(mgr manager.Manager, config Config) error {
 		return builder.ControllerManagedBy(mgr).Named("rollouts").
 			WithOptions(controller.Options{
 				MaxConcurrentReconciles: 16,
-				RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](config.Poll, longestPause*config.Poll),
+				RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](config.Poll,
+					longestPause*config.Poll),
 			}).
 			For(&v1alpha1.VolumeRollout{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 			Watches(&v1alpha1.VolumeRollout{}, handler.EnqueueRequestsFromMapFunc(r.nextInBatch)).
@@ -77,7 +78,8 @@ func (r *reconciler) rolloutOfEnded(ctx context.Context, o client.Object) []reco
 	if !is || swap.Labels[v1alpha1.RolloutLabel] == "" {
 		return nil
 	}
-	if now, _ := lookup.Find[v1alpha1.VolumeSwap](ctx, r.Cache, swap.Namespace, swap.Name); now != nil && now.Status.Step != v1alpha1.StepDone {
+	if now, _ := lookup.Find[v1alpha1.VolumeSwap](ctx, r.Cache, swap.Namespace, swap.Name); now != nil &&
+		now.Status.Step != v1alpha1.StepDone {
 		return nil
 	}
 	return sift.Map(sift.Only(r.cached(ctx, swap.Namespace), func(one *v1alpha1.VolumeRollout) bool {

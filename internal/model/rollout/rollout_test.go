@@ -17,7 +17,8 @@ import (
 const grow, swap = v1alpha1.ByGrowth, v1alpha1.BySwap
 
 func sized(request, capacity, want string, expands bool) Claim {
-	return Claim{Request: resource.MustParse(request), Capacity: resource.MustParse(capacity), WantSize: resource.MustParse(want), Expands: expands}
+	return Claim{Request: resource.MustParse(request), Capacity: resource.MustParse(capacity),
+		WantSize: resource.MustParse(want), Expands: expands}
 }
 
 func TestCheapestWay(t *testing.T) {
@@ -84,7 +85,8 @@ func TestWhoseTurnItIs(t *testing.T) {
 		w := workload(c.members)
 		w.Order, w.Ordered, w.TakesDown, w.Updating = strings.Split(c.order, ""), !c.parallel, c.force, c.updating
 		queue := w.Queue()
-		got := [3]string{strings.Join(sift.Map(queue, func(m Member) string { return m.Name }), ""), w.WhyNotBegin(), w.WhyNotStop(queue[0])}
+		got := [3]string{strings.Join(sift.Map(queue, func(m Member) string { return m.Name }), ""),
+			w.WhyNotBegin(), w.WhyNotStop(queue[0])}
 		if want := [3]string{c.queue, c.notBegin, c.notStop}; got != want {
 			t.Errorf("%s: the queue, why not begin and why not stop are %q, want %q", name, got, want)
 		}
@@ -105,16 +107,17 @@ func TestGrowthInPlace(t *testing.T) {
 		lasted               time.Duration
 		want                 string
 	}{
-		"grown":                       {capacity: "2Gi", want: "Grown"},
-		"no resizer yet":              {lasted: short, want: "Unanswered"},
-		"no resizer":                  {lasted: long, want: "Unanswered, give up"},
-		"a slow driver":               {condition: corev1.PersistentVolumeClaimResizing, lasted: long, want: "Expanding"},
-		"a passing error":             {condition: refused, lasted: short, want: "Failing"},
-		"a lasting error":             {condition: refused, lasted: 2 * time.Minute, want: "Failing, give up"},
-		"infeasible":                  {status: infeasible, allocated: "2Gi", want: "Infeasible, give up"},
-		"an earlier size's answer":    {status: infeasible, allocated: "1500Mi", want: "Failing"},
-		"kubelet has not synced yet":  {condition: pending, lasted: 2 * time.Minute, want: "FileSystem"},
-		"a slow file system":          {condition: pending, status: corev1.PersistentVolumeClaimNodeResizeInProgress, lasted: long, want: "Expanding"},
+		"grown":                      {capacity: "2Gi", want: "Grown"},
+		"no resizer yet":             {lasted: short, want: "Unanswered"},
+		"no resizer":                 {lasted: long, want: "Unanswered, give up"},
+		"a slow driver":              {condition: corev1.PersistentVolumeClaimResizing, lasted: long, want: "Expanding"},
+		"a passing error":            {condition: refused, lasted: short, want: "Failing"},
+		"a lasting error":            {condition: refused, lasted: 2 * time.Minute, want: "Failing, give up"},
+		"infeasible":                 {status: infeasible, allocated: "2Gi", want: "Infeasible, give up"},
+		"an earlier size's answer":   {status: infeasible, allocated: "1500Mi", want: "Failing"},
+		"kubelet has not synced yet": {condition: pending, lasted: 2 * time.Minute, want: "FileSystem"},
+		"a slow file system": {condition: pending, status: corev1.PersistentVolumeClaimNodeResizeInProgress,
+			lasted: long, want: "Expanding"},
 		"it grows only offline":       {condition: pending, lasted: long, want: "FileSystem, restart"},
 		"the restart has not helped":  {condition: pending, lasted: long, restarted: true, want: "FileSystem, give up"},
 		"it grows at the next mount":  {condition: pending, unmounted: true, want: "Grown"},
@@ -177,7 +180,8 @@ func TestResumedRolloutGetsThePlaceBeforeOneThatWaitsForIt(t *testing.T) {
 }
 
 func TestPodIsRestartedOnlyIfItsSuccessorCanMountTheVolume(t *testing.T) {
-	for cause, want := range map[string]bool{"": true, "code = FailedPrecondition desc = in use": true, "code = Internal desc = resize2fs": false} {
+	for cause, want := range map[string]bool{"": true, "code = FailedPrecondition desc = in use": true,
+		"code = Internal desc = resize2fs": false} {
 		if restart, why := (Growth{Stage: FileSystem, Cause: cause}).Next(Patience{}); restart != want || (why == "") != want {
 			t.Errorf("after %q, restart is %t and the reason to give up is %q", cause, restart, why)
 		}
@@ -221,10 +225,12 @@ func TestOneRolloutHasAWorkload(t *testing.T) {
 }
 
 func TestPartHasOnlyItsMembersClaims(t *testing.T) {
-	whole := v1alpha1.SwapSpec{StatefulSet: "db", Ordinals: []int32{1, 11}, Replaces: map[string]types.UID{"data-db-1": "a", "data-db-11": "b"}}
+	whole := v1alpha1.SwapSpec{StatefulSet: "db", Ordinals: []int32{1, 11},
+		Replaces: map[string]types.UID{"data-db-1": "a", "data-db-11": "b"}}
 	whole.From.Custom = &v1alpha1.CustomSource{Sizes: map[string]v1alpha1.Size{"data-db-1": "1Gi", "data-db-11": "2Gi"}}
 	part := Part(whole, "db-1")
-	if len(part.Ordinals) != 1 || len(part.Replaces) != 1 || len(part.From.Custom.Sizes) != 1 || part.From.Custom.Sizes["data-db-1"] != "1Gi" {
+	if len(part.Ordinals) != 1 || len(part.Replaces) != 1 || len(part.From.Custom.Sizes) != 1 ||
+		part.From.Custom.Sizes["data-db-1"] != "1Gi" {
 		t.Errorf("the part of db-1 is %+v with %+v", part, part.From.Custom)
 	}
 	if len(whole.Replaces) != 2 {

@@ -64,7 +64,8 @@ func CheckRecreatable(set *appsv1.StatefulSet, pods []corev1.Pod) error {
 	switch {
 	case len(set.OwnerReferences) > 0:
 		owner := set.OwnerReferences[0]
-		return fmt.Errorf("it belongs to %s %s, which would create it again with the old template; change the template there", owner.Kind, owner.Name)
+		return fmt.Errorf("it belongs to %s %s, which would create it again with the old template; change the template there",
+			owner.Kind, owner.Name)
 	case set.DeletionTimestamp != nil:
 		return fmt.Errorf("it has been deleted at %s", set.DeletionTimestamp.UTC())
 	case len(set.Finalizers) > 0:
@@ -100,7 +101,8 @@ func Drift(set member.Set, claims map[string]*corev1.PersistentVolumeClaim) []st
 		}
 		if len(others) > 0 {
 			sentences = append(sentences, fmt.Sprintf("the template %s of StatefulSet %s/%s gives a new member %s, but %s. "+
-				"resize or move with --update-template changes the template.", template.Name, set.Namespace, set.Name, shape(&template), text.List(others)))
+				"resize or move with --update-template changes the template.",
+				template.Name, set.Namespace, set.Name, shape(&template), text.List(others)))
 		}
 	}
 	return sentences

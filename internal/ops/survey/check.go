@@ -36,7 +36,8 @@ func CheckAlone(ctx context.Context, c client.Reader, r *v1alpha1.VolumeRollout)
 	if rival := rollout.Rival(r, lookup.Pointers(rollouts.Items)); rival != nil && rollout.SameBatch(r, rival) {
 		return step.Waiting("rollout %s, which stops the same pods", rival.Name)
 	} else if rival != nil {
-		return step.Refuse(reasons.Busy, "rollout/%s has not ended, and is changing %s; wait for it, or cancel it", rival.Name, Subject(rival.Spec.Swap))
+		return step.Refuse(reasons.Busy, "rollout/%s has not ended, and is changing %s; wait for it, or cancel it",
+			rival.Name, Subject(rival.Spec.Swap))
 	}
 	var swaps v1alpha1.VolumeSwapList
 	if err := c.List(ctx, &swaps, client.InNamespace(r.Namespace)); err != nil {
@@ -71,7 +72,8 @@ func (s *Survey) Check(ctx context.Context) (map[string]*plan.Plan, error) {
 		if s.Updating {
 			advice = "let the update finish first"
 		}
-		return nil, step.Refuse(reasons.Unhealthy, "%s cannot be changed one member at a time, since %s; %s", Subject(spec.Swap), why, advice)
+		return nil, step.Refuse(reasons.Unhealthy, "%s cannot be changed one member at a time, since %s; %s",
+			Subject(spec.Swap), why, advice)
 	}
 	plans := map[string]*plan.Plan{}
 	for i, next := range queue {
@@ -95,7 +97,8 @@ func (s *Survey) Check(ctx context.Context) (map[string]*plan.Plan, error) {
 func (s *Survey) checkUnchanged(name string) error {
 	for _, one := range s.Open[name].Claims {
 		if one.PVC.UID != s.rollout.Spec.Swap.Replaces[one.PVC.Name] {
-			return step.Refuse(reasons.Mismatch, "claim %s has been replaced since the rollout was written, so %s is left alone", one.PVC.Name, name)
+			return step.Refuse(reasons.Mismatch, "claim %s has been replaced since the rollout was written, so %s is left alone",
+				one.PVC.Name, name)
 		}
 	}
 	return nil

@@ -36,6 +36,8 @@ tools image. Members that have the size already are skipped.`,
 // addRolloutFlags adds what move and resize have for several members.
 func addRolloutFlags(cmd *cobra.Command, o *operate.RolloutOptions) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&o.Order, "order", nil, "every member once, by name or ordinal, in the order to change them; the default is the highest first")
-	flags.BoolVar(&o.UpdateTemplate, "update-template", false, "afterwards, create the StatefulSet again with the new class and size; no pod restarts")
+	flags.StringSliceVar(&o.Order, "order", nil,
+		"every member once, by name or ordinal, in the order to change them; the default is the highest first")
+	flags.BoolVar(&o.UpdateTemplate, "update-template", false,
+		"afterwards, create the StatefulSet again with the new class and size; no pod restarts")
 }

@@ -69,7 +69,8 @@ func (s Session) Evacuate(ctx context.Context, o EvacuateOptions) error {
 	}
 	rollouts = sift.Only(rollouts, func(r *v1alpha1.VolumeRollout) bool { return r.UID != "" })
 	if len(rollouts) > 0 {
-		s.Suggest(s.ordinal("pause", batch), "Created the rollouts of %s. Ctrl-C only stops the waiting. To cancel them, use cancel. To pause them:", batch)
+		s.Suggest(s.ordinal("pause", batch),
+			"Created the rollouts of %s. Ctrl-C only stops the waiting. To cancel them, use cancel. To pause them:", batch)
 		if o.Wait {
 			err = s.followRollouts(waiting, rollouts...)
 		}
@@ -129,7 +130,8 @@ func (e *evacuation) describe(o EvacuateOptions) string {
 		moves = append(moves, sift.Map(one.checked.turns(), func(turn string) string { return "  " + turn })...)
 	}
 	if len(moves) > 0 {
-		p.Prose("", fmt.Sprintf("Evacuate %s, in %s. Workloads that move at once: %d, each one member at a time.", e.place, e.scope, o.Parallel))
+		p.Prose("",
+			fmt.Sprintf("Evacuate %s, in %s. Workloads that move at once: %d, each one member at a time.", e.place, e.scope, o.Parallel))
 		p.Section("  Moves: ", moves)
 		describeSwaps(&p, o.SwapOptions)
 	}
@@ -160,7 +162,8 @@ func (s Session) concludeEvacuation(e *evacuation, o EvacuateOptions) error {
 		s.Sayf("No volume ties a workload of %s to %s.", e.scope, e.place)
 	default:
 		names := sift.Map(e.nodes, func(node *corev1.Node) string { return node.Name })
-		s.Suggest(s.Kubectl(append([]string{"drain", "--ignore-daemonsets"}, names...)...), "No volume ties a workload to %s. To move its other pods:", e.place)
+		s.Suggest(s.Kubectl(append([]string{"drain", "--ignore-daemonsets"}, names...)...),
+			"No volume ties a workload to %s. To move its other pods:", e.place)
 	}
 	return nil
 }

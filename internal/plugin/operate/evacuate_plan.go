@@ -129,7 +129,8 @@ func (s Session) checkEvacuees(ctx context.Context, all []*evacuee, from v1alpha
 	for _, e := range sift.Only(all, func(e *evacuee) bool { return e.stays == nil }) {
 		checks.Go(func() error {
 			var r *v1alpha1.VolumeRollout
-			if r, e.stays = (proposal{verb: "evacuate", members: e.members, from: from}).draftRollout(e.home, o.SwapOptions); e.stays != nil {
+			if r, e.stays = (proposal{verb: "evacuate", members: e.members, from: from}).draftRollout(e.home,
+				o.SwapOptions); e.stays != nil {
 				return nil
 			}
 			r.Spec.Leave = new(o.place())

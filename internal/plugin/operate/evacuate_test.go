@@ -47,7 +47,8 @@ func TestGuideEvacuate(t *testing.T) {
 	})
 	stops, next := s.watchStops(), s.guide("evacuate", "us-east-1a", zone)
 	const bare = "pvc/debug: pod debug uses claim debug and has no controller"
-	next().succeeds("/sts/db", "/sts/queue", "/deploy/grafana", "/pvc/unused", "queue-1: new volumes by snapshot", bare, "This is a dry run")
+	next().succeeds("/sts/db", "/sts/queue", "/deploy/grafana", "/pvc/unused", "queue-1: new volumes by snapshot",
+		bare, "This is a dry run")
 	next().succeeds("cordoned")
 
 	release := s.Hold(fakenode.Stopping)
@@ -55,7 +56,8 @@ func TestGuideEvacuate(t *testing.T) {
 	s.awaitSwapAt("db-1", v1alpha1.StepStop)
 	s.restartController(release)
 	next().succeeds("db-evacuate-")
-	running.fails("/db-0: done. Downtime: ", "/deploy/grafana: done", "/pvc/unused: done", "still tied to zone "+zone, "above: "+s.Namespace+"/pvc/debug.")
+	running.fails("/db-0: done. Downtime: ", "/deploy/grafana: done", "/pvc/unused: done",
+		"still tied to zone "+zone, "above: "+s.Namespace+"/pvc/debug.")
 	moved := []string{"data-db-0", "data-db-1", "data-queue-0", "data-queue-1", "grafana", "unused"}
 	for _, claim := range moved {
 		same(t, "whether "+claim+" is still in the zone", s.Volume(claim).Zone == zone, false)

@@ -43,7 +43,7 @@ func TestSlipIsNamedWithWhatIsValidAndChangesNothing(t *testing.T) {
 		"move db-1 --zone= -y":                         "--zone is empty",
 		"move db-1 --node nowhere -y":                  s.Node("b"),
 		"move db-1 --zone a --node b -y":               "none of the others",
-		"move sts/db -y":                               "is not a member; valid members: db-0",
+		"move sts/db --empty -y":                       "for one member at a time",
 		"move db-1 --empty -y -o wide":                 "yaml or json",
 		"move db-1 --empty -y --keep-for 0":            "--keep-for must be",
 		"move db-1 --empty -y --deadline 0":            "--deadline must be",

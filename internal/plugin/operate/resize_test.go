@@ -111,7 +111,8 @@ func (s scene) wantNewTemplate() {
 	s.t.Helper()
 	var set appsv1.StatefulSet
 	rig.OK(s.t, s.Get("db", &set))
-	s.kubectl("wait", "--timeout=2m", "--for=jsonpath={.metadata.ownerReferences[0].uid}="+string(set.UID), "pod/db-0", "pvc/data-db-0", "pvc/data-db-1")
+	s.kubectl("wait", "--timeout=2m", "--for=jsonpath={.metadata.ownerReferences[0].uid}="+string(set.UID),
+		"pod/db-0", "pvc/data-db-0", "pvc/data-db-1")
 	s.kubectl("scale", "statefulset/db", "--replicas=4")
 	s.AwaitReady("db-3")
 	same(s.t, "the new member's claim", s.shape("data-db-3"), s.Namespace+" 2Gi")
@@ -122,7 +123,8 @@ func TestUpdateTemplateLosesNoPodAndNoClaim(t *testing.T) {
 	s := newOwningScene(t)
 	pods, pvs := s.podUIDs(2), s.pvs(3)
 	s.ordinal("resize", "sts/db", "--size=2Gi", "--update-template", "--yes").succeeds("has its new template", "in Git")
-	if managers := s.kubectl("get", "statefulset/db", "-o", "jsonpath={.metadata.managedFields[*].manager}"); strings.Contains(managers, "ordinal") {
+	if managers := s.kubectl("get", "statefulset/db", "-o", "jsonpath={.metadata.managedFields[*].manager}"); strings.Contains(managers,
+		"ordinal") {
 		t.Errorf("the set's fields are managed by %s, want those from before", managers)
 	}
 	s.wantNewTemplate()
@@ -145,7 +147,8 @@ func TestKilledUpdateOfATemplateHasPrintedItsMending(t *testing.T) {
 	t.Cleanup(gate.Close)
 	gated := s
 	gated.kubeconfig = gate.Kubeconfig
-	killed, process := gated.shell("env XDG_CACHE_HOME=" + t.TempDir() + " kubectl-ordinal resize sts/db --size=2Gi --update-template --yes -n " + s.Namespace)
+	killed, process := gated.shell("env XDG_CACHE_HOME=" + t.TempDir() +
+		" kubectl-ordinal resize sts/db --size=2Gi --update-template --yes -n " + s.Namespace)
 	killed.shows("If this is interrupted")
 	s.kubectl("wait", "--for=delete", "--timeout=2m", "statefulset/db")
 	rig.OK(t, process.Kill())

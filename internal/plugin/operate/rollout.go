@@ -45,7 +45,8 @@ func (p proposal) draftRollout(c *cluster.Cluster, o SwapOptions) (*v1alpha1.Vol
 		return nil, err
 	}
 	if len(p.members) > mostMembers || len(whole.Spec.Replaces) > mostClaims {
-		return nil, fmt.Errorf("one rollout takes at most %d members and %d claims; name some of the members at a time", mostMembers, mostClaims)
+		return nil, fmt.Errorf("one rollout takes at most %d members and %d claims; name some of the members at a time",
+			mostMembers, mostClaims)
 	}
 	meta := metav1.ObjectMeta{Namespace: whole.Namespace, Name: whole.Name}
 	return &v1alpha1.VolumeRollout{ObjectMeta: meta, Spec: v1alpha1.RolloutSpec{Swap: whole.Spec}}, nil
@@ -74,7 +75,8 @@ func (s Session) checkRollout(ctx context.Context, r *v1alpha1.VolumeRollout) (c
 func (s Session) mayCreate(ctx context.Context, r *v1alpha1.VolumeRollout, o SwapOptions) error {
 	switch err := s.API.Create(ctx, r.DeepCopy(), client.DryRunAll); {
 	case lookup.KindMissing(err):
-		return errors.New("nothing was changed: the cluster has no VolumeRollout kind; upgrade csi-ordinal, or run move for one member at a time")
+		return errors.New("nothing was changed: the cluster has no VolumeRollout kind; " +
+			"upgrade csi-ordinal, or run move for one member at a time")
 	case err != nil && (!o.DryRun || !apierrors.IsForbidden(err)):
 		return fmt.Errorf("create a rollout: %w", err)
 	}
@@ -151,7 +153,8 @@ func (s Session) runRollout(ctx context.Context, r *v1alpha1.VolumeRollout, o Sw
 	if err := s.API.Create(ctx, r); err != nil {
 		return fmt.Errorf("create rollout/%s: %w", r.Name, err)
 	}
-	s.Suggest(s.ordinal("pause", "rollout/"+r.Name), "Created rollout/%s. Ctrl-C only stops the waiting. To cancel it, use cancel. To pause it:", r.Name)
+	s.Suggest(s.ordinal("pause", "rollout/"+r.Name),
+		"Created rollout/%s. Ctrl-C only stops the waiting. To cancel it, use cancel. To pause it:", r.Name)
 	if !o.Wait {
 		return nil
 	}
@@ -173,7 +176,8 @@ func (s Session) concludeRollout(r *v1alpha1.VolumeRollout) error {
 	s.Sayf("Done: %s.", outcome.Message)
 	for _, m := range r.Status.Members {
 		if m.Swap != "" {
-			s.Suggest(s.ordinal("undo", "rollout/"+r.Name), "The old volumes are kept for %s at least. To go back to them:", r.Spec.Swap.KeepFor)
+			s.Suggest(s.ordinal("undo", "rollout/"+r.Name), "The old volumes are kept for %s at least. To go back to them:",
+				r.Spec.Swap.KeepFor)
 			break
 		}
 	}

@@ -40,7 +40,8 @@ func (s Session) followRollouts(ctx context.Context, rollouts ...*v1alpha1.Volum
 		err := f.read(ctx)
 		switch {
 		case ctx.Err() != nil, apierrors.IsForbidden(err), apierrors.IsUnauthorized(err): // waiting will not mend these
-			return advice.Errorf(f.listCommand(), "stopped waiting (%v), and the controller goes on; see how far it is with:", cmp.Or(context.Cause(ctx), err))
+			return advice.Errorf(f.listCommand(), "stopped waiting (%v), and the controller goes on; see how far it is with:",
+				cmp.Or(context.Cause(ctx), err))
 		case err != nil:
 			f.tell("", "Waiting for the API server: "+err.Error())
 		case !slices.ContainsFunc(rollouts, func(r *v1alpha1.VolumeRollout) bool { return !r.Ended() && !f.gone[r.UID] }):
@@ -88,7 +89,8 @@ func (f *rolloutFollower) read(ctx context.Context) error {
 			f.show(ctx, r)
 		}
 	}
-	if time.Since(f.began) > 3*longWait && !slices.ContainsFunc(list.Items, func(r v1alpha1.VolumeRollout) bool { return r.Status.Phase != "" }) {
+	if time.Since(f.began) > 3*longWait &&
+		!slices.ContainsFunc(list.Items, func(r v1alpha1.VolumeRollout) bool { return r.Status.Phase != "" }) {
 		f.tell("", "Waiting for the controller. One that is older than this plugin, or that lacks its new role, runs no rollouts.")
 	}
 	return nil
@@ -134,7 +136,8 @@ func (f *rolloutFollower) show(ctx context.Context, r *v1alpha1.VolumeRollout) {
 		}
 	}
 	outcome, since := r.Outcome(), r.Status.WaitingSince
-	if r.Status.Phase == v1alpha1.RolloutPaused || outcome.Reason == "Retrying" || (since != nil && time.Since(since.Time).Abs() > longWait) {
+	if r.Status.Phase == v1alpha1.RolloutPaused || outcome.Reason == "Retrying" ||
+		(since != nil && time.Since(since.Time).Abs() > longWait) {
 		f.tell(string(r.UID), where+survey.Subject(r.Spec.Swap)+": "+outcome.Message)
 	}
 }

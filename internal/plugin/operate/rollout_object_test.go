@@ -29,7 +29,8 @@ func (s scene) draftAs(args ...string) (apply func(name string, pairs ...string)
 	_, rest, _ := strings.Cut(draft, "\n  name: ")
 	drafted, _, _ := strings.Cut(rest, "\n")
 	return func(name string, pairs ...string) error {
-		_, err := s.cluster.KubectlWithInput(strings.NewReplacer(append(pairs, drafted, name)...).Replace(draft), "apply", "-f", "-", "--kubeconfig", s.kubeconfig)
+		_, err := s.cluster.KubectlWithInput(strings.NewReplacer(append(pairs, drafted, name)...).Replace(draft),
+			"apply", "-f", "-", "--kubeconfig", s.kubeconfig)
 		return err
 	}
 }
@@ -52,7 +53,8 @@ func TestRolloutThatIsAppliedByHand(t *testing.T) {
 	rig.OK(t, apply("second"))
 	s.awaitReason("second", "Busy")
 	// As if the controller had died between creating the swap and noting it.
-	s.kubectl("patch", "volumerollout/first", "--subresource=status", "--type=merge", "-p", `{"status": {"members": [{"name": "db-0", "state": "Pending"}]}}`)
+	s.kubectl("patch", "volumerollout/first", "--subresource=status", "--type=merge", "-p",
+		`{"status": {"members": [{"name": "db-0", "state": "Pending"}]}}`)
 	release()
 	s.awaitReason("first", "RolledOut")
 	same(t, "the member's swap", s.rollouts()[0].Status.Members[0].Swap, s.onlySwap().Name)
@@ -65,7 +67,8 @@ func TestRolloutThatIsAppliedByHand(t *testing.T) {
 func TestRolloutNeedsTheRightsOfASwap(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 1, "data")
-	tenant := s.as("tenant", "get,list,create,patch", "volumerollouts,volumerollouts/status", "list", "statefulsets,persistentvolumeclaims,pods")
+	tenant := s.as("tenant", "get,list,create,patch", "volumerollouts,volumerollouts/status", "list",
+		"statefulsets,persistentvolumeclaims,pods")
 	const needs = "needs the verb create on volumeswaps"
 	tenant.ordinal("resize", "sts/db", "--size=2Gi", "--yes").fails(needs)
 	rig.OK(t, s.draftAs("resize", "sts/db", "--size=2Gi")("paused", "\nspec:\n", "\nspec:\n  paused: true\n"))
@@ -149,7 +152,8 @@ func TestFinishedSwapsAndRolloutsAreDeleted(t *testing.T) {
 	expire(old[1])
 	endedAgo(26*time.Hour, swapOf["db-1"])
 	awaitGone(swapOf["db-1"])
-	endedAgo(26*time.Hour, "volumerollout/would-run-again", "volumerollout/would-shrink", "volumerollout/stale", "volumerollout/"+rollout.Name)
+	endedAgo(26*time.Hour, "volumerollout/would-run-again", "volumerollout/would-shrink",
+		"volumerollout/stale", "volumerollout/"+rollout.Name)
 	awaitGone("volumerollout/stale")
 	awaitGone("volumerollout/" + rollout.Name)
 	same(t, "the rollouts that Git would run again", len(s.rollouts()), 2)
@@ -168,7 +172,8 @@ func TestPausedUndoKeepsTheVolumesThatItGoesBackTo(t *testing.T) {
 	})
 	fakenode.Eventually(t, func() error {
 		rig.OK(t, s.Get(old.Name, old))
-		return rig.Is("whether the rollout holds the PV up", strings.Contains(old.Annotations[v1alpha1.KeepAnnotation], "/back is about to use it"), true)
+		return rig.Is("whether the rollout holds the PV up",
+			strings.Contains(old.Annotations[v1alpha1.KeepAnnotation], "/back is about to use it"), true)
 	})
 	s.ordinal("resume", "rollout/back").succeeds()
 	s.awaitReason("back", "RolledOut")

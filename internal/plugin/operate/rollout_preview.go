@@ -118,10 +118,12 @@ func (r checkedRollout) definitionChanges() (sentences []string) {
 	}
 	for name, m := range r.found.Open {
 		if planned := r.plans[name]; planned != nil {
-			return definitionChanges(planned.Claims, sift.Map(m.Wants, func(c rollout.Claim) *corev1.PersistentVolumeClaim { return m.Claim(c.Name) }))
+			return definitionChanges(planned.Claims,
+				sift.Map(m.Wants, func(c rollout.Claim) *corev1.PersistentVolumeClaim { return m.Claim(c.Name) }))
 		}
 		for _, c := range m.Growing() {
-			sentences = append(sentences, changeInGit(c.Name, fmt.Sprintf("spec.resources.requests.storage from %s to %s", &c.Request, &c.WantSize)))
+			sentences = append(sentences,
+				changeInGit(c.Name, fmt.Sprintf("spec.resources.requests.storage from %s to %s", &c.Request, &c.WantSize)))
 		}
 	}
 	return sentences

@@ -57,7 +57,8 @@ func TestFailedMemberHaltsTheRollout(t *testing.T) {
 	claim, _ := s.Bound("data-db-1")
 	s.Change(claim, func() { claim.Finalizers = append(claim.Finalizers, "example.com/backup") })
 	release()
-	moving.fails("[1/3] db-2: done", "[2/3] db-1: failed", `failed (Claim): halted at db-1: claim data-db-1 has the finalizer "example.com/backup"`)
+	moving.fails("[1/3] db-2: done", "[2/3] db-1: failed",
+		`failed (Claim): halted at db-1: claim data-db-1 has the finalizer "example.com/backup"`)
 	s.awaitRollout("Done 1/3")
 	same(t, "the PVs of the others", s.pvs(2), before[:2])
 	same(t, "the pod of db-0", s.podUIDs(1), pod)

@@ -42,7 +42,8 @@ func (s Session) UndoAny(ctx context.Context, target string, o SwapOptions) erro
 	// Whoever repeats an undo that has halted does not mean to reverse that undo.
 	if kind == cluster.SetTarget && latest.Spec.Swap.From.Volumes != nil && latest.Outcome().Status != metav1.ConditionTrue {
 		names := sift.Map(all, func(r *v1alpha1.VolumeRollout) string { return "rollout/" + r.Name })
-		return fmt.Errorf("the latest rollout of %s, %s, is an undo that has not finished; to go on, name the rollout that it was undoing; %s",
+		return fmt.Errorf("the latest rollout of %s, %s, is an undo that has not finished; "+
+			"to go on, name the rollout that it was undoing; %s",
 			target, latest.Name, text.Choices("rollouts", names))
 	}
 	return s.reverseRollout(ctx, latest, o)
@@ -73,7 +74,8 @@ func (s Session) reverseRollout(ctx context.Context, r *v1alpha1.VolumeRollout, 
 	if err != nil {
 		return err
 	}
-	job := rolloutJob{proposal: proposal{verb: "undo", title: "Undo rollout/" + r.Name, from: v1alpha1.SwapSource{Volumes: map[string]string{}}}}
+	job := rolloutJob{proposal: proposal{verb: "undo", title: "Undo rollout/" + r.Name,
+		from: v1alpha1.SwapSource{Volumes: map[string]string{}}}}
 	var grown []string
 	for _, m := range r.Status.Members {
 		if m.Way == v1alpha1.ByGrowth && m.State == v1alpha1.MemberDone {
@@ -100,8 +102,9 @@ func (s Session) reverseRollout(ctx context.Context, r *v1alpha1.VolumeRollout, 
 	if job.members, err = c.ResolveMembers(job.order...); err != nil {
 		return err
 	}
-	job.warnings = append(job.warnings, "each member goes back to its data as it was when it stopped, and loses what it has written since. "+
-		"Ready may not mean that it has caught up with the others. To go back with the present data, move or resize again.")
+	job.warnings = append(job.warnings,
+		"each member goes back to its data as it was when it stopped, and loses what it has written since. "+
+			"Ready may not mean that it has caught up with the others. To go back with the present data, move or resize again.")
 	return s.roll(ctx, c, job, o)
 }
 
@@ -112,7 +115,8 @@ func (s Session) oldVolumes(ctx context.Context, c *cluster.Cluster, m v1alpha1.
 	case err != nil:
 		return nil, fmt.Errorf("read swap/%s: %w", m.Swap, err)
 	case swap == nil && m.Swap != "" && m.State == v1alpha1.MemberDone:
-		return nil, fmt.Errorf("swap/%s of %s is gone, and with it the names of the old volumes; undo the other members one by one", m.Swap, m.Name)
+		return nil, fmt.Errorf("swap/%s of %s is gone, and with it the names of the old volumes; undo the other members one by one",
+			m.Swap, m.Name)
 	case swap == nil || swap.Status.Switched == nil:
 		return nil, nil
 	}
@@ -126,7 +130,8 @@ func (s Session) oldVolumes(ctx context.Context, c *cluster.Cluster, m v1alpha1.
 	old := map[string]string{}
 	for _, was := range swap.Status.Claims {
 		if !isOn(was.Name, was.NewVolume) {
-			return nil, fmt.Errorf("claim %s is no longer on the volume that swap/%s gave it; undo the later change first", was.Name, swap.Name)
+			return nil, fmt.Errorf("claim %s is no longer on the volume that swap/%s gave it; undo the later change first",
+				was.Name, swap.Name)
 		}
 		if err := s.stillThere(ctx, swap, was); err != nil {
 			return nil, err

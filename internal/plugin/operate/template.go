@@ -43,7 +43,8 @@ func (s Session) updateTemplate(ctx context.Context, name string, changes []roll
 		return fmt.Errorf("replace StatefulSet %s: %w; mend that, and finish with the command above", name, err)
 	}
 	if err := s.restoreManagers(ctx, r); err != nil {
-		s.Warn("the next server-side apply of the set may need --force-conflicts, since its field managers were not restored: " + err.Error())
+		s.Warn("the next server-side apply of the set may need --force-conflicts, since its field managers were not restored: " +
+			err.Error())
 	}
 	s.Sayf("StatefulSet %s has its new template.", name)
 	return os.Remove(file)
@@ -141,7 +142,8 @@ func (s Session) disownClaims(ctx context.Context, set *appsv1.StatefulSet) erro
 	}
 	for _, claim := range lookup.Pointers(claims.Items) {
 		if err := lookup.Patch(ctx, s.API, claim, func() {
-			claim.OwnerReferences = slices.DeleteFunc(claim.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == set.UID })
+			claim.OwnerReferences = slices.DeleteFunc(claim.OwnerReferences,
+				func(owner metav1.OwnerReference) bool { return owner.UID == set.UID })
 		}); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("take claim %s from the set: %w", claim.Name, err)
 		}
@@ -152,5 +154,6 @@ func (s Session) disownClaims(ctx context.Context, set *appsv1.StatefulSet) erro
 // orphan deletes set as it was read, and nothing that it owns.
 func (s Session) orphan(ctx context.Context, set *appsv1.StatefulSet, options ...client.DeleteOption) error {
 	return s.API.Delete(ctx, set, append(options,
-		client.PropagationPolicy(metav1.DeletePropagationOrphan), client.Preconditions{UID: &set.UID, ResourceVersion: &set.ResourceVersion})...)
+		client.PropagationPolicy(metav1.DeletePropagationOrphan), client.Preconditions{UID: &set.UID,
+			ResourceVersion: &set.ResourceVersion})...)
 }

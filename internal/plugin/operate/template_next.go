@@ -124,7 +124,8 @@ func (s Session) rehearse(ctx context.Context, r replacement) error {
 			return template
 		}
 		if !equality.Semantic.DeepEqual(podTemplate(twin), podTemplate(r.next)) {
-			return errors.New("admission would change the new set's pod template, which restarts its pods; apply that change to the set first")
+			return errors.New("admission would change the new set's pod template, which restarts its pods; " +
+				"apply that change to the set first")
 		}
 	}
 	if err := s.orphan(ctx, r.old, client.DryRunAll); err != nil && !apierrors.IsConflict(err) {

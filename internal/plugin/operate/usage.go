@@ -40,7 +40,8 @@ func (s Session) checkDataFits(ctx context.Context, r checkedRollout) (unmeasure
 				unmeasured = append(unmeasured, want.Name)
 			case used > want.WantSize.Value() && !r.Spec.Swap.Force:
 				return nil, fmt.Errorf("claim %s holds %s, which does not fit in %s; choose a larger size. "+
-					"Kubelet's figure may be two minutes old, and --force leaves the measuring to the copy", want.Name, bytesText(used), &want.WantSize)
+					"Kubelet's figure may be two minutes old, and --force leaves the measuring to the copy",
+					want.Name, bytesText(used), &want.WantSize)
 			}
 		}
 	}
@@ -55,7 +56,8 @@ func (s Session) usedBytes(ctx context.Context, pod *corev1.Pod, claim rollout.C
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	reply, err := core.RESTClient().Get().Resource("nodes").Name(pod.Spec.NodeName).SubResource("proxy").Suffix("stats", "summary").DoRaw(ctx)
+	reply, err := core.RESTClient().Get().Resource("nodes").Name(pod.Spec.NodeName).SubResource("proxy").Suffix("stats",
+		"summary").DoRaw(ctx)
 	var summary struct {
 		Pods []struct {
 			Volumes []volumeStats `json:"volume"`
