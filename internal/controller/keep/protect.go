@@ -51,7 +51,8 @@ func (v *volume) wish(ctx context.Context, reader client.Reader, claim *corev1.P
 		w.NamespaceUID = namespace.UID
 	}
 	considerSet := func(set member.Set) {
-		consider(cmp.Or(string(set.Kind), retention.FromSet), metav1.ObjectMeta{Name: set.Name, UID: set.UID, Annotations: set.Annotations}, set.Deleting)
+		object := metav1.ObjectMeta{Name: set.Name, UID: set.UID, Annotations: set.Annotations}
+		consider(cmp.Or(string(set.Kind), retention.FromSet), object, set.Deleting)
 	}
 	if slot != nil {
 		considerSet(slot.Set)

@@ -66,7 +66,8 @@ const killTime = 10 * time.Second
 func (r *run) awaitLeavingPods(ctx context.Context) error {
 	pods, err := r.workload.Pods(ctx)
 	for _, pod := range pods {
-		if pod.DeletionTimestamp != nil && pod.Spec.NodeName != "" && !lifecycle.PodEnded(pod) && time.Since(pod.DeletionTimestamp.Time) < killTime {
+		leaving := pod.DeletionTimestamp != nil && pod.Spec.NodeName != "" && !lifecycle.PodEnded(pod)
+		if leaving && time.Since(pod.DeletionTimestamp.Time) < killTime {
 			return step.Waiting("pod %s to stop", pod.Name)
 		}
 	}

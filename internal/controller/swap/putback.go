@@ -152,7 +152,8 @@ func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
 
 // stopFor returns nil once claims may be replaced. A held claim comes back on the volume that it has, so its pods may go on running.
 func (r *run) stopFor(ctx context.Context, claims []*corev1.PersistentVolumeClaim) error {
-	if r.status.ClaimsHeld && !slices.ContainsFunc(claims, func(c *corev1.PersistentVolumeClaim) bool { return c.UID != r.swap.Spec.Replaces[c.Name] }) {
+	replaced := func(claim *corev1.PersistentVolumeClaim) bool { return claim.UID != r.swap.Spec.Replaces[claim.Name] }
+	if r.status.ClaimsHeld && !slices.ContainsFunc(claims, replaced) {
 		return r.awaitLeavingPods(ctx)
 	}
 	if err := r.awaitStrangers(ctx, claims); err != nil {

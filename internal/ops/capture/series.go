@@ -126,7 +126,9 @@ func (s series) neededBy(n namedSnapshot) string {
 		for _, claim := range sw.Status.Claims {
 			sources = append(sources, claim.VolumeSnapshot)
 		}
-		ofSameClaim := slices.ContainsFunc(n.objects, func(v *snapshotv1.VolumeSnapshot) bool { return sw.Spec.Replaces[snapshots.ClaimOf(v)] != "" })
+		ofSameClaim := slices.ContainsFunc(n.objects, func(v *snapshotv1.VolumeSnapshot) bool {
+			return sw.Spec.Replaces[snapshots.ClaimOf(v)] != ""
+		})
 		byName := (sw.Spec.StatefulSet == s.set.Label() || ofSameClaim) && sw.Spec.From.Data().Snapshot == n.name
 		byObject := slices.ContainsFunc(n.objects, func(v *snapshotv1.VolumeSnapshot) bool { return slices.Contains(sources, v.Name) })
 		if sw.Running() && (byName || byObject) {

@@ -9,7 +9,8 @@ import (
 func newRestore(p *plugin) *cobra.Command {
 	var o operate.RestoreOptions
 	cmd := &cobra.Command{
-		Use:   "restore (MEMBER... | sts/NAME | deploy/NAME | pvc/NAME) (--from NAME | --from-snapshot [TEMPLATE=]NAME | --from-volume [TEMPLATE=]NAME)",
+		Use: "restore (MEMBER... | sts/NAME | deploy/NAME | pvc/NAME) " +
+			"(--from NAME | --from-snapshot [TEMPLATE=]NAME | --from-volume [TEMPLATE=]NAME)",
 		Short: "Put a snapshot or another volume behind members",
 		Long: `Put a snapshot or another volume behind members of one set, a Deployment or a PVC. Only they stop, the
 workload is not edited, and their present volumes are kept, so that undo can bring them back.`,

@@ -42,7 +42,8 @@ func (c *Cluster) deploymentMember(name string) (member.Member, error) {
 	}
 	deployment := sift.Named(c.Deployments, name)
 	if deployment == nil {
-		return member.Member{}, fmt.Errorf("there is no Deployment %q in %s; %s", name, c.Scope(), text.Choices("Deployments", c.deploymentTargets()))
+		return member.Member{}, fmt.Errorf("there is no Deployment %q in %s; %s", name, c.Scope(),
+			text.Choices("Deployments", c.deploymentTargets()))
 	}
 	m := member.OfDeployment(deployment)
 	if len(m.Slots()) == 0 {
@@ -73,19 +74,22 @@ func (c *Cluster) podMember(pod *corev1.Pod) (member.Member, error) {
 	case member.NameIsReused(pod):
 		return member.OfPod(pod), nil
 	case deployment != "":
-		return member.Member{}, fmt.Errorf("pod %s shares its volumes with the other pods of its Deployment; name deploy/%s", pod.Name, deployment)
+		return member.Member{}, fmt.Errorf("pod %s shares its volumes with the other pods of its Deployment; name deploy/%s",
+			pod.Name, deployment)
 	}
 	if err := member.CheckReplaced(pod, claims[0]); err != nil {
 		return member.Member{}, err
 	}
-	return member.Member{}, fmt.Errorf("pod %s mounts its claims by name, so name a claim: %s", pod.Name, text.List(sift.Map(claims, claimTarget)))
+	return member.Member{}, fmt.Errorf("pod %s mounts its claims by name, so name a claim: %s",
+		pod.Name, text.List(sift.Map(claims, claimTarget)))
 }
 
 // mountedBy is for a set that has no claim template. It stands for the one claim that it mounts by name.
 func (c *Cluster) mountedBy(set *appsv1.StatefulSet) (member.Member, error) {
 	claims := member.SetOf(set).MountedByName()
 	if len(claims) > 1 {
-		return member.Member{}, fmt.Errorf("sts/%s mounts several claims by name, so name one: %s", set.Name, text.List(sift.Map(claims, claimTarget)))
+		return member.Member{}, fmt.Errorf("sts/%s mounts several claims by name, so name one: %s",
+			set.Name, text.List(sift.Map(claims, claimTarget)))
 	}
 	return c.claimMember(claims[0])
 }

@@ -59,7 +59,8 @@ func (s subject) claimLeftHeld(v *volume) *finding {
 	f.saw("The finalizer %s keeps the claim from being created anew and EMPTY, until a PV is reserved for it.", v1alpha1.SwapFinalizer)
 	old := sift.First(s.Volumes, func(other *volume) bool { return other.PV != nil && other.PVName == v.Claim.Spec.VolumeName })
 	if old == nil {
-		f.saw("Its PV, %s, cannot be seen. Give the PV that has its data a claimRef with only the claim's namespace and name.", v.Claim.Spec.VolumeName)
+		f.saw("Its PV, %s, cannot be seen. Give the PV that has its data a claimRef with only the claim's namespace and name.",
+			v.Claim.Spec.VolumeName)
 		return f
 	}
 	f.offer(repair, "Reserve the volume that it had. The claim then goes; apply it again, and it gets that volume.",

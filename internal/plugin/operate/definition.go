@@ -44,7 +44,8 @@ func fieldChanges(old, next *corev1.PersistentVolumeClaim) (changes []string) {
 	}
 	compare("spec.storageClassName", ptr.Deref(old.Spec.StorageClassName, ""), ptr.Deref(next.Spec.StorageClassName, ""))
 	compare("spec.resources.requests.storage", old.Spec.Resources.Requests.Storage().String(), next.Spec.Resources.Requests.Storage().String())
-	compare("spec.volumeAttributesClassName", ptr.Deref(old.Spec.VolumeAttributesClassName, ""), ptr.Deref(next.Spec.VolumeAttributesClassName, ""))
+	compare("spec.volumeAttributesClassName",
+		ptr.Deref(old.Spec.VolumeAttributesClassName, ""), ptr.Deref(next.Spec.VolumeAttributesClassName, ""))
 	if old.Spec.DataSource != nil || old.Spec.DataSourceRef != nil {
 		changes = append(changes, "remove spec.dataSource and spec.dataSourceRef")
 	}

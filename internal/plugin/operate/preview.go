@@ -31,8 +31,12 @@ func (p proposal) preview(c *cluster.Cluster, plan *plan.Plan, o SwapOptions) pr
 	case len(running) == 0:
 		view.stops = []string{"nothing, since there is no pod"}
 	case p.members[0].Set.SharesClaims():
-		view.stops = []string{"every pod that uses " + strings.Join(sift.Map(p.members[0].Slots(), member.Slot.Claim), ", ") +
-			map[bool]string{false: " (deleted, if disruption budgets allow that)", true: " (deleted, whatever disruption budgets say)"}[o.DisableEviction]}
+		budgets := "if disruption budgets allow that"
+		if o.DisableEviction {
+			budgets = "whatever disruption budgets say"
+		}
+		claims := strings.Join(sift.Map(p.members[0].Slots(), member.Slot.Claim), ", ")
+		view.stops = []string{fmt.Sprintf("every pod that uses %s (deleted, %s)", claims, budgets)}
 	case o.DisableEviction:
 		view.stops = []string{strings.Join(running, ", ") + " (deleted, whatever disruption budgets say), and no other pod"}
 	default:
