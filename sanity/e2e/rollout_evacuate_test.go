@@ -58,6 +58,12 @@ func TestEvacuationEmptiesAZoneForItsDrain(t *testing.T) {
 	if affinity := kubectl(t, "get", "pv", pv, "-o", "jsonpath={.spec.nodeAffinity}"); strings.Contains(affinity, zoneB) {
 		t.Errorf("the unused claim's PV has the affinity %s", affinity)
 	}
+	// The claim's old volume does not expire until a pod has been Ready on the new one.
+	s.create(newWriter("reader", "n2", "unused"))
+	s.awaitRunning("reader")
+	if log := logOf("reader"); !strings.HasPrefix(log, "unused ") {
+		t.Errorf("the unused claim has the log %q, want what its last pod wrote", log)
+	}
 	kubectl(t, "uncordon", "n3")
 	s.delete("volumesnapshots", "--all")
 }
