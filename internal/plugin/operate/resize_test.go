@@ -122,10 +122,11 @@ func TestUpdateTemplateLosesNoPodAndNoClaim(t *testing.T) {
 	t.Parallel()
 	s := newOwningScene(t)
 	pods, pvs := s.podUIDs(2), s.pvs(3)
+	s.kubectl("label", "statefulset/db", "from=git", "--field-manager=gitops")
 	s.ordinal("resize", "sts/db", "--size=2Gi", "--update-template", "--yes").succeeds("has its new template", "in Git")
-	if managers := s.kubectl("get", "statefulset/db", "-o", "jsonpath={.metadata.managedFields[*].manager}"); strings.Contains(managers,
-		"ordinal") {
-		t.Errorf("the set's fields are managed by %s, want those from before", managers)
+	managers := s.kubectl("get", "statefulset/db", "-o", "jsonpath={.metadata.managedFields[*].manager}")
+	if !strings.Contains(managers, "gitops") {
+		t.Errorf("the set's fields are managed by %s, want gitops among them", managers)
 	}
 	s.wantNewTemplate()
 	same(t, "the pods", s.podUIDs(2), pods)
