@@ -3,8 +3,10 @@
 package swap
 
 import (
+	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +15,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
@@ -207,9 +211,7 @@ func TestCancelComesTooLateOnceAPodMayRunOnTheNewVolume(t *testing.T) {
 	s := newScene(t, fakenode.Driver{}, 0)
 	churn := s.RunWeb()
 	move, zone := s.NewMoveOf(stage.Web, v1alpha1.Auto, files)
-	s.Freeze(move, func(stored *v1alpha1.VolumeSwap, w stage.Write) bool {
-		return stored.Status.Switching && w.Method == http.MethodPost && w.Name == files
-	})
+	s.Freeze(move, claimComesBack)
 	rig.OK(t, churn.Apply(t.Context()))
 	s.AwaitUser(files)
 	s.Delete(move)
@@ -251,5 +253,61 @@ func TestClaimOfARemovedSwapStaysUntilAVolumeIsReservedForIt(t *testing.T) {
 	claim := &corev1.PersistentVolumeClaim{}
 	rig.OK(t, errors.Join(s.Get(files, claim), rig.Is("the claim", claim.UID, swap.Spec.Replaces[files])))
 	s.Change(pv, func() { retention.Point(pv, v1alpha1.Claim{Namespace: s.Namespace, Name: files}) })
+	s.WantServedWithEveryWrite(files)
+}
+
+func TestDeploymentMovesThoughGitNamesTheOldVolumeAndIsFirst(t *testing.T) {
+	s := newScene(t, fakenode.Driver{}, 0)
+	churn := s.RunWeb()
+	_, old := s.Bound(files)
+	move, zone := s.NewMoveOf(stage.Web, v1alpha1.Auto, files)
+	s.Freeze(move, claimComesBack)
+	churn.Claim.Spec.VolumeName = old.Name
+	rig.OK(t, churn.Apply(t.Context()))
+	// From here on, the tool is quicker than the controller's shortest pause.
+	applying, stop := context.WithCancel(t.Context())
+	defer stop()
+	go wait.UntilWithContext(applying, func(ctx context.Context) { _ = churn.Apply(ctx) }, 15*time.Millisecond)
+	s.Thaw()
+	s.AwaitSuccess(move)
+	s.WantServedWithEveryWrite(files)
+	rig.OK(t, rig.Is("zone", s.Volume(files).Zone, zone))
+}
+
+func claimComesBack(stored *v1alpha1.VolumeSwap, w stage.Write) bool {
+	return stored.Status.Switching && w.Method == http.MethodPost && w.Name == files
+}
+
+func TestClaimThatAToolCreatesAgainGetsItsOwnersBack(t *testing.T) {
+	s := newScene(t, fakenode.Driver{}, 0)
+	churn := s.RunWeb()
+	claim, _ := s.Bound(files)
+	owners := []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "Deployment", Name: "web", UID: churn.Deployment.UID}}
+	s.Change(claim, func() { claim.OwnerReferences = owners })
+	move := s.moveWeb()
+	s.Freeze(move, claimComesBack)
+	rig.OK(t, churn.Apply(t.Context()))
+	s.Thaw()
+	s.AwaitSuccess(move)
+	claim, _ = s.Bound(files)
+	rig.OK(t, rig.Is("whether the claim has its owners", slices.Equal(claim.OwnerReferences, owners), true))
+}
+
+func TestClaimWithAStuckExpansionIsNotSwappedUnderItsPods(t *testing.T) {
+	s := newScene(t, fakenode.Driver{}, 0)
+	s.RunWeb()
+	defer s.Hold(fakenode.Resizing)()
+	claim, _ := s.Bound(files)
+	s.Change(claim, func() { claim.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("2Gi") })
+	s.Fails(s.moveWeb(), "smaller than it asks for only while nothing runs on it")
+}
+
+func TestDeploymentThatIsUpdatedDuringItsMoveStartsOnItsData(t *testing.T) {
+	s := newScene(t, fakenode.Driver{}, 0)
+	web, move := s.RunWeb().Deployment, s.moveWeb()
+	s.Freeze(move, func(stored *v1alpha1.VolumeSwap, _ stage.Write) bool { return stored.Status.Step == v1alpha1.StepCopy })
+	s.Change(web, func() { web.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "NEW"}} })
+	s.Thaw()
+	s.AwaitSuccess(move)
 	s.WantServedWithEveryWrite(files)
 }

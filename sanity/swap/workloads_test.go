@@ -8,12 +8,16 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
@@ -94,4 +98,38 @@ func TestSwapNamesEitherASetOrAWorkload(t *testing.T) {
 			t.Errorf("create a swap with the spec %+v = %v, want it to be invalid", swap.Spec, err)
 		}
 	}
+}
+
+func TestSharedClaimIsNotMovedAwayFromOneOfItsUsers(t *testing.T) {
+	s := newScene(t, fakenode.Driver{}, 0)
+	s.RunWeb()
+	pinned := s.Deployment("pinned", files)
+	pinned.Spec.Template.Spec.NodeSelector[corev1.LabelHostname] = s.AwaitUser(files).Spec.NodeName
+	s.Create(pinned)
+	s.awaitPods(2)
+	s.Create(s.Deployment("yet-another", files))
+	s.awaitPods(3)
+	move, _ := s.NewMoveOf(soleClaim, v1alpha1.Auto, files)
+	s.Fails(move, "pod pinned-", "mounts the claim too")
+}
+
+func (s *scene) awaitPods(count int) {
+	s.t.Helper()
+	eventually(s.t, func() error {
+		var pods corev1.PodList
+		s.List(&pods)
+		return rig.Is("the Ready pods", len(sift.Only(lookup.Pointers(pods.Items), lifecycle.PodReady)), count)
+	})
+}
+
+func TestSharedClaimIsNotTakenFromASetThatWouldNotComeBack(t *testing.T) {
+	s := newScene(t, fakenode.Driver{Immediate: true}, 0)
+	set := s.Set("db", 2)
+	set.Spec.PodManagementPolicy, set.Spec.Template.Spec = appsv1.OrderedReadyPodManagement, s.Deployment("db", files).Spec.Template.Spec
+	s.Create(s.Claim(files))
+	s.Run(set)
+	defer s.Hold(fakenode.Starting)()
+	s.DeletePod("db-0")
+	move, _ := s.NewMoveOf(soleClaim, v1alpha1.Auto, files)
+	s.Fails(move, "db-0 is not Ready, so db-1 would not come back")
 }

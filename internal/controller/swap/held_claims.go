@@ -44,6 +44,16 @@ func (r *run) letGo(ctx context.Context, claim *corev1.PersistentVolumeClaim, wa
 	return client.IgnoreNotFound(err)
 }
 
+// endUnbound is for a claim that a GitOps tool has created with another PV's name, and that has just been deleted.
+// It goes at once, so that the swap's own claim follows before the tool's next.
+func (r *run) endUnbound(ctx context.Context, claim *corev1.PersistentVolumeClaim, want *v1alpha1.Volume) error {
+	going, err := r.claim(ctx, claim.Name)
+	if going == nil || going.UID != claim.UID || going.Status.Phase != corev1.ClaimPending {
+		return err
+	}
+	return r.letGo(ctx, going, want)
+}
+
 // mayBeRunning tells whether Switch has let a held claim go. The pods may then be writing to the new volumes,
 // so the swap finishes if it can, even when it is cancelled or late.
 func (r *run) mayBeRunning(ctx context.Context) (bool, error) {
@@ -74,11 +84,13 @@ func (r *run) awaitLeavingPods(ctx context.Context) error {
 	return err
 }
 
-// finishSwitch gives up only on an error that has outlasted the deadline, such as a claim that may not be created.
+// finishSwitch gives up only at the deadline: on an error, such as a claim that may not be created, or if no claim has its new volume yet.
 func (r *run) finishSwitch(ctx context.Context, do func(context.Context) error) error {
 	err := do(ctx)
-	if err != nil && r.late() && !step.Waits(err) && !step.Refused(err) && !apierrors.IsConflict(err) {
-		err = step.Refuse(reasons.Deadline, "the deadline of %s passed at step %s: %v", r.swap.Spec.Deadline, r.status.Step, err)
+	if err != nil && r.late() && !step.Refused(err) && !apierrors.IsConflict(err) {
+		if ran, unknown := r.workload.MayHaveRun(ctx); !step.Waits(err) || (!ran && unknown == nil) {
+			err = step.Refuse(reasons.Deadline, "the deadline of %s passed at step %s: %v", r.swap.Spec.Deadline, r.status.Step, err)
+		}
 	}
 	r.ExposeIf(step.Refused(err))
 	return err

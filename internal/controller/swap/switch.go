@@ -87,11 +87,11 @@ func (r *run) switchOver(ctx context.Context) error {
 }
 
 // backToStop is for a member whose pod has appeared. A copy lacks what that pod has written, so it starts over.
-// That is too late once a claim has gone.
+// That is too late once a claim has been deleted.
 func (r *run) backToStop(ctx context.Context) error {
 	if r.source.Traits().Copies {
 		err := r.each(ctx, r.checkIntact)
-		if step.Refused(err) {
+		if step.Refused(err) || r.status.ClaimsHeld {
 			return step.Refuse(reasons.Set, "a member was started while its claims were being switched, so its copy may be out of date; try again")
 		} else if err != nil {
 			return err
@@ -186,6 +186,9 @@ func (r *run) clearAway(ctx context.Context, claim *corev1.PersistentVolumeClaim
 	if r.status.ClaimsHeld && claim.DeletionTimestamp != nil {
 		return r.letGo(ctx, claim, want)
 	}
+	if r.status.ClaimsHeld && claim.Status.Phase == corev1.ClaimPending {
+		return r.endUnbound(ctx, claim, want)
+	}
 	// The stopped pod keeps Kubernetes from taking its finalizer off. With no such pod, that
 	// finalizer is what guards against one that has just appeared.
 	planned := r.status.Claim(claim.Name)
@@ -249,6 +252,9 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 		return err
 	case claim == nil:
 		if claim, err = pvc.On(*planned, pv, r.status.Member(planned.Member).Node); err == nil {
+			if r.status.ClaimsHeld {
+				claim.OwnerReferences = nil // an owner that has gone would get the claim deleted before it is bound, again and again
+			}
 			err = client.IgnoreAlreadyExists(r.Client.Create(ctx, claim))
 		}
 	case claim.DeletionTimestamp != nil:
@@ -288,6 +294,9 @@ func (r *run) finishClaim(ctx context.Context, planned *v1alpha1.SwapClaim, clai
 		}
 		delete(claim.Annotations, volume.AnnSelectedNode) // the scheduler may have chosen a node that does not have the volume
 		claim.Labels, claim.Annotations = labels.Merge(model.Labels, claim.Labels), labels.Merge(model.Annotations, claim.Annotations)
+		if r.status.ClaimsHeld && len(claim.OwnerReferences) == 0 {
+			claim.OwnerReferences = model.OwnerReferences
+		}
 		if owner := r.workload.ClaimOwner(planned); owner != nil && metav1.GetControllerOf(claim) == nil {
 			claim.OwnerReferences = append(claim.OwnerReferences, *owner)
 		}

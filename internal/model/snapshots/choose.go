@@ -133,12 +133,18 @@ func (s Shelf) of(slot member.Slot) Shelf {
 // parts returns v and, for each of the member's other claims, its part of the same named snapshot if that is ready.
 func (s Shelf) parts(v *snapshotv1.VolumeSnapshot, slot member.Slot) Shelf {
 	parts := Shelf{v}
-	name := v.Labels[v1alpha1.SnapshotLabel]
+	name, takenWith := v.Labels[v1alpha1.SnapshotLabel], s
+	if slot.Set.Kind != "" { // snapshots of pvc/a and of pvc/b may have one name, and be days apart
+		takenWith = sift.Only(s, func(other *snapshotv1.VolumeSnapshot) bool {
+			return other.Labels[v1alpha1.SetLabel] == v.Labels[v1alpha1.SetLabel]
+		})
+	}
 	for _, template := range slot.Set.ClaimTemplates {
 		if template.Name == slot.Template || name == "" {
 			continue
 		}
-		if part, _ := s.Named(name, member.Slot{Member: slot.Member, Template: template.Name}); part != nil && Ready(part) {
+		part, _ := takenWith.Named(name, member.Slot{Member: slot.Member, Template: template.Name})
+		if part != nil && Ready(part) {
 			parts = append(parts, part)
 		}
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/source"
 )
@@ -183,7 +184,15 @@ func (j *Job) chooseName(ctx context.Context) error {
 	if used[j.Name] != nil {
 		return advice.Errorf(j.kubectl("delete"), "%s already has a snapshot %q; choose another name, or delete it with:", j.set.Title(), j.Name)
 	}
-	for at := time.Now().UTC(); j.Name == "" || used[j.Name] != nil; at = at.Add(time.Second) {
+	// A claim that is mounted by name has the snapshots of deploy/NAME and of pvc/NAME alike.
+	var shared []string
+	for _, slot := range (member.Member{Set: j.set}).Slots() {
+		shared = append(shared, snapshots.Shelf(all).Names(slot)...)
+	}
+	if slices.Contains(shared, j.Name) {
+		return fmt.Errorf("a claim of %s already has a snapshot %q, which was taken of another target; choose another name", j.set.Title(), j.Name)
+	}
+	for at := time.Now().UTC(); j.Name == "" || used[j.Name] != nil || slices.Contains(shared, j.Name); at = at.Add(time.Second) {
 		j.Name = at.Format("20060102-150405")
 	}
 	for _, draft := range j.pending {

@@ -39,8 +39,16 @@ func (s *planner) bestNode(ctx context.Context, m *plannedMember, nodes []*corev
 // judge gives the verdicts for the member's pod once the swap's members have stopped and are coming back.
 // It reads the pods of the whole cluster, once, if the verdict on one of nodes is in doubt without them.
 func (s *planner) judge(ctx context.Context, m *plannedMember, nodes []*corev1.Node) (placement.Judge, error) {
+	judge, err := s.judgeNext(ctx, m, nodes)
+	if err != nil {
+		return nil, err
+	}
+	return s.withSharers(ctx, m, judge)
+}
+
+func (s *planner) judgeNext(ctx context.Context, m *plannedMember, nodes []*corev1.Node) (placement.Judge, error) {
 	pod := m.Next
-	mounted, err := s.otherVolumes(ctx, m)
+	mounted, err := s.otherVolumes(ctx, m, pod)
 	if err != nil {
 		return nil, err
 	}
@@ -110,9 +118,9 @@ func (s *planner) fit(m *plannedMember, pod placement.Pod, mounted []*corev1.Per
 }
 
 // otherVolumes are the PVs of the claims that the member's pod mounts by name. The swap leaves those where they are.
-func (s *planner) otherVolumes(ctx context.Context, m *plannedMember) ([]*corev1.PersistentVolume, error) {
+func (s *planner) otherVolumes(ctx context.Context, m *plannedMember, pod placement.Pod) ([]*corev1.PersistentVolume, error) {
 	var pvs []*corev1.PersistentVolume
-	for _, volume := range m.Next.Spec.Volumes {
+	for _, volume := range pod.Spec.Volumes {
 		own := func(slot member.Slot) bool {
 			return slot.Claim() == volume.PersistentVolumeClaim.ClaimName || (slot.Set.Kind == "" && slot.Template == volume.Name)
 		}

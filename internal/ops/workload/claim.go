@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,7 +11,9 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
@@ -45,6 +48,23 @@ func (w *soleClaim) Members(_ context.Context, pods []corev1.Pod) ([]Member, err
 
 func (w *soleClaim) CheckClaim(claim *corev1.PersistentVolumeClaim) error {
 	return checkByName(w.neighbours, claim, v1alpha1.ClaimWorkload)
+}
+
+// CheckComesBack refuses to stop the pods of an OrderedReady set that run above one which is not Ready.
+func (w *soleClaim) CheckComesBack(pods []corev1.Pod) error {
+	for _, set := range sift.Map(w.neighbours.SetsMounting(w.swap.Namespace, w.name), member.SetOf) {
+		unready := ""
+		for _, m := range set.Present() {
+			switch ready := lifecycle.PodReady(lifecycle.PodNamed(pods, m.Name())); {
+			case ready && unready != "" && set.Ordered:
+				return step.Refuse(reasons.Set, "StatefulSet %q is OrderedReady and %s is not Ready, so %s would not come back; mend %[2]s first",
+					set.Name, unready, m.Name())
+			case !ready:
+				unready = cmp.Or(unready, m.Name())
+			}
+		}
+	}
+	return nil
 }
 
 // checkByName refuses a claim that cannot be swapped, or that belongs to another kind of member.

@@ -96,8 +96,13 @@ func scheduled(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }
 // CheckReplacement refuses a volume that Kubernetes would pass over for a claim like the old one. No pod is held
 // while the claim is created again, so a GitOps tool's claim would get an empty disk, and a pod would start on that.
 func (h *claimHold) CheckReplacement(ctx context.Context, old, next *corev1.PersistentVolumeClaim) error {
+	now, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, h.c, h.swap.Namespace, old.Name)
 	var change string
 	switch {
+	case err != nil:
+		return err
+	case now != nil && outgrewVolume(now): // the same danger, should the swap be put back
+		change = "leave a volume that is smaller than it asks for"
 	case next.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) < 0:
 		change = "shrink"
 	case ptr.Deref(next.Spec.VolumeAttributesClassName, "") != ptr.Deref(old.Spec.VolumeAttributesClassName, ""):
@@ -111,6 +116,12 @@ func (h *claimHold) CheckReplacement(ctx context.Context, old, next *corev1.Pers
 	}
 	return step.Refuse(reasons.Claim, "claim %s can %s only while nothing runs on it, since a tool that created it again as it is now "+
 		"would get an empty disk; scale what mounts it to zero replicas, and pause any autoscaler", old.Name, change)
+}
+
+// outgrewVolume is true while an expansion has not finished.
+func outgrewVolume(claim *corev1.PersistentVolumeClaim) bool {
+	has := claim.Status.Capacity.Storage()
+	return !has.IsZero() && has.Cmp(*claim.Spec.Resources.Requests.Storage()) < 0
 }
 
 // Stop asks the budgets about all pods before it deletes a claim, since that cannot be taken back.
@@ -237,16 +248,22 @@ func (h *claimHold) Release(ctx context.Context) error {
 	})
 }
 
-// Unready is content with one Ready pod, which proves the volumes. More may not fit beside a ReadWriteOnce volume.
+// Unready is content with one Ready pod of each owner, which proves the volumes. More may not fit beside a ReadWriteOnce volume.
 func (h *claimHold) Unready(ctx context.Context) (string, *corev1.Pod, error) {
 	pods, err := h.Pods(ctx)
-	pods = sift.Only(pods, staying)
+	ready := sift.Map(sift.Only(pods, lifecycle.PodReady), ownerOf)
+	pods = sift.Only(pods, func(pod *corev1.Pod) bool { return staying(pod) && !slices.Contains(ready, ownerOf(pod)) })
 	switch {
-	case err != nil || slices.ContainsFunc(pods, lifecycle.PodReady) || (len(pods) == 0 && !h.wanted):
+	case err != nil || (len(pods) == 0 && (len(ready) > 0 || !h.wanted)):
 		return "", nil, err
 	case len(pods) == 0:
 		return "of " + h.swap.Spec.Workload.Member(), nil, nil
 	}
 	pod := cmp.Or(sift.First(pods, scheduled), pods[0])
 	return pod.Name, pod, nil
+}
+
+// ownerOf is the same for the pods of one workload, also those of two ReplicaSets of one Deployment.
+func ownerOf(pod *corev1.Pod) string {
+	return cmp.Or(member.DeploymentOf(pod), string(ptr.Deref(metav1.GetControllerOf(pod), metav1.OwnerReference{}).UID))
 }

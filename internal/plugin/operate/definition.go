@@ -3,6 +3,7 @@ package operate
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 )
 
@@ -32,6 +34,22 @@ func definitionChanges(planned []v1alpha1.SwapClaim, before []*corev1.Persistent
 	return sentences
 }
 
+// sayDefinitionChanges goes by the claims as they are now: one that a GitOps tool was first to create again still has its old class.
+func (s Session) sayDefinitionChanges(ctx context.Context, spec v1alpha1.SwapSpec, before []*corev1.PersistentVolumeClaim) {
+	for _, old := range before {
+		if spec.Workload == nil || spec.Replaces[old.Name] != old.UID {
+			continue
+		}
+		now, _ := lookup.Find[corev1.PersistentVolumeClaim](ctx, s.API, s.Namespace, old.Name) // the plan has said what to expect
+		if now == nil {
+			continue
+		}
+		if changes := fieldChanges(old, now); len(changes) > 0 {
+			s.Warn("now " + changeInGit(old.Name, changes...))
+		}
+	}
+}
+
 func changeInGit(claim string, changes ...string) string {
 	return fmt.Sprintf("change PVC %s in Git or in its chart's values, or the next apply fails: %s.", claim, strings.Join(changes, "; "))
 }
@@ -46,10 +64,10 @@ func fieldChanges(old, next *corev1.PersistentVolumeClaim) (changes []string) {
 	compare("spec.resources.requests.storage", old.Spec.Resources.Requests.Storage().String(), next.Spec.Resources.Requests.Storage().String())
 	compare("spec.volumeAttributesClassName",
 		ptr.Deref(old.Spec.VolumeAttributesClassName, ""), ptr.Deref(next.Spec.VolumeAttributesClassName, ""))
-	if old.Spec.DataSource != nil || old.Spec.DataSourceRef != nil {
+	if old.Spec.DataSourceRef != nil && next.Spec.DataSourceRef == nil {
 		changes = append(changes, "remove spec.dataSource and spec.dataSourceRef")
 	}
-	if appliesVolumeName(old) {
+	if appliesVolumeName(old) && next.UID != old.UID {
 		changes = append(changes, "remove spec.volumeName, or give it the new PV's name")
 	}
 	return changes

@@ -118,9 +118,7 @@ func (s Session) roll(ctx context.Context, c *cluster.Cluster, job rolloutJob, o
 		}
 	}
 	s.sayTemplateChanges(job)
-	for _, change := range checked.definitionChanges() {
-		s.Warn("now " + change)
-	}
+	s.sayDefinitionChanges(ctx, r.Spec.Swap, c.Claims)
 	return nil
 }
 

@@ -94,10 +94,8 @@ func (s Session) run(ctx context.Context, c *cluster.Cluster, p proposal, o Swap
 	if err == nil {
 		err = s.conclude(ctx, sw, gone, p.members)
 	}
-	if sw.Spec.Workload != nil && sw.Status.Switched != nil {
-		for _, change := range definitionChanges(sw.Status.Claims, c.Claims) {
-			s.Warn("now " + change)
-		}
+	if sw.Status.Switched != nil {
+		s.sayDefinitionChanges(ctx, sw.Spec, c.Claims)
 	}
 	return errors.Join(err, s.print(sw, o))
 }

@@ -26,6 +26,8 @@ func TestDeploymentAndSetOfOneNameShareNoSnapshots(t *testing.T) {
 	same(t, "snapshots", s.snapshotNames(), []string{"both", "newer", "of-the-set"})
 	s.ordinal("restore", "sts/db", "--from", "newer", "-y").fails(`has no snapshot "newer"`)
 
+	s.ordinal("snapshot", "pvc/"+long, "--name", "newer").fails("taken of another target")
+
 	old := s.pv(long)
 	s.ordinal("restore", "pvc/"+long, "--from", "newer", "-y").succeeds("Ready again")
 	s.ordinal("undo", "deploy/db", "-y").succeeds()
