@@ -33,7 +33,7 @@ func TestShippedCRDsPruneNothing(t *testing.T) {
 			below := []string{".spec", ".metadata.labels", ".metadata.annotations", ".status"}
 			if kind := object.GetKind(); kind == "PersistentVolume" {
 				below = below[:3] // its status is Kubernetes's own
-			} else if kind == "VolumeSwap" && status != nil {
+			} else if (kind == "VolumeSwap" || kind == "VolumeRollout") && status != nil {
 				object.Object["status"] = status
 				rig.OK(t, api.Status().Update(t.Context(), object))
 			}

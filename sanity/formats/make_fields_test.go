@@ -33,6 +33,7 @@ func fill(v reflect.Value, name string) {
 	for _, fixed := range []any{
 		metav1.NewTime(moment), metav1.NewMicroTime(moment), metav1.ConditionTrue, corev1.PersistentVolumeReclaimDelete,
 		v1alpha1.Duration("1h30m"), v1alpha1.StepPutBack, v1alpha1.LeftBehind, v1alpha1.ByCopy,
+		v1alpha1.RolloutPaused, v1alpha1.ByGrowth, v1alpha1.MemberRunning,
 	} {
 		if reflect.TypeOf(fixed) == v.Type() {
 			v.Set(reflect.ValueOf(fixed))
@@ -87,5 +88,22 @@ func createEveryField(t *testing.T, cluster *installed.Cluster) []client.Object 
 	cluster.Create(t, swap, pv)
 	swap.Status = filled[v1alpha1.SwapStatus]()
 	rig.OK(t, cluster.API.Status().Update(t.Context(), swap))
-	return []client.Object{record, hold, swap, pv}
+	return []client.Object{record, hold, swap, pv, createRollout(t, cluster)}
+}
+
+// createRollout also has the fields of a swap's spec that go with a workload, which those of a set rule out.
+func createRollout(t *testing.T, cluster *installed.Cluster) *v1alpha1.VolumeRollout {
+	rollout := &v1alpha1.VolumeRollout{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: everyField}, Spec: v1alpha1.RolloutSpec{
+		Swap: v1alpha1.SwapSpec{
+			Workload: &v1alpha1.Workload{Kind: v1alpha1.DeploymentWorkload, Name: "web"},
+			From:     v1alpha1.CustomSource{Current: true, Sizes: map[string]v1alpha1.Size{"files": "2Gi"}}.Source(),
+			Replaces: map[string]types.UID{"files": "a"},
+		},
+		Leave: &v1alpha1.Destination{Zone: "a"}, Order: []string{"deploy/web"}, Paused: true, Cancelled: true,
+		Batch: &v1alpha1.Batch{Name: "batch", Parallel: 2, Position: 1, Owner: "owner"},
+	}}
+	cluster.Create(t, rollout)
+	rollout.Status = filled[v1alpha1.RolloutStatus]()
+	rig.OK(t, cluster.API.Status().Update(t.Context(), rollout))
+	return rollout
 }

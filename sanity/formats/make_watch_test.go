@@ -35,7 +35,8 @@ type states struct {
 func watch(t *testing.T, api client.WithWatch) *states {
 	s, ours := &states{t: t}, schema.GroupVersion{Group: v1alpha1.Group, Version: "v1alpha1"}
 	for _, kind := range []schema.GroupVersionKind{
-		ours.WithKind("VolumeRecordList"), ours.WithKind("VolumeHoldList"), ours.WithKind("VolumeSwapList"), corev1.SchemeGroupVersion.WithKind("PersistentVolumeList"),
+		ours.WithKind("VolumeRecordList"), ours.WithKind("VolumeHoldList"), ours.WithKind("VolumeSwapList"), ours.WithKind("VolumeRolloutList"),
+		corev1.SchemeGroupVersion.WithKind("PersistentVolumeList"),
 	} {
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(kind)

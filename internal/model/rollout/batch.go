@@ -9,7 +9,7 @@ import (
 )
 
 // Due lists the rollouts of a batch that wait, and may run now. all may have other rollouts too.
-// A paused rollout gives up its place, and one that would only wait for a [Rival] takes none.
+// A paused rollout gives up its place, and one that would only wait for a [Rival] of its batch takes none.
 func Due(batch *v1alpha1.Batch, all []*v1alpha1.VolumeRollout) []*v1alpha1.VolumeRollout {
 	free := int(batch.Parallel)
 	var waiting []*v1alpha1.VolumeRollout
@@ -28,7 +28,7 @@ func Due(batch *v1alpha1.Batch, all []*v1alpha1.VolumeRollout) []*v1alpha1.Volum
 		if len(due) >= free {
 			break
 		}
-		neighbours := sift.Only(all, func(other *v1alpha1.VolumeRollout) bool { return other.Namespace == r.Namespace })
+		neighbours := sift.Only(all, func(other *v1alpha1.VolumeRollout) bool { return other.Namespace == r.Namespace && SameBatch(r, other) })
 		if len(r.Status.Members) > 0 || Rival(r, neighbours) == nil {
 			due = append(due, r)
 		}
