@@ -89,7 +89,8 @@ func (c *copyBench) move(offset time.Duration) {
 func (c *copyBench) followSwap() {
 	watcher, err := client.NewWithWatch(admin.Config, client.Options{Scheme: api.Scheme(), Mapper: api.RESTMapper()})
 	must(c.t, err)
-	changes, err := watcher.Watch(context.Background(), &v1alpha1.VolumeSwapList{}, &client.ListOptions{Namespace: c.namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+	changes, err := watcher.Watch(context.Background(), &v1alpha1.VolumeSwapList{},
+		&client.ListOptions{Namespace: c.namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 	must(c.t, err)
 	defer changes.Stop()
 	var began time.Time
@@ -214,7 +215,8 @@ func BenchmarkCopy(b *testing.B) {
 	figure.Figure{What: "Downtime in a copy of 2 GiB in 20,000 files", Unit: "s", Ours: usual.downtime, Beside: []figure.Series{
 		beside(restarts, "a restart of its pod", figure.AtMost(2)), beside(byHand, "stop, one rsync, start", figure.AtMost(0.5)),
 	}}.Save(b)
-	figure.Figure{What: "Its first pass", Unit: "s", Ours: usual.firstPass, Beside: []figure.Series{beside(plain, "one rsync", figure.AtMost(1/0.8))}}.Save(b)
+	figure.Figure{What: "Its first pass", Unit: "s", Ours: usual.firstPass,
+		Beside: []figure.Series{beside(plain, "one rsync", figure.AtMost(1/0.8))}}.Save(b)
 
 	measure := func(change string, fill func(string)) *copyBench {
 		bench := newCopyBench(b, change, fill)
@@ -228,13 +230,18 @@ func BenchmarkCopy(b *testing.B) {
 		writeFiles(b, root, "", benchFiles, benchBytes/benchFiles)
 		writeFiles(b, root, "cold-", 128, 4*benchBytes/128)
 	})
-	figure.Figure{What: "Downtime in a copy of 10 GiB with the same changes", Unit: "s", Ours: large.downtime, Beside: []figure.Series{beside(usual.downtime, "2 GiB", figure.Under(1.2))}}.Save(b)
+	figure.Figure{What: "Downtime in a copy of 10 GiB with the same changes", Unit: "s", Ours: large.downtime,
+		Beside: []figure.Series{beside(usual.downtime, "2 GiB", figure.Under(1.2))}}.Save(b)
 
 	many, tenfold := measure(changeFiles, func(root string) { writeFiles(b, root, "", 10*benchFiles, benchBytes/benchFiles/10) }), figure.AtMost(10)
-	figure.Figure{What: "Downtime in a copy of 200,000 files", Unit: "s", Ours: many.downtime, Beside: []figure.Series{beside(usual.downtime, "20,000", tenfold)}}.Save(b)
-	figure.Figure{What: "All passes over 200,000 files", Unit: "s", Ours: many.whole, Beside: []figure.Series{beside(usual.whole, "20,000", tenfold)}}.Save(b)
-	figure.Figure{What: "Sending mover's peak memory, 200,000 files", Unit: "MB", Ours: many.memory, Beside: []figure.Series{beside(usual.memory, "20,000", tenfold)}}.Save(b)
+	figure.Figure{What: "Downtime in a copy of 200,000 files", Unit: "s", Ours: many.downtime,
+		Beside: []figure.Series{beside(usual.downtime, "20,000", tenfold)}}.Save(b)
+	figure.Figure{What: "All passes over 200,000 files", Unit: "s", Ours: many.whole,
+		Beside: []figure.Series{beside(usual.whole, "20,000", tenfold)}}.Save(b)
+	figure.Figure{What: "Sending mover's peak memory, 200,000 files", Unit: "MB", Ours: many.memory,
+		Beside: []figure.Series{beside(usual.memory, "20,000", tenfold)}}.Save(b)
 
 	hot := measure(changePage, func(root string) { writeFiles(b, root, "", 1, benchBytes/2) })
-	figure.Figure{What: "Downtime in a copy of one changing file of 1 GiB", Unit: "s", Ours: hot.downtime, Beside: []figure.Series{beside(restarts, "a restart of its pod", figure.Target{})}}.Save(b)
+	figure.Figure{What: "Downtime in a copy of one changing file of 1 GiB", Unit: "s", Ours: hot.downtime,
+		Beside: []figure.Series{beside(restarts, "a restart of its pod", figure.Target{})}}.Save(b)
 }

@@ -80,11 +80,13 @@ func (s copiedData) Check(ctx context.Context, members []*Member) (found Finding
 		m.Planned.Copy = &v1alpha1.MemberCopy{SourceNode: node, Cold: why != ""}
 		m.Planned.Copy.HostPaths = sift.Map(sift.Only(m.Claims, isHostPath), func(one *Claim) string { return one.PVC.Name })
 		if why != "" {
-			found.Warnings = append(found.Warnings, fmt.Sprintf("%s, so ALL data is copied while %s is down. Raise --deadline if that may take longer.", why, m.Planned.Name))
+			found.Warnings = append(found.Warnings, fmt.Sprintf(
+				"%s, so ALL data is copied while %s is down. Raise --deadline if that may take longer.", why, m.Planned.Name))
 		}
 		for _, one := range m.Claims {
 			if one.unlocated {
-				found.Warnings = append(found.Warnings, fmt.Sprintf("Once its data is found on node %s, PV %s is tied to that node for good, so that an undo finds the data.", node, one.PV.Name))
+				found.Warnings = append(found.Warnings, fmt.Sprintf(
+					"Once its data is found on node %s, PV %s is tied to that node for good, so that an undo finds the data.", node, one.PV.Name))
 			}
 		}
 	}
@@ -111,7 +113,8 @@ func (s copiedData) sourceNode(m *Member) (string, error) {
 	case named != "":
 		return "", step.Refuse(reasons.NoNode, "node %q, which --from-node names, is not Ready or does not reach the present volumes of %s", named, m.Planned.Name)
 	}
-	return "", step.Refuse(reasons.NoNode, "no node that is Ready reaches the present volumes of %s, so nothing can read them; add one, which may be cordoned", m.Planned.Name)
+	return "", step.Refuse(reasons.NoNode,
+		"no node that is Ready reaches the present volumes of %s, so nothing can read them; add one, which may be cordoned", m.Planned.Name)
 }
 
 // checkNamedNode refuses to read a member's volumes on another node than the one on which it writes them.

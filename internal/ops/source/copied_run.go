@@ -171,7 +171,8 @@ func (c *copier) finish(ctx context.Context) error {
 		return err
 	}
 	if node != c.state.SourceNode {
-		return step.Refuse(reasons.Mover, "pod %s went to node %s just as it was stopped, and its mover is on node %s; try again", c.member.Name, node, c.state.SourceNode)
+		return step.Refuse(reasons.Mover, "pod %s went to node %s just as it was stopped, and its mover is on node %s; try again",
+			c.member.Name, node, c.state.SourceNode)
 	}
 	if c.state.Cold { // a warm copy's sender has had its mounts since before Stop
 		if err := step.Each(ctx, c.swap, c.run.MakeReadable); err != nil {

@@ -175,7 +175,8 @@ func (c *copier) whyPending(ctx context.Context, pod *corev1.Pod, hasSources boo
 	case trouble.Kind == tools.NoPlace && age > long:
 		return step.Refuse(reasons.Mover, "pod %s cannot be scheduled; make room for it: %s", pod.Name, trouble.Message)
 	case trouble.Kind == tools.NoMount && age > long && hasSources && !c.state.Cold:
-		return step.Refuse(reasons.Mover, "pod %s cannot mount a volume; if the driver mounts a volume for one pod only, add %s=true to the annotation %s on its CSIDriver: %s",
+		return step.Refuse(reasons.Mover, "pod %s cannot mount a volume; if the driver mounts a volume for one pod only, "+
+			"add %s=true to the annotation %s on its CSIDriver: %s",
 			pod.Name, profile.MountsOnce, v1alpha1.ProfileAnnotation, trouble.Message)
 	case trouble.Kind == tools.NoMount && age > long:
 		return step.Refuse(reasons.Mover, "pod %s cannot mount a volume: %s", pod.Name, trouble.Message)

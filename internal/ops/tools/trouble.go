@@ -41,7 +41,8 @@ func (p Pods) Diagnose(ctx context.Context, pod *corev1.Pod) (Trouble, error) {
 		}
 	}
 	var warnings corev1.EventList
-	err := p.Client.List(ctx, &warnings, client.InNamespace(pod.Namespace), client.MatchingFields{"involvedObject.uid": string(pod.UID), "type": corev1.EventTypeWarning})
+	err := p.Client.List(ctx, &warnings, client.InNamespace(pod.Namespace),
+		client.MatchingFields{"involvedObject.uid": string(pod.UID), "type": corev1.EventTypeWarning})
 	slices.SortFunc(warnings.Items, func(a, b corev1.Event) int { return b.LastTimestamp.Compare(a.LastTimestamp.Time) })
 	for _, event := range warnings.Items {
 		if slices.Contains([]string{"FailedMount", "FailedMapVolume", "FailedAttachVolume"}, event.Reason) {

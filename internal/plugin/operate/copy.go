@@ -45,12 +45,14 @@ func copyFigures(status *v1alpha1.SwapStatus, step v1alpha1.Step) string {
 			continue
 		}
 		p := m.Copy.Progress
-		running := fmt.Sprintf("pass %d: %s of %s, %d of %d files, %s/s", p.Pass, bytesText(p.Bytes), bytesText(p.TotalBytes), p.Files, p.TotalFiles, bytesText(p.BytesPerSecond))
+		running := fmt.Sprintf("pass %d: %s of %s, %d of %d files, %s/s",
+			p.Pass, bytesText(p.Bytes), bytesText(p.TotalBytes), p.Files, p.TotalFiles, bytesText(p.BytesPerSecond))
 		switch final := time.Duration(p.FinalPassMilliseconds) * time.Millisecond; {
 		case step == v1alpha1.StepPrepare && final > 0:
 			all = append(all, running+"; downtime to expect: a restart and "+text.Duration(max(final.Round(100*time.Millisecond), 100*time.Millisecond)))
 		case step == v1alpha1.StepCopy && m.Copy.Stage == v1alpha1.CopyVerified:
-			all = append(all, fmt.Sprintf("the final pass copied %s; the copy of %s in %d files is verified", bytesText(p.Bytes), bytesText(p.TotalBytes), p.TotalFiles))
+			all = append(all, fmt.Sprintf("the final pass copied %s; the copy of %s in %d files is verified",
+				bytesText(p.Bytes), bytesText(p.TotalBytes), p.TotalFiles))
 		case step == v1alpha1.StepPrepare, step == v1alpha1.StepCopy && m.Copy.Cold:
 			all = append(all, running)
 		}

@@ -130,6 +130,6 @@ func TestMembersAreCompleted(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 2, "data")
 	s.ordinal("__complete", "snapshot", "").succeeds("db-0\ndb-1\nsts/db\n")
-	s.ordinal("__complete", "move", "").succeeds("db-0\ndb-1\n:4")
-	s.ordinal("__complete", "move", "db-0", "").succeeds("!db-1")
+	s.ordinal("__complete", "undo", "").succeeds("db-0\ndb-1\n:4")
+	s.ordinal("__complete", "undo", "db-0", "").succeeds("!db-1")
 }
