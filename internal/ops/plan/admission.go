@@ -43,7 +43,7 @@ func (s *planner) checkRecreation(ctx context.Context) error {
 		return err
 	}
 	cold := slices.ContainsFunc(s.members, func(m *plannedMember) bool { return m.planned.Copy != nil && m.planned.Copy.Cold })
-	if !s.workload.DeletesClaimsAtStop() || !(cold || s.source.Traits().MadeAfterStop) {
+	if !s.workload.DeletesClaimsAtStop() || (!cold && !s.source.Traits().MadeAfterStop) {
 		return nil
 	}
 	// After Stop there are three of each: the deleted claim, the reader of its volume, and the scratch claim of the new one.
