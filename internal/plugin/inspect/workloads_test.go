@@ -60,6 +60,7 @@ func TestExplainShowsTheSwapThatHoldsADeployment(t *testing.T) {
 	rig.Eventually(t, func() error { return s.API.Create(t.Context(), s.Claim("files")) })
 	s.AwaitUser("files")
 	rig.OK(t, rig.Is("the disk", s.Volume("files").ID, before.ID))
+	s.await("explain pvc/files", "!: SwapRemoved")
 }
 
 func TestReuseGivesAChartsClaimItsVolumeBack(t *testing.T) {

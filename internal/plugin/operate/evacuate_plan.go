@@ -128,10 +128,10 @@ func (s Session) checkEvacuees(ctx context.Context, all []*evacuee, from v1alpha
 	checks.SetLimit(4)
 	for _, e := range sift.Only(all, func(e *evacuee) bool { return e.stays == nil }) {
 		checks.Go(func() error {
-			var r *v1alpha1.VolumeRollout
-			if r, e.stays = (proposal{verb: "evacuate", members: e.members, from: from}).draftRollout(e.home,
-				o.SwapOptions); e.stays != nil {
-				return nil //nolint:nilerr // it stays, and the others move
+			r, err := proposal{verb: "evacuate", members: e.members, from: from}.draftRollout(e.home, o.SwapOptions)
+			if err != nil {
+				e.stays = err
+				return nil
 			}
 			r.Spec.Leave = new(o.place())
 			e.checked, e.stays = s.checkRollout(ctx, r)
