@@ -80,7 +80,9 @@ func (s *planner) fit(m *plannedMember, pod placement.Pod, mounted []*corev1.Per
 	cluster := placement.Cluster{Nodes: s.index.nodes, Sight: placement.OwnNamespace, Volumes: mounted}
 	pods := lookup.Pointers(s.pods)
 	if s.index.everyPod != nil {
-		pods, cluster.Sight, cluster.Namespaces = s.index.everyPod, placement.AllPods, s.index.namespaces
+		// The members' pods are known from the first read. One that an autoscaler has added since would pass for a pod that stays.
+		pods = append(pods, sift.Only(s.index.everyPod, func(p *corev1.Pod) bool { return p.Namespace != s.swap.Namespace })...)
+		cluster.Sight, cluster.Namespaces = placement.AllPods, s.index.namespaces
 	}
 	stopped := map[string]bool{}
 	var lower, higher []*corev1.Pod

@@ -23,9 +23,13 @@ var broken = []struct {
 	{
 		bug: process.Bug{Name: "claim-deleted-before-retain", Edits: []process.Edit{
 			{File: "internal/controller/swap/volumes.go", Old: "err = r.lock(ctx, old, r.meantFor(planned))", New: "_ = old"},
+			{File: "internal/controller/swap/switch.go", Old: "if volumes.Bound(claim, pv) {", New: "if false {"},
 			{
-				File: "internal/controller/swap/switch.go", Old: "if volumes.Bound(claim, pv) {",
-				New: "defer func() { _ = r.lock(ctx, pv, r.meantFor(&r.status.Claims[0])) }()\nif false {",
+				File: "internal/controller/swap/switch.go", Old: "if err := r.DeleteClaim(ctx, claim); err != nil {",
+				New: `if pv, _ := step.Volume(ctx, r.Client, &r.status.Claims[0].OldVolume); pv != nil {
+					defer func() { _ = r.lock(ctx, pv, r.meantFor(&r.status.Claims[0])) }()
+				}
+				if err := r.DeleteClaim(ctx, claim); err != nil {`,
 			},
 		}},
 		story: restore, kill: point{after: true, write: "PATCH persistentvolumeclaims data-db-0: metadata.finalizers #1"},
