@@ -131,7 +131,7 @@ func (s Session) checkEvacuees(ctx context.Context, all []*evacuee, from v1alpha
 			r, err := proposal{verb: "evacuate", members: e.members, from: from}.draftRollout(e.home, o.SwapOptions)
 			if err != nil {
 				e.stays = err
-				return nil
+				return nil //nolint:nilerr // it stays, and the others move
 			}
 			r.Spec.Leave = new(o.place())
 			e.checked, e.stays = s.checkRollout(ctx, r)
