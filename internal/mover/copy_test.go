@@ -29,6 +29,22 @@ func TestOneProcessCopiesAFolderAndADeviceCold(t *testing.T) {
 	}
 }
 
+func TestOnlyAFileWithHolesGetsHoles(t *testing.T) {
+	t.Parallel()
+	s := newSwap(t).start()
+	shell(t, s.source, `mkdir a b; head -c 2M /dev/zero >a/zeros; truncate -s 64M a/holes; echo end >>a/holes; ln a/holes b/link
+		chmod 500 a`)
+	t.Cleanup(func() { shell(t, s.folder, "chmod -R u+w .") })
+	if shell(t, s.source, "sync a/zeros; du -k a/zeros | cut -f1") != "2048" {
+		skip(t, "this test needs a file system that does not compress")
+	}
+	s.run(moverapi.Final)
+	s.wantSame()
+	if got := shell(t, s.target, "du -m a/zeros a/holes | cut -f1 | xargs"); got != "2 1" {
+		t.Errorf("the zeros and the holes take %s MiB, want 2 and 1", got)
+	}
+}
+
 func TestFinalCopiesWhatChangedUnseenAndNothingElse(t *testing.T) {
 	t.Parallel()
 	s := newSwap(t).start()

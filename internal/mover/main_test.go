@@ -63,7 +63,7 @@ func isRoot() bool { return os.Geteuid() == 0 }
 
 func skip(t testing.TB, reason string) {
 	t.Helper()
-	t.Skip(reason) //nolint:forbidigo // make test runs these tests wherever it can, and CI has all that they need
+	t.Skip(reason) //nolint:forbidigo // not every machine allows mounts, loop devices and FUSE
 }
 
 func skipOutsideCI(t testing.TB, reason string) {

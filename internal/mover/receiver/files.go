@@ -44,7 +44,7 @@ func (f files) answer(ctx context.Context, r request) (answer reply, err error) 
 	case r.Operation == prepare:
 		err = r.Preparation.Apply(ctx, f.root)
 	case r.Operation == runRsync:
-		answer.Exit, err = f.receive(ctx)
+		answer.Exit, err = f.receive(ctx, r.MakeHoles)
 	case r.Operation == setRoot && len(r.Entries) == 1:
 		answer.RootIsSet, err = tree.SetRoot(f.root, r.Entries[0])
 	case r.Operation == sumFiles:
@@ -62,7 +62,7 @@ func (f files) answer(ctx context.Context, r request) (answer reply, err error) 
 }
 
 // receive flushes while rsync runs, so that the disk works beside the network and the flush at the end is short.
-func (f files) receive(ctx context.Context) (rsync.Exit, error) {
+func (f files) receive(ctx context.Context, makeHoles bool) (rsync.Exit, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
@@ -77,7 +77,7 @@ func (f files) receive(ctx context.Context) (rsync.Exit, error) {
 			}
 		}
 	}()
-	return rsync.Receive(ctx, f.conn, f.root)
+	return rsync.Receive(ctx, f.conn, f.root, makeHoles)
 }
 
 // scan never returns Unreadable, which is about the source.

@@ -62,6 +62,7 @@ type request struct {
 	Entries     tree.Listing
 	Preparation tree.Preparation
 	Paths       []string
+	MakeHoles   bool
 	Extents     []block.Extent
 	Chunks      []block.Chunk
 }

@@ -86,8 +86,10 @@ func (s *Session) Prepare(p tree.Preparation) error {
 }
 
 // Rsync starts the receiving rsync, and calls send to run the sending one. What that sends is read through watch.
-func (s *Session) Rsync(watch func(io.Reader) io.Reader, send func(rsync.Stream) (rsync.Exit, error)) (sender, receiver rsync.Exit, err error) {
-	if err := s.conn.Send(request{Operation: runRsync}); err != nil {
+func (s *Session) Rsync(
+	makeHoles bool, watch func(io.Reader) io.Reader, send func(rsync.Stream) (rsync.Exit, error),
+) (sender, receiver rsync.Exit, err error) {
+	if err := s.conn.Send(request{Operation: runRsync, MakeHoles: makeHoles}); err != nil {
 		return sender, receiver, err
 	}
 	if sender, err = send(watchedStream{s.conn, watch}); err != nil {

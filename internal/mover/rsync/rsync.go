@@ -28,7 +28,7 @@ type Stream interface {
 // shared are the options of both ends. The receiver takes none from the sender.
 var shared = []string{
 	"-lptgoD", "--dirs", "--relative", // -a, but for the listed paths only
-	"-HAXXS", // the second X includes attributes that are named like rsync's own
+	"-HAXX", // the second X includes attributes that are named like rsync's own
 	"--numeric-ids", "--modify-window=-1",
 	"--ignore-times", // the list has only what must be copied
 	"--inplace",      // a target need not have room for a second copy of a file
@@ -63,11 +63,15 @@ func Send(ctx context.Context, stream Stream, root string, paths []string, copie
 	})
 }
 
-// Receive writes what Send copies into root.
-func Receive(ctx context.Context, stream Stream, root string) (Exit, error) {
+// Receive writes what Send copies into root. With makeHoles, runs of zeros become holes. That is several times slower,
+// since rsync then writes one KiB at a time.
+func Receive(ctx context.Context, stream Stream, root string, makeHoles bool) (Exit, error) {
 	// After -e come the protocol features that rsync 3.2 and later offer to a server.
-	args := slices.Concat([]string{"--server", "-e.LsfxCIvu"}, shared, []string{".", "."})
-	return run(ctx, stream, root, args, func(p *process, out, in channel) {
+	args := slices.Concat([]string{"--server", "-e.LsfxCIvu"}, shared)
+	if makeHoles {
+		args = append(args, "--sparse")
+	}
+	return run(ctx, stream, root, append(args, ".", "."), func(p *process, out, in channel) {
 		p.Stdin, p.Stdout = in.theirs, out.theirs
 	})
 }

@@ -120,11 +120,28 @@ type skippedError struct{ error }
 
 func (f *files) copy(ctx context.Context, p pass, plan tree.Plan) error {
 	f.notes.Forget(plan)
-	if err := p.Prepare(plan.Preparation); err != nil || len(plan.Copy) == 0 {
+	if err := p.Prepare(plan.Preparation); err != nil {
 		return err
 	}
-	sent, received, err := p.Rsync(p.watch(ctx), func(stream rsync.Stream) (rsync.Exit, error) {
-		return rsync.Send(ctx, stream, f.root, plan.Copy.Paths(), p.meter.addFiles)
+	// The rest comes last, since it has the folders, whose times each new file moves.
+	sparse, rest := plan.Copy.SplitSparse()
+	first := f.send(ctx, p, sparse, true)
+	if _, skipped := errors.AsType[skippedError](first); first != nil && !skipped {
+		return first
+	}
+	if err := f.send(ctx, p, rest, false); err != nil {
+		return err
+	}
+	return first
+}
+
+// send runs rsync once.
+func (f *files) send(ctx context.Context, p pass, paths []string, makeHoles bool) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	sent, received, err := p.Rsync(makeHoles, p.watch(ctx), func(stream rsync.Stream) (rsync.Exit, error) {
+		return rsync.Send(ctx, stream, f.root, paths, p.meter.addFiles)
 	})
 	if err != nil {
 		return err

@@ -53,6 +53,9 @@ func (e *Entry) isFolder() bool { return e.kind() == unix.S_IFDIR }
 func (e *Entry) isFile() bool   { return e.kind() == unix.S_IFREG }
 func (e *Entry) isDevice() bool { return e.kind() == unix.S_IFCHR || e.kind() == unix.S_IFBLK }
 
+// mayHaveHoles is also true of a file that its file system compresses.
+func (e *Entry) mayHaveHoles() bool { return e.isFile() && e.Allocated < e.Size }
+
 func (e *Entry) permissions() uint32 { return e.Mode &^ unix.S_IFMT }
 
 // group is the same for all the names of one file.

@@ -101,11 +101,21 @@ func changedGroups(source Listing, targets map[string]*Entry, notes Notes, grain
 	return changed, replaced
 }
 
-// Paths returns the path of every entry.
-func (l Listing) Paths() []string {
-	paths := make([]string, len(l))
+// SplitSparse returns the paths of the files that may have holes, and those of all other entries.
+// All the names of one file are on the same side.
+func (l Listing) SplitSparse() (sparse, rest []string) {
+	groups := map[string]bool{}
 	for i := range l {
-		paths[i] = l[i].Path
+		if l[i].mayHaveHoles() {
+			groups[l[i].group()] = true
+		}
 	}
-	return paths
+	for i := range l {
+		if groups[l[i].group()] {
+			sparse = append(sparse, l[i].Path)
+		} else {
+			rest = append(rest, l[i].Path)
+		}
+	}
+	return sparse, rest
 }

@@ -76,7 +76,7 @@ func dataIn(root string, entry *Entry) int64 {
 	if !entry.isFile() {
 		return min(entry.Allocated, 4096) // a folder that was once large is small again in a copy
 	}
-	if entry.Allocated >= entry.Size {
+	if !entry.mayHaveHoles() {
 		return entry.Size
 	}
 	// The file has holes, or its file system compresses it, which the target's may not.
