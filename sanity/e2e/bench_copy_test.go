@@ -220,7 +220,7 @@ func BenchmarkCopy(b *testing.B) {
 
 	measure := func(change string, fill func(string)) *copyBench {
 		bench := newCopyBench(b, change, fill)
-		for round := 0; round < rounds; round += 2 { // these take minutes each
+		for round := range rounds {
 			bench.move(offset(round))
 		}
 		bench.rest()
