@@ -133,6 +133,24 @@ func TestUpdateTemplateLosesNoPodAndNoClaim(t *testing.T) {
 	same(t, "the PVs", s.pvs(3), pvs)
 }
 
+func TestUpdateTemplateKeepsWhenScaledAtWork(t *testing.T) {
+	t.Parallel()
+	s := scene{shared.NewWorld(t, fakenode.Driver{}), t, shared, shared.Kubeconfig}
+	set := s.Set("db", 2, "data")
+	set.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{
+		WhenDeleted: "Delete", WhenScaled: "Delete",
+	}
+	s.Run(set)
+	pods, pvs := s.podUIDs(2), s.pvs(2)
+	s.ordinal("resize", "sts/db", "--size=2Gi", "--update-template", "--yes").succeeds("has its new template")
+	s.kubectl("wait", "--timeout=2m", "--for=jsonpath={.metadata.ownerReferences[0].kind}=StatefulSet", "pvc/data-db-0", "pvc/data-db-1")
+	same(t, "the pods", s.podUIDs(2), pods)
+	same(t, "the PVs", s.pvs(2), pvs)
+	s.kubectl("scale", "statefulset/db", "--replicas=1")
+	s.kubectl("wait", "--for=delete", "--timeout=2m", "pvc/data-db-1")
+	same(t, "the PV that stays", s.pvs(1), pvs[:1])
+}
+
 func TestKilledUpdateOfATemplateHasPrintedItsMending(t *testing.T) {
 	t.Parallel()
 	s := newOwningScene(t)

@@ -24,6 +24,8 @@ import (
 type rolloutJob struct {
 	proposal
 	order []string
+	// undoes is the name of the rollout that this one reverses, if any.
+	undoes string
 	// templates are the changes after which the set's templates would match its claims.
 	templates      []rollout.TemplateChange
 	updateTemplate bool
@@ -108,7 +110,7 @@ func (s Session) roll(ctx context.Context, c *cluster.Cluster, job rolloutJob, o
 		return s.printRollouts(o, r)
 	}
 	if checked.isNeeded() {
-		if err := errors.Join(s.runRollout(ctx, r, o), s.printRollouts(o, r)); err != nil {
+		if err := errors.Join(s.runRollout(ctx, job, r, o), s.printRollouts(o, r)); err != nil {
 			return err
 		}
 	}
@@ -145,7 +147,7 @@ func (s Session) checkJob(ctx context.Context, job *rolloutJob, r *v1alpha1.Volu
 }
 
 // runRollout creates r, and follows it if that is asked for.
-func (s Session) runRollout(ctx context.Context, r *v1alpha1.VolumeRollout, o SwapOptions) error {
+func (s Session) runRollout(ctx context.Context, job rolloutJob, r *v1alpha1.VolumeRollout, o SwapOptions) error {
 	waiting, stop := detachable(ctx, o.Timeout)
 	defer stop()
 	if err := s.API.Create(ctx, r); err != nil {
@@ -159,15 +161,15 @@ func (s Session) runRollout(ctx context.Context, r *v1alpha1.VolumeRollout, o Sw
 	if err := s.followRollouts(waiting, r); err != nil {
 		return err
 	}
-	return s.concludeRollout(r)
+	return s.concludeRollout(job, r)
 }
 
-func (s Session) concludeRollout(r *v1alpha1.VolumeRollout) error {
+func (s Session) concludeRollout(job rolloutJob, r *v1alpha1.VolumeRollout) error {
 	outcome := r.Outcome()
 	if outcome.Status != metav1.ConditionTrue {
 		again := "Run the same command again"
-		if r.Spec.Swap.From.Volumes != nil {
-			again = "Undo the same rollout again, as rollout/NAME,"
+		if job.undoes != "" {
+			again = "Undo rollout/" + job.undoes + " again"
 		}
 		return fmt.Errorf("%s. The members after it are untouched. %s to go on, which skips those that are done", failureText(r), again)
 	}

@@ -94,7 +94,7 @@ func TestUndoThatHaltsIsNotReversedByItsRepeat(t *testing.T) {
 	claim, _ := s.Bound("data-db-0")
 	s.Change(claim, func() { claim.Finalizers = append(claim.Finalizers, "example.com/backup") })
 	release()
-	undoing.fails("halted at db-0", "Undo the same rollout again")
+	undoing.fails("halted at db-0", "Undo rollout/"+moved+" again")
 	s.Change(claim, func() { claim.Finalizers = claim.Finalizers[:len(claim.Finalizers)-1] })
 	s.ordinal("undo", "sts/db", "--yes").fails("is an undo that has not finished", "rollout/"+moved)
 	s.ordinal("undo", "rollout/"+moved, "--yes").succeeds()

@@ -74,7 +74,7 @@ func (s Session) reverseRollout(ctx context.Context, r *v1alpha1.VolumeRollout, 
 	if err != nil {
 		return err
 	}
-	job := rolloutJob{proposal: proposal{verb: "undo", title: "Undo rollout/" + r.Name,
+	job := rolloutJob{undoes: r.Name, proposal: proposal{verb: "undo", title: "Undo rollout/" + r.Name,
 		from: v1alpha1.SwapSource{Volumes: map[string]string{}}}}
 	var grown []string
 	for _, m := range r.Status.Members {
