@@ -299,7 +299,7 @@ func TestClaimWithAStuckExpansionIsNotSwappedUnderItsPods(t *testing.T) {
 	defer s.Hold(fakenode.Resizing)()
 	claim, _ := s.Bound(files)
 	s.Change(claim, func() { claim.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("2Gi") })
-	s.Fails(s.moveWeb(), "smaller than it asks for only while nothing runs on it")
+	s.Fails(s.moveWeb(), "before its expansion has finished only while nothing runs on it")
 }
 
 func TestDeploymentThatIsUpdatedDuringItsMoveStartsOnItsData(t *testing.T) {

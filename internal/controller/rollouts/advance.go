@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/rollout"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/survey"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/workload"
 )
 
 // advance takes one step. It returns nil if there may be another to take at once.
@@ -71,7 +72,7 @@ func (r *run) begin(ctx context.Context) error {
 	}
 	if _, err := found.Check(ctx); err != nil {
 		if r.rollout.Spec.Batch != nil { // another workload of the batch may share the budget
-			return awaitBudget(err)
+			return workload.WaitOutBudget(err)
 		}
 		return err
 	}
@@ -141,12 +142,4 @@ func (r *run) startNext(ctx context.Context, found *survey.Survey) error {
 func (r *run) succeed() {
 	r.end(metav1.ConditionTrue, reasons.RolledOut, fmt.Sprintf("members changed: %d; members that needed no change: %d",
 		len(r.inState(v1alpha1.MemberDone)), len(r.inState(v1alpha1.MemberSkipped))))
-}
-
-// awaitBudget turns a disruption budget's refusal into a wait. A budget counts a member some time after it is Ready.
-func awaitBudget(err error) error {
-	if refused, is := errors.AsType[*step.RefusedError](err); is && refused.Reason == reasons.Budget {
-		return step.Waiting("the eviction to be allowed: %s", refused.Message)
-	}
-	return err
 }

@@ -76,7 +76,7 @@ func (r *run) awaitClaim(ctx context.Context, found *survey.Survey, claim string
 			return err
 		}
 		if err := workload.Restart(ctx, r.Client, r.rollout.Spec.Swap.Stop, pod); err != nil {
-			return awaitBudget(err)
+			return workload.WaitOutBudget(err)
 		}
 	}
 	return step.Waiting("%s of claim %s", map[rollout.Stage]string{

@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/survey"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/workload"
 )
 
 // mostRetries bounds the swaps of one member that lose a shared disruption budget to another workload's pod.
@@ -30,7 +31,7 @@ func (r *run) swapName(m *v1alpha1.RolloutMember) string {
 func (r *run) startSwap(ctx context.Context, found *survey.Survey) error {
 	swap, err := found.Swap(ctx, r.current.Name)
 	if err != nil {
-		return awaitBudget(err)
+		return workload.WaitOutBudget(err)
 	}
 	swap.Name, swap.Labels = r.swapName(r.current), map[string]string{v1alpha1.RolloutLabel: string(r.rollout.UID)}
 	if err := r.Client.Create(ctx, swap); err != nil {

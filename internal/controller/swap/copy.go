@@ -58,9 +58,7 @@ func (r *run) noteNewTracked(ctx context.Context, planned *v1alpha1.SwapClaim) e
 	if err != nil {
 		return err
 	}
-	release, err := r.pendingRelease(ctx, pv, noMover)
-	planned.NewTracked = planned.NewTracked || release != ""
-	return err
+	return r.track(ctx, pv, &planned.NewTracked)
 }
 
 // StartOver gives up the copy. Its snapshots stay until the swap ends.

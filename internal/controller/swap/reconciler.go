@@ -77,7 +77,11 @@ type progress struct {
 
 // Add makes mgr run swaps, and delete their snapshots at expiry.
 func Add(ctx context.Context, mgr manager.Manager, config Config) error {
-	if err := watches.Index(ctx, mgr, byClaimUID, claimUID); err != nil {
+	if err := errors.Join(
+		watches.Index(ctx, mgr, byClaimUID, claimUID),
+		watches.Index(ctx, mgr, byHeldVolume, heldVolume),
+		watches.Index(ctx, mgr, byAttachedPV, attachedPV),
+	); err != nil {
 		return err
 	}
 	r := &reconciler{Config: config, lanes: lanes{namespaces: map[string]*lane{}}, turns: newTurns(config.MaxStopped), keys: &tools.Keys{Namespace: config.Namespace}}

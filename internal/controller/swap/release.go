@@ -19,6 +19,20 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
+// The cache's indexes of holds and of attachments, which a swap reads many times a second while a member is down.
+const (
+	byHeldVolume = "heldVolume"
+	byAttachedPV = "attachedPV"
+)
+
+func heldVolume(hold *v1alpha1.VolumeHold) string {
+	return volumes.HoldIndex(ledger.KeyOf(hold).Volume)
+}
+
+func attachedPV(attachment *storagev1.VolumeAttachment) string {
+	return ptr.Deref(attachment.Spec.Source.PersistentVolumeName, "")
+}
+
 // presentVolume is the PV behind the claim now, or nil.
 func (r *run) presentVolume(ctx context.Context, planned *v1alpha1.SwapClaim) (*corev1.PersistentVolume, error) {
 	claim, err := r.claim(ctx, planned.Name)
@@ -30,11 +44,11 @@ func (r *run) presentVolume(ctx context.Context, planned *v1alpha1.SwapClaim) (*
 
 // checkReleased waits until no node holds, or has attached, the volume that is behind the claim now.
 func (r *run) checkReleased(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-	if err := r.noteTracked(ctx, planned); err != nil {
-		return err
-	}
 	pv, err := r.presentVolume(ctx, planned)
 	if pv == nil {
+		return err
+	}
+	if err := r.track(ctx, pv, &planned.Tracked); err != nil {
 		return err
 	}
 	return r.awaitRelease(ctx, pv, noMover)
@@ -115,7 +129,7 @@ func (r *run) awaitRelease(ctx context.Context, pv *corev1.PersistentVolume, mov
 
 func (r *reconciler) cachedHolds(ctx context.Context, pv *corev1.PersistentVolume) ([]*v1alpha1.VolumeHold, error) {
 	var holds v1alpha1.VolumeHoldList
-	err := r.Cache.List(ctx, &holds, client.UnsafeDisableDeepCopy)
+	err := r.Cache.List(ctx, &holds, client.MatchingFields{byHeldVolume: volumes.HoldIndex(volumes.HeldUnder(pv))}, client.UnsafeDisableDeepCopy)
 	return sift.Only(lookup.Pointers(holds.Items), func(hold *v1alpha1.VolumeHold) bool {
 		return hold.Spec.Cluster == r.Cluster && volumes.HeldAs(pv, ledger.KeyOf(hold).Volume)
 	}), err
@@ -133,9 +147,9 @@ func (r *reconciler) pendingRelease(ctx context.Context, pv *corev1.PersistentVo
 		}
 	}
 	var attachments storagev1.VolumeAttachmentList
-	err = r.Cache.List(ctx, &attachments, client.UnsafeDisableDeepCopy)
+	err = r.Cache.List(ctx, &attachments, client.MatchingFields{byAttachedPV: pv.Name}, client.UnsafeDisableDeepCopy)
 	for _, attachment := range lookup.Pointers(attachments.Items) {
-		if ptr.Deref(attachment.Spec.Source.PersistentVolumeName, "") == pv.Name && attachment.Spec.NodeName != string(mover) {
+		if attachment.Spec.NodeName != string(mover) {
 			return fmt.Sprintf("PV %s to be detached from node %s", pv.Name, attachment.Spec.NodeName), nil
 		}
 	}
@@ -148,7 +162,15 @@ func (r *run) noteTracked(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 	if pv == nil {
 		return err
 	}
+	return r.track(ctx, pv, &planned.Tracked)
+}
+
+// track sets tracked if pv has a hold or an attachment. It never clears it.
+func (r *run) track(ctx context.Context, pv *corev1.PersistentVolume, tracked *bool) error {
+	if *tracked {
+		return nil
+	}
 	release, err := r.pendingRelease(ctx, pv, noMover)
-	planned.Tracked = planned.Tracked || release != ""
+	*tracked = release != ""
 	return err
 }

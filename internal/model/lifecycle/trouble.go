@@ -27,8 +27,8 @@ func CannotStart(pod *corev1.Pod, now time.Time) string {
 	case pod == nil:
 		return ""
 	case pod.DeletionTimestamp != nil && PodEnded(pod) && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0 && now.After(pod.DeletionTimestamp.Time):
-		return "the earlier pod of that name has ended, and its kubelet has not confirmed the deletion, " +
-			"as when another of its volumes hangs in the unmount; delete that pod with --force"
+		return fmt.Sprintf("the earlier pod of that name has ended, and its kubelet has not confirmed the deletion, "+
+			"as when another of its volumes hangs in the unmount; remove it with kubectl delete pod %s -n %s --force", pod.Name, pod.Namespace)
 	case pod.DeletionTimestamp != nil:
 		return ""
 	}

@@ -16,6 +16,11 @@ func HeldUnder(pv *corev1.PersistentVolume) Volume {
 	return Identity(pv)
 }
 
+// HoldIndex is the same for a PV's [HeldUnder] and for every volume that [HeldAs] accepts for that PV. Others may share it.
+func HoldIndex(volume Volume) string {
+	return volume.Driver + "/" + volume.ID[strings.LastIndex(volume.ID, "/")+1:]
+}
+
 // HeldAs tells whether a hold of either kind on the volume held is a hold on pv.
 func HeldAs(pv *corev1.PersistentVolume, held Volume) bool {
 	under := HeldUnder(pv)

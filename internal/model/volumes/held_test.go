@@ -83,6 +83,9 @@ func TestHoldIsFoundUnderTheNameThatTheDriverGets(t *testing.T) {
 			if got := volumes.HeldAs(pv, held); got != want {
 				t.Errorf("%s: HeldAs(%v) = %v, want %v", name, held, got, want)
 			}
+			if got := volumes.HoldIndex(held); want && got != volumes.HoldIndex(volumes.HeldUnder(pv)) {
+				t.Errorf("%s: HoldIndex(%v) = %q, under which the PV's holds are not looked for", name, held, got)
+			}
 		}
 	}
 }

@@ -102,7 +102,7 @@ func (h *claimHold) CheckReplacement(ctx context.Context, old, next *corev1.Pers
 	case err != nil:
 		return err
 	case now != nil && outgrewVolume(now): // the same danger, should the swap be put back
-		change = "leave a volume that is smaller than it asks for"
+		change = "be swapped before its expansion has finished"
 	case next.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) < 0:
 		change = "shrink"
 	case ptr.Deref(next.Spec.VolumeAttributesClassName, "") != ptr.Deref(old.Spec.VolumeAttributesClassName, ""):

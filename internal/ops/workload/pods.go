@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
@@ -73,8 +74,12 @@ func awaitDown(ctx context.Context, r Run, pods []*corev1.Pod) error {
 
 // awaitBudgets is for a swap that has nobody down yet, so that a budget which has tightened since Check may be waited out.
 func awaitBudgets(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, pods []*corev1.Pod) error {
-	err := CheckEviction(ctx, c, swap, pods)
-	if refused, ok := errors.AsType[*step.RefusedError](err); ok {
+	return WaitOutBudget(CheckEviction(ctx, c, swap, pods))
+}
+
+// WaitOutBudget turns a disruption budget's refusal into a wait. A budget counts a pod some time after it is Ready.
+func WaitOutBudget(err error) error {
+	if refused, ok := errors.AsType[*step.RefusedError](err); ok && refused.Reason == reasons.Budget {
 		return step.Waiting("the eviction to be allowed: %s", refused.Message)
 	}
 	return err
@@ -100,13 +105,7 @@ func tellToStop(ctx context.Context, c client.Client, r Run, swap *v1alpha1.Volu
 		}
 	}
 	for _, pod := range pods {
-		var err error
-		if swap.Spec.Stop == v1alpha1.Delete {
-			err = deletePod(ctx, c, pod)
-		} else {
-			err = evict(ctx, c, pod)
-		}
-		if err != nil {
+		if err := Restart(ctx, c, swap.Spec.Stop, pod); err != nil {
 			return err
 		}
 	}

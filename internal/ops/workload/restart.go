@@ -9,7 +9,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 )
 
-// Restart stops pod, and lets its owner replace it. It refuses if a disruption budget is in the way.
+// Restart stops pod, which its owner then replaces unless the pod is held. It refuses if a disruption budget is in the way.
 func Restart(ctx context.Context, c client.Client, how v1alpha1.StopMethod, pod *corev1.Pod) error {
 	if how == v1alpha1.Delete {
 		return deletePod(ctx, c, pod)
