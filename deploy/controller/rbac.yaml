@@ -70,6 +70,11 @@ rules:
     resources: [validatingadmissionpolicies]
     resourceNames: [ordinal-movers]
     verbs: [get]
+  # This optional policy sends StatefulSets' new claims to the populator.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings]
+    resourceNames: [ordinal-populate]
+    verbs: [get]
   # A scratch claim's Events say why the driver refused it.
   - apiGroups: [""]
     resources: [events]

@@ -31,6 +31,11 @@ rules:
     resources: [validatingadmissionpolicies]
     resourceNames: [ordinal-movers]
     verbs: [get]
+  # This optional policy sends StatefulSets' new claims to the populator.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings]
+    resourceNames: [ordinal-populate]
+    verbs: [get]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [ordinal-controller]

@@ -42,6 +42,7 @@ api_start() {
     --advertise-address=10.77.0.1 --service-cluster-ip-range=10.96.0.0/24 --allow-privileged \
     --tls-cert-file="$STATE/api.crt" --tls-private-key-file="$STATE/api.key" \
     --token-auth-file="$STATE/tokens.csv" --authorization-mode=RBAC \
+    --feature-gates=MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true \
     --kubelet-preferred-address-types=InternalIP --service-account-issuer=https://lab \
     --service-account-key-file="$STATE/accounts.key" --service-account-signing-key-file="$STATE/accounts.key"
   wait_for in_cluster kubectl get --raw /readyz

@@ -18,6 +18,8 @@ type Options struct {
 	ControllerManager bool
 	// Scheduler runs kube-scheduler.
 	Scheduler bool
+	// MutatingPolicies has the API server serve and apply MutatingAdmissionPolicies, as v1beta1.
+	MutatingPolicies bool
 }
 
 // Cluster is a running control plane. Its Client is an administrator.
@@ -76,6 +78,7 @@ func (c *Cluster) StartAPIServer() error {
 	if !c.options.ControllerManager {
 		disabled += ",ServiceAccount"
 	}
+	mutating := strconv.FormatBool(c.options.MutatingPolicies)
 	var err error
 	c.apiServer, err = startProcess(c.dir, "kube-apiserver",
 		"--etcd-servers="+c.etcdURL,
@@ -87,6 +90,8 @@ func (c *Cluster) StartAPIServer() error {
 		"--allow-privileged",
 		"--authorization-mode=RBAC",
 		"--disable-admission-plugins="+disabled,
+		"--feature-gates=MutatingAdmissionPolicy="+mutating,
+		"--runtime-config=admissionregistration.k8s.io/v1beta1="+mutating,
 		"--tls-cert-file="+c.path(certFile),
 		"--tls-private-key-file="+c.path(keyFile),
 		"--token-auth-file="+c.path(tokenFile),
