@@ -63,8 +63,8 @@ func Send(ctx context.Context, stream Stream, root string, paths []string, copie
 	})
 }
 
-// Receive writes what Send copies into root. With makeHoles, runs of zeros become holes. That is several times slower,
-// since rsync then writes one KiB at a time.
+// Receive writes what Send copies into root. With makeHoles, runs of zeros become holes,
+// for which rsync 3.5 needs almost twice the CPU time.
 func Receive(ctx context.Context, stream Stream, root string, makeHoles bool) (Exit, error) {
 	// After -e come the protocol features that rsync 3.2 and later offer to a server.
 	args := slices.Concat([]string{"--server", "-e.LsfxCIvu"}, shared)
