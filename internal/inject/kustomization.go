@@ -61,6 +61,9 @@ func (c change) specPatch() patch {
 	var operations jsonPatch
 	operations.testFields("/metadata", manifest.Get(c.Node, "metadata"), "namespace")
 	operations.testWiring(at, before)
+	if len(c.choices.PullSecrets) > 0 {
+		operations.testFields(at, before, string(pullSecretsField))
+	}
 	operations.diff(at, before, manifest.Get(c.template, "spec"))
 	return patch{target: c.target(), body: sequence(operations...)}
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/endpoint"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/wiring"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 )
@@ -38,24 +39,32 @@ type Choices struct {
 	KubeletDir string        `json:"kubeletDir,omitempty"`
 	RunAsUser  *int64        `json:"runAsUser,omitempty"`
 	ProxyArgs  []string      `json:"proxyArgs,omitempty"`
+	// PullSecrets name Secrets in the pod's namespace, with which the proxy's image is pulled.
+	PullSecrets []string `json:"pullSecrets,omitempty"`
 }
 
-// or fills what c leaves open from earlier. An empty proxy argument stands for none.
+// or fills what c leaves open from earlier.
 func (c Choices) or(earlier Choices) Choices {
-	args := c.ProxyArgs
-	if len(args) == 0 {
-		args = earlier.ProxyArgs
-	}
 	return Choices{
-		Mode:       cmp.Or(c.Mode, earlier.Mode),
-		Namespace:  cmp.Or(c.Namespace, earlier.Namespace),
-		DriverName: cmp.Or(c.DriverName, earlier.DriverName),
-		Method:     cmp.Or(c.Method, earlier.Method),
-		Address:    cmp.Or(c.Address, earlier.Address),
-		KubeletDir: cmp.Or(c.KubeletDir, earlier.KubeletDir),
-		RunAsUser:  cmp.Or(c.RunAsUser, earlier.RunAsUser),
-		ProxyArgs:  slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "" }),
+		Mode:        cmp.Or(c.Mode, earlier.Mode),
+		Namespace:   cmp.Or(c.Namespace, earlier.Namespace),
+		DriverName:  cmp.Or(c.DriverName, earlier.DriverName),
+		Method:      cmp.Or(c.Method, earlier.Method),
+		Address:     cmp.Or(c.Address, earlier.Address),
+		KubeletDir:  cmp.Or(c.KubeletDir, earlier.KubeletDir),
+		RunAsUser:   cmp.Or(c.RunAsUser, earlier.RunAsUser),
+		ProxyArgs:   listOr(c.ProxyArgs, earlier.ProxyArgs),
+		PullSecrets: listOr(c.PullSecrets, earlier.PullSecrets),
 	}
+}
+
+// listOr is for a flag that may be repeated. An empty value stands for none.
+func listOr(given, earlier []string) []string {
+	if len(given) == 0 {
+		given = earlier
+	}
+	// Nil if none is left, so that the record leaves the choice out.
+	return append([]string(nil), sift.Only(given, func(value string) bool { return value != "" })...)
 }
 
 // Validate checks the options alone, so that a mistake shows before any input is waited for.
@@ -86,6 +95,11 @@ func (c Choices) validate() error {
 	}
 	if _, err := endpoint.Parse(c.Address); c.Address != "" && err != nil {
 		return fmt.Errorf("--csi-address: %w", err)
+	}
+	for _, name := range c.PullSecrets {
+		if name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return fmt.Errorf("--pull-secret %q is not a Secret's name; give one name, and repeat the flag for more", name)
+		}
 	}
 	for _, arg := range c.ProxyArgs {
 		name, _, _ := strings.Cut(arg, "=")

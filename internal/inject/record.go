@@ -29,6 +29,9 @@ type record struct {
 	Socket  string `json:"socket,omitempty"`  // or the socket's file name before it was renamed
 	Account string `json:"account,omitempty"` // the service account added
 
+	PullSecrets    []string `json:"pullSecrets,omitempty"`        // those added to the pod
+	AccountSecrets []string `json:"accountPullSecrets,omitempty"` // its account's, which an upgrade's input may not hold
+
 	Absent []field          `json:"absent,omitempty"`
 	Null   []field          `json:"null,omitempty"`
 	Values map[field]string `json:"values,omitempty"`
@@ -52,6 +55,7 @@ const (
 	labelsField         field = "labels"
 	annotationsField    field = "annotations"
 	initContainersField field = "initContainers"
+	pullSecretsField    field = "imagePullSecrets"
 	accountField        field = "serviceAccountName"
 	legacyAccountField  field = "serviceAccount"
 	driverField         field = v1alpha1.DriverAnnotation

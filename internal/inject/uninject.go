@@ -77,6 +77,7 @@ func (w *workload) unwrap() error {
 	}
 	removeNamed(initContainersField.in(w.template), ProxyContainer)
 	removeNamed(manifest.Get(w.template, "spec", "volumes"), privateVolume, tokenVolume)
+	removeNamed(pullSecretsField.in(w.template), undo.PullSecrets...)
 	manifest.Delete(labelsField.in(w.template), v1alpha1.WrappedLabel)
 	manifest.Delete(annotationsField.in(w.template), OriginalAnnotation)
 	for _, f := range []field{accountField, legacyAccountField} {
@@ -85,7 +86,7 @@ func (w *workload) unwrap() error {
 			undo.restore(w.template, f)
 		}
 	}
-	for _, f := range []field{initContainersField, driverField, annotationsField, labelsField, metadataField} {
+	for _, f := range []field{initContainersField, pullSecretsField, driverField, annotationsField, labelsField, metadataField} {
 		undo.restore(w.template, f)
 	}
 	return nil

@@ -56,6 +56,9 @@ func (r *Result) wrap(bundle *manifest.Bundle, w *workload, image string) error 
 	if err := r.authorize(bundle, w, undo); err != nil {
 		return err
 	}
+	if err := r.addPullSecrets(bundle, w, undo); err != nil {
+		return err
+	}
 	if err := w.mark(undo); err != nil {
 		return err
 	}

@@ -91,6 +91,7 @@ type injectFlags struct {
 func (f *injectFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.Image, "image", "", "an `image` that has ordinal-proxy on its PATH (required)")
+	flags.StringArrayVar(&f.PullSecrets, "pull-secret", nil, "the `name` of a Secret in the driver's namespace that pulls the image; may be repeated")
 	flags.StringVar((*string)(&f.Mode), "mode", "", "observe or enforce (default observe)")
 	flags.StringVar(&f.DriverName, "driver-name", "", "the CSI driver's `name`, where the input does not show it")
 	flags.StringArrayVar(&f.DriverContainers, "driver-container", nil, "the `name` of the driver's container, where several could be it; may be repeated")
