@@ -9,16 +9,11 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strconv"
-	"strings"
 
 	"sigs.k8s.io/yaml"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/inject/manifest"
 )
-
-// placeholder is the image that the manifests name.
-const placeholder = "csi-ordinal"
 
 //go:embed kustomization.yaml */*.yaml
 var files embed.FS
@@ -37,49 +32,6 @@ func objectsIn(folder string) ([]*manifest.Object, error) {
 	objects := bundle.Objects()
 	slices.SortStableFunc(objects, func(a, b *manifest.Object) int { return cmp.Compare(rank(a), rank(b)) })
 	return objects, nil
-}
-
-// Render returns Objects as YAML, with image in their pods.
-func Render(image string) (string, error) {
-	objects, err := Objects()
-	if err != nil {
-		return "", err
-	}
-	for _, o := range objects {
-		pod := manifest.Get(o.Node, "spec", "template", "spec")
-		for _, container := range slices.Concat(manifest.Items(pod, "initContainers"), manifest.Items(pod, "containers")) {
-			if manifest.Text(container, "image") == placeholder {
-				manifest.Set(container, "image", manifest.String(image))
-			}
-		}
-	}
-	return encode(objects)
-}
-
-// RenderTools returns ToolsObjects as YAML, with image as the tools image.
-func RenderTools(image string) (string, error) {
-	objects, err := ToolsObjects()
-	if err != nil {
-		return "", err
-	}
-	for _, o := range objects {
-		for _, variable := range manifest.Items(o.Node, "spec", "variables") {
-			if manifest.Text(variable, "name") == "image" {
-				manifest.Set(variable, "expression", manifest.String(strconv.Quote(image)))
-			}
-		}
-	}
-	return encode(objects)
-}
-
-func encode(objects []*manifest.Object) (_ string, err error) {
-	documents := make([]string, len(objects))
-	for i, o := range objects {
-		if documents[i], err = manifest.Encode(o.Node); err != nil {
-			return "", fmt.Errorf("write %s/%s: %w", o.Kind, o.Name(), err)
-		}
-	}
-	return strings.Join(documents, "---\n"), nil
 }
 
 func rank(o *manifest.Object) int {

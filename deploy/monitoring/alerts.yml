@@ -35,7 +35,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: No ordinal-controller reports, so a dead node's holds do not end and new volumes are not protected.
-          action: Look at the pods in the namespace csi-ordinal.
+          action: Look at its pods with "kubectl get pods -A -l app.kubernetes.io/name=ordinal-controller".
       - alert: OrdinalLedgerUnreachable
         expr: sum by (driver_name) (rate(csi_ordinal_ledger_errors_total[5m])) > 0
         for: 10m

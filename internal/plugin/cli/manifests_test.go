@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -31,7 +32,23 @@ func TestManifestsImageStaysText(t *testing.T) {
 func TestManifestsNamesABadFlag(t *testing.T) {
 	refused(t, run(t, "", "manifests"), "--image", "ordinal-controller")
 	refused(t, run(t, "", "manifests", "--image", "a\nkind: Secret"), "--image")
-	refused(t, run(t, "", "manifests", "--image", image, "-n", "other"), "--namespace")
+	refused(t, run(t, "", "manifests", "--image", image, "-n", "Other"), "--namespace")
+	refused(t, run(t, "", "manifests", "--image", image, "--pull-secret", "a,b"), "--pull-secret", "repeat the flag")
+	refused(t, run(t, "", "manifests", "--image", image, "--populate-policy=true"), "--populate-policy", "v1beta1")
+}
+
+func TestManifestsGiveTheControllerItsPullSecrets(t *testing.T) {
+	got := mustRun(t, "", "manifests", "--image", image, "--pull-secret=no", "--pull-secret=", "--pull-secret=1.0", "--pull-secret=no").stdout
+	same(t, "pull secrets", pullSecrets(t, got), []string{"no", "1.0"})
+}
+
+// Applying a Namespace would restrict the pods that are in it, and deleting the manifests would delete them.
+func TestManifestsInAnotherNamespaceLeaveThatNamespaceAlone(t *testing.T) {
+	args := []string{"manifests", "--image", image, "--tools-image", image, "--populate-policy"}
+	moved := mustRun(t, "", append(args, "-n", "kube-system")...).stdout
+	same(t, "the controller's namespace", pods(t, moved)[0].Namespace, "kube-system")
+	same(t, "what is left", regexp.MustCompile(`(?m)^kind: Namespace$|(namespace: |serviceaccount:)csi-ordinal\b`).FindAllString(moved, -1), nil)
+	same(t, "with the usual namespace named", mustRun(t, "", append(args, "-n", "csi-ordinal")...).stdout, mustRun(t, "", args...).stdout)
 }
 
 func TestManifestsAllowMoversOnlyWithAToolsImage(t *testing.T) {
