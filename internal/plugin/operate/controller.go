@@ -6,6 +6,7 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,7 +24,7 @@ const (
 
 // needController fails only on proof that nothing would act on a swap.
 func (s Session) needController(ctx context.Context) error {
-	install := advice.Kubectl("ordinal", "manifests", "--image", "IMAGE").Pipe(advice.Kubectl("apply", "-f", "-"))
+	install := installIn(v1alpha1.ControllerNamespace)
 	if err := s.API.List(ctx, &v1alpha1.VolumeSwapList{}, client.InNamespace(s.Namespace), client.Limit(1)); lookup.KindMissing(err) {
 		return advice.Errorf(install, "no controller installed: the cluster has no VolumeSwap kind; install it with:")
 	}
@@ -32,7 +33,7 @@ func (s Session) needController(ctx context.Context) error {
 	case !known:
 		return nil
 	case lease == nil:
-		return advice.Errorf(install, "no controller installed: there is no Lease %s in namespace %s; install it with:", v1alpha1.ControllerName, v1alpha1.ControllerNamespace)
+		return advice.Errorf(install, "no controller installed: there is no Lease %s in any namespace; install it with:", v1alpha1.ControllerName)
 	case held(lease):
 		return nil
 	}
@@ -44,8 +45,17 @@ func (s Session) needController(ctx context.Context) error {
 	}) == nil {
 		return nil
 	}
-	return advice.Errorf(install, "no controller installed, or it is not running: nothing renews Lease %s in namespace %s; look at its pods there, or install it with:",
+	return advice.Errorf(installIn(lease.Namespace),
+		"no controller installed, or it is not running: nothing renews Lease %s in namespace %s; look at its pods there, or install it with:",
 		v1alpha1.ControllerName, lease.Namespace)
+}
+
+func installIn(namespace string) advice.Command {
+	args := []string{"ordinal", "manifests", "--image", "IMAGE"}
+	if namespace != v1alpha1.ControllerNamespace {
+		args = append(args, "-n", namespace)
+	}
+	return advice.Kubectl(args...).Pipe(advice.Kubectl("apply", "-f", "-"))
 }
 
 // lease returns the controller's Lease, or nil if there is none. A search that fails proves nothing.
@@ -55,15 +65,22 @@ func (s Session) lease(ctx context.Context) (lease *coordinationv1.Lease, known 
 	if err == nil && held(lease) {
 		return lease, true
 	}
-	// The controller may have been put in a namespace of another name.
+	// The controller may run in a namespace of another name. A Lease that it left behind when it moved says nothing about it.
 	var all coordinationv1.LeaseList
 	if s.API.List(ctx, &all, client.MatchingFields{"metadata.name": v1alpha1.ControllerName}) != nil {
-		return lease, err == nil
+		return nil, false
 	}
 	if len(all.Items) == 0 {
 		return nil, true
 	}
-	return &all.Items[max(0, slices.IndexFunc(all.Items, func(l coordinationv1.Lease) bool { return held(&l) }))], true
+	if i := slices.IndexFunc(all.Items, func(l coordinationv1.Lease) bool { return held(&l) }); i >= 0 {
+		return &all.Items[i], true
+	}
+	return new(slices.MaxFunc(all.Items, func(a, b coordinationv1.Lease) int { return renewed(a).Compare(renewed(b)) })), true
+}
+
+func renewed(lease coordinationv1.Lease) time.Time {
+	return ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time
 }
 
 func held(lease *coordinationv1.Lease) bool {

@@ -73,6 +73,17 @@ func TestOnAClusterThatIsInstalledDifferently(t *testing.T) {
 		})
 		operator.ordinal(move...).succeeds()
 		tenant.ordinal(move...).succeeds() // this user may look only in the usual namespace
+
+		// A controller that moves leaves its Lease behind.
+		s.Create(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.ControllerNamespace, Name: v1alpha1.ControllerName}})
+		operator.ordinal(move...).succeeds()
+		tenant.ordinal(move...).succeeds()
+		holdLease := func(holder string) {
+			s.kubectl("patch", "lease", v1alpha1.ControllerName, "-n", "default", "-p", `{"spec": {"holderIdentity": "`+holder+`"}}`)
+		}
+		holdLease("")
+		operator.ordinal(move...).fails("in namespace default", "manifests --image IMAGE -n default |")
+		holdLease("elsewhere")
 	})
 
 	t.Run("older CRD", func(t *testing.T) {
