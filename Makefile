@@ -23,7 +23,7 @@ export CGO_ENABLED := 0
 RACE = $(if $(shell command -v $(firstword $(shell go env CC))),-race)
 API_PACKAGES = $(sort $(dir $(shell grep -rlE '^//go:build api' --include='*_test.go' .)))
 
-.PHONY: help build install dist demo test test-api test-api-full interfaces compat sanity e2e e2e-full chaos chaos-short bench lab-up lab-test lab-down lint vet generate check-generated clean
+.PHONY: help build install dist chart sbom release-files vulncheck demo test test-api test-api-full interfaces compat sanity e2e e2e-full chaos chaos-short bench lab-up lab-test lab-down lint vet generate check-generated clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -43,6 +43,23 @@ install: build ## Copy the programs and the demo to PREFIX/bin: make install PRE
 
 dist: ## Write the plugin's archives, checksums and Krew manifest to dist/
 	@VERSION='$(VERSION)' GO_LDFLAGS='$(GO_LDFLAGS)' bash .ci/dist
+
+chart: ## Package the Helm chart into dist/. IMAGE and TOOLS_IMAGE become its defaults
+	@PATH="$$PATH:$(LAB_DIR)/release/bin" VERSION='$(VERSION)' bash .ci/chart
+
+sbom: build ## Write an SPDX list of the Go modules in the shipped programs to dist/
+	@$(LAB) install release
+	SYFT_CHECK_FOR_APP_UPDATE=false "$(LAB_DIR)/release/bin/syft" scan dir:bin --exclude ./demo --exclude ./reference-driver \
+	  --source-name csi-ordinal --source-version '$(VERSION)' --output 'spdx-json=dist/csi-ordinal_$(VERSION).spdx.json'
+
+# dist comes first, since it empties its folder.
+release-files: dist ## dist, chart and sbom, with the checksums of all
+	@$(MAKE) --no-print-directory sbom
+	@$(MAKE) --no-print-directory chart
+	cd dist && sha256sum -- *.tgz *.spdx.json >>checksums.txt
+
+vulncheck: ## Fail if a shipped program reaches a known vulnerability; needs the network
+	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 ./cmd/...
 
 demo: ## Show the proxy at work; needs no cluster and no root
 	@echo 'Building the proxy, the reference driver and the demo...' >&2
@@ -94,8 +111,9 @@ lab-test: build ## Run cluster tests on the running lab: make lab-test RUN=Snaps
 lab-down: ## Stop the lab and remove its state
 	@$(LAB) down
 
-lint: ## Run golangci-lint
+lint: ## Run actionlint on the workflows, and golangci-lint
 	@$(LAB) install lint
+	PATH="$(LAB_DIR)/workflows/bin:$$PATH" actionlint .github/workflows/*.yaml
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.lint-cache" "$(LAB_DIR)/lint/bin/golangci-lint" run
 
 vet: ## Run go vet, with every build tag

@@ -1,12 +1,18 @@
 # shellcheck shell=bash
 # Installs tools from Debian, conda-forge and Go modules. What is present is left alone.
 
-KUBERNETES=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 kubernetes-helm=4.2.0)
+HELM=kubernetes-helm=4.2.0
+KUBERNETES=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 "$HELM")
 LINTER=golangci-lint=2.12.2
 
 install_tools() {
   case $1 in
-    lint) from_conda lint "$LINTER" ;;
+    lint)
+      from_conda lint "$LINTER"
+      from_conda workflows actionlint=1.7.12 shellcheck=0.11.0 # actionlint gives it the workflows' scripts
+      ;;
+    release) from_conda release "$HELM" syft=1.44.0 ;;
+    last-release) build_last_release ;;
     test) from_debian rsync:rsync bindfs:bindfs ;;
     api)
       from_debian etcd:etcd-server rsync:rsync
@@ -110,4 +116,22 @@ build_tools() {
   say "building the upstream ${1##*/}, which takes minutes the first time"
   go build -C "$1" -ldflags='-s -w' -o "$into/" tool
   echo "$want" >"$into/installed"
+}
+
+# build_last_release: the plugin and the controller of the commit that sanity/compat names, for the test of upgrading.
+build_last_release() {
+  local commit into=$LAB_DIR/last-release
+  commit=$(sed -n 's/^const lastRelease = "\(.*\)"$/\1/p' "$REPO/sanity/compat/main_test.go")
+  [ "$(cat "$into/installed" 2>/dev/null)" != "$commit" ] || return 0
+  rm -rf "$into"
+  if ! git -C "$REPO" cat-file -e "$commit^{commit}" 2>/dev/null; then
+    say "the git history lacks the last release, $commit, so the test of upgrading will fail; run git fetch --unshallow"
+    return 0
+  fi
+  say "building the last release"
+  mkdir -p "$into/source"
+  git -C "$REPO" archive "$commit" | tar -x -C "$into/source"
+  go build -C "$into/source" -buildvcs=false -ldflags='-s -w' -o "$into/" ./cmd/kubectl-ordinal ./cmd/ordinal-controller
+  rm -rf "$into/source"
+  echo "$commit" >"$into/installed"
 }
