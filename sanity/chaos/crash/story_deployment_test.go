@@ -76,7 +76,7 @@ func tellDeploymentCancel(r *run) func() {
 	r.Freeze(move, func(stored *v1alpha1.VolumeSwap, w stage.Write) bool {
 		return stored.Status.Switching && w.Name == stage.Files
 	})
-	r.Delete(move)
+	r.CancelFrozen(move)
 	r.arm()
 	r.AwaitGone(move.Name, move)
 	stop()

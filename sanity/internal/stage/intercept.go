@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"bytes"
 	"slices"
 	"sync/atomic"
 
@@ -83,4 +84,19 @@ func (s *Scene) Freeze(swap *v1alpha1.VolumeSwap, from Point) {
 	})
 	s.Create(swap)
 	s.Await(swap, "it to come to the gate", frozen.Load)
+}
+
+// CancelFrozen deletes a frozen swap, and returns once the controller has noticed. It leaves the swap frozen.
+// A step that began before the deletion would otherwise make its next write once thawed.
+func (s *Scene) CancelFrozen(swap *v1alpha1.VolumeSwap) {
+	s.t.Helper()
+	var noticed atomic.Bool
+	s.Intercept(func(w Write) Verdict {
+		if w.Resource == "volumeswaps" && bytes.Contains(w.Body, []byte(`"deletionTimestamp"`)) {
+			noticed.Store(true)
+		}
+		return Refuse
+	})
+	s.Delete(swap)
+	s.Await(swap, "the controller to notice that it is cancelled", noticed.Load)
 }
