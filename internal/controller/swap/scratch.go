@@ -161,7 +161,8 @@ func (r *run) whyPending(ctx context.Context, planned *v1alpha1.SwapClaim, scrat
 	case err != nil:
 		return err
 	case failure == "":
-		return step.Waiting("a new volume for claim %s", planned.Name)
+		return step.Waiting("a new volume for claim %s from the provisioner of StorageClass %q",
+			planned.Name, volume.GetPersistentVolumeClaimClass(scratch))
 	case r.HasLasted(planned, failure) && !retrying:
 		return step.Refuse(reasons.Driver, "the driver refused a new volume for claim %s: %s", planned.Name, failure)
 	}

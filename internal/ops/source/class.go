@@ -79,10 +79,11 @@ func (s empty) chooseClass(ctx context.Context, one *Claim) (err error) {
 	case one.Class == nil && s.swap.Spec.From.Data().StorageClasses[one.PVC.Name] != "":
 		return s.noSuchClass(ctx, name)
 	case one.Class == nil:
-		return step.Refuse(reasons.Claim, "StorageClass %q of claim %s does not exist; create it again, name another with --class, or %s",
+		return step.Refuse(reasons.Claim, "StorageClass %q of claim %s does not exist; create it again, run move with another --class, or %s",
 			name, one.PVC.Name, byHand)
 	case one.Class.Provisioner == volume.NotSupportedProvisioner:
-		return step.Refuse(reasons.Claim, "StorageClass %q of claim %s makes no volumes; name another with --class, or %s", name, one.PVC.Name, byHand)
+		return step.Refuse(reasons.Claim, "StorageClass %q of claim %s makes no volumes; run move with another --class, or %s",
+			name, one.PVC.Name, byHand)
 	}
 	if err := secretrefs.Check(one.Class, one.PVC); err != nil {
 		return step.Refuse(reasons.Claim, "%v; %s", err, byHand)

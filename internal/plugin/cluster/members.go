@@ -105,6 +105,15 @@ func (c *Cluster) setsWithClaims() []*appsv1.StatefulSet {
 }
 
 // membersWithClaims counts a claim that several sets may have for each of them. A swap's own checks refuse such a claim.
+// ScaledAway returns the members of a StatefulSet that have claims and should have no pod.
+func (c *Cluster) ScaledAway(name string) []member.Member {
+	set := sift.Named(c.Sets, name)
+	if set == nil {
+		return nil
+	}
+	return inOrder(slices.DeleteFunc(c.membersWithClaims(set), member.Member.InRange))
+}
+
 func (c *Cluster) membersWithClaims(set *appsv1.StatefulSet) []member.Member {
 	var members []member.Member
 	for _, claim := range c.Claims {

@@ -74,6 +74,9 @@ func (s Session) change(ctx context.Context, verb string, targets []string, o Mo
 		return err
 	}
 	job.from, job.title = data.Source(), strings.ToUpper(verb[:1])+verb[1:]+" "+strings.Join(targets, ", ")
+	if job.warnings = cautionOfShrink(c, job.from); namesSet(targets) {
+		job.warnings = append(job.warnings, cautionOfScaledAway(c, members)...)
+	}
 	if o.Zone+o.Node != "" {
 		job.to = &v1alpha1.Destination{Zone: o.Zone, Node: o.Node}
 	}

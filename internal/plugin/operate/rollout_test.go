@@ -101,6 +101,27 @@ func TestUndoThatHaltsIsNotReversedByItsRepeat(t *testing.T) {
 	same(t, "the PVs", s.pvs(2), original)
 }
 
+func TestPlansCautionAboutWhatMayNotBeMeant(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 3, "data")
+	s.kubectl("scale", "statefulset/db", "--replicas=2")
+	s.kubectl("wait", "--for=delete", "--timeout=2m", "pod/db-2")
+	fast, release := s.AddClass("fast"), s.Hold(fakenode.Stopping)
+	moving := s.ordinal("move", "sts/db", "--class", fast, "--yes").shows("Stopping db-1")
+	s.ordinal("pause", "sts/db").succeeds()
+	release()
+	moving.shows("db-1: done")
+	first := "rollout/" + s.rollouts()[0].Name
+	s.ordinal("move", "db-0", "--dry-run").succeeds(first + " has not ended")
+	s.ordinal("cancel", "sts/db").succeeds()
+	moving.fails("unless you name those members: db-2")
+
+	s.ordinal("move", "sts/db", "--class", fast, "--yes").succeeds()
+	s.ordinal("undo", "sts/db", "--yes").succeeds("an earlier run changed db-1", "undo "+first+" next")
+	s.ordinal("undo", "sts/db", "--dry-run").succeeds("goes forward again")
+	s.ordinal("move", "db-0", "--empty", "--size=1G", "--dry-run").succeeds("this shrinks data-db-0 from 1Gi to 1G", "!has not ended")
+}
+
 func TestMemberThatDoesNotComeBackHaltsTheRollout(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 2, "data")

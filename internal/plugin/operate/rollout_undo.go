@@ -46,7 +46,7 @@ func (s Session) UndoAny(ctx context.Context, target string, o SwapOptions) erro
 			"to go on, name the rollout that it was undoing; %s",
 			target, latest.Name, text.Choices("rollouts", names))
 	}
-	return s.reverseRollout(ctx, latest, o)
+	return s.reverseRollout(ctx, latest, cautionOfUndo(all), o)
 }
 
 func (s Session) cancelRollout(ctx context.Context, r *v1alpha1.VolumeRollout, o SwapOptions) error {
@@ -69,12 +69,12 @@ func (s Session) cancelRollout(ctx context.Context, r *v1alpha1.VolumeRollout, o
 }
 
 // reverseRollout gives the members the volumes that r's swaps took from them, in the same order.
-func (s Session) reverseRollout(ctx context.Context, r *v1alpha1.VolumeRollout, o SwapOptions) error {
+func (s Session) reverseRollout(ctx context.Context, r *v1alpha1.VolumeRollout, warnings []string, o SwapOptions) error {
 	c, err := s.begin(ctx, o)
 	if err != nil {
 		return err
 	}
-	job := rolloutJob{undoes: r.Name, proposal: proposal{verb: "undo", title: "Undo rollout/" + r.Name,
+	job := rolloutJob{undoes: r.Name, proposal: proposal{verb: "undo", title: "Undo rollout/" + r.Name, warnings: warnings,
 		from: v1alpha1.SwapSource{Volumes: map[string]string{}}}}
 	var grown []string
 	for _, m := range r.Status.Members {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,6 +69,7 @@ func (s Session) run(ctx context.Context, c *cluster.Cluster, p proposal, o Swap
 	if err != nil {
 		return err
 	}
+	p.warnings = slices.Concat(p.warnings, cautionOfShrink(c, p.from), s.cautionOfRollout(ctx, sw))
 	if err := s.agree(p.preview(c, plan, o), o); err != nil {
 		return err
 	}
