@@ -17,8 +17,9 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/process"
 )
 
-// runsAtOnce is the size of a wave.
-const runsAtOnce = 24
+// runsAtOnce is the size of a wave. Its runs wait for each other at every kill, and the long form has five kills in a run.
+// With more runs, a busy machine does not finish a wave within the time that a run waits for its swap.
+func runsAtOnce() int { return chaos.Size(24, 10) }
 
 // byTiming matches the writes that depend on when the controller looks: what a record says of a passing
 // state, a status within a step, and the nudge for a claim that is slow to bind. So do those to a Deployment's
@@ -136,7 +137,7 @@ func try(t *testing.T, program string, random *rand.Rand, tallies []*tally, poin
 			one.runs++
 		}
 	}
-	for some := range slices.Chunk(runs, runsAtOnce) {
+	for some := range slices.Chunk(runs, runsAtOnce()) {
 		if kills += (wave{program: program, runs: some}).play(t); t.Failed() {
 			t.FailNow()
 		}
