@@ -61,7 +61,7 @@ var importRules = []importRule{
 	{why: "the reference driver is bare", from: `driver/reference`, to: `driver|` + under("api", "model", "ledger") + `|` + apiClients},
 	{why: "the proxy never reads a swap, and writes no pod, claim or PV", from: `cmd/ordinal-proxy`, to: under("ops", "controller", "plugin")},
 	{why: "the proxy runs on every node, and stays small", from: `cmd/ordinal-proxy`, to: `sigs\.k8s\.io/controller-runtime(/.*)?|k8s\.io/client-go/kubernetes(/.*)?`},
-	{why: "the proxy links only the API groups that it needs", from: `internal/(kube|ledger|sidecar|sidecar/.*)|` + rules, to: `k8s\.io/api/.*`, direct: true, but: `k8s\.io/api/(apps|core|storage)/v1`},
+	{why: "the proxy links only the API groups that it needs", from: `internal/(kube|kube/kubeview|ledger|ledger/decision|sidecar|sidecar/.*)|` + rules, to: `k8s\.io/api/.*`, direct: true, but: `k8s\.io/api/(apps|core|storage)/v1`},
 	{why: "the controller never calls a driver or a terminal", from: `cmd/ordinal-controller`, to: `proxy(/.*)?|driver|` + under("plugin", "sidecar")},
 	{why: "the plugin records intent, and the controller acts", from: `cmd/kubectl-ordinal`, to: `proxy(/.*)?|driver|` + manager + `|` + under("controller", "sidecar")},
 	{why: "shared work has no manager and no metrics", from: `internal/ops/.*`, to: manager + `|github\.com/prometheus/.*`, direct: true},

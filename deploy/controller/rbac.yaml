@@ -65,6 +65,10 @@ rules:
   - apiGroups: [snapshot.storage.k8s.io]
     resources: [volumesnapshotcontents, volumesnapshotclasses]
     verbs: [get, list]
+  # Where this kind exists, a validator warns of every data source that no such object registers.
+  - apiGroups: [populator.storage.k8s.io]
+    resources: [volumepopulators]
+    verbs: [create]
   # This policy names the tools image.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies]

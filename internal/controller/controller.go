@@ -29,6 +29,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/automove"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/finished"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/keep"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/populator"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/rollouts"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/secondpv"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/swap"
@@ -92,6 +93,7 @@ type env struct {
 	// cache may lag. Whatever ends a hold or a record is confirmed with live.
 	cache    watches.Cache
 	live     client.WithWatch
+	api      *kube.Client
 	ledger   *ledger.Ledger
 	cluster  string
 	events   record.EventRecorder
@@ -128,7 +130,7 @@ func (o *Options) Run(ctx context.Context) error {
 	}
 	defer stopHTTP()
 
-	e := &env{Options: o, ledger: ledger.InCluster(api), events: api.Recorder(ctx, corev1.EventSource{Component: Name}), registry: registry}
+	e := &env{Options: o, api: api, ledger: ledger.InCluster(api), events: api.Recorder(ctx, corev1.EventSource{Component: Name}), registry: registry}
 	if !e.awaitInstallation(ctx) {
 		return nil
 	}
@@ -160,6 +162,10 @@ func (e *env) addSwapAndKeep(ctx context.Context, mgr manager.Manager) error {
 		}),
 		finished.Add(mgr, finished.Config{Client: e.live, Cache: e.cache, Recheck: e.repeat}),
 		secondpv.Add(ctx, mgr, secondpv.Config{Client: e.live, Cache: e.cache}),
+		populator.Add(ctx, mgr, populator.Config{
+			Client: e.live, API: e.api, Cache: e.cache, Ledger: e.ledger, Events: e.events,
+			Namespace: e.namespace, ZoneKey: e.zoneKey, Recheck: e.repeat,
+		}),
 		automove.Add(mgr, automove.Config{Client: e.live, Cache: e.cache, Events: e.events, After: e.autoMoveAfter}),
 		keep.Add(ctx, mgr, keep.Config{Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Namespace: e.namespace, Recheck: e.repeat}),
 	)

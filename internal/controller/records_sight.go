@@ -38,10 +38,7 @@ func (s sight) apply(record *v1alpha1.VolumeRecord) {
 	status := &record.Status
 	if len(status.Topology) == 0 {
 		status.Topology = volumes.Topology(s.pv)
-		status.Zone = placement.DescribeZones(status.Topology, s.zoneKey)
-		if status.Zone == placement.OnlyNode(status.Topology) {
-			status.Zone = ""
-		}
+		status.Zone = placement.ZoneOf(status.Topology, s.zoneKey)
 	}
 	s.applyIdentity(record)
 	note, _ := retention.Read(s.pv) // one that cannot be read has its own Event
@@ -129,8 +126,8 @@ func (s sight) applyClaim(record *v1alpha1.VolumeRecord, note *retention.Note) {
 		return
 	}
 	bound := v1alpha1.ClaimFor(s.claim)
-	if spec.Claim != nil && pvc.IsReader(bound.Name) {
-		return // the volume is still that of the claim which the swap is replacing
+	if spec.Claim != nil && (pvc.IsReader(bound.Name) || pvc.PopulatedBy(bound.Name) != "") {
+		return // the volume is that of the claim which a swap is replacing, or which the populator has made it for
 	}
 	if note.Kept() && (note.Claim.Namespace != bound.Namespace || note.Claim.Name != bound.Name) {
 		// The record stays with the claim that the volume is kept for, since the proxy finds it by that for reuse.

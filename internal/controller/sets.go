@@ -111,7 +111,7 @@ func (s sets) whyBare(ctx context.Context, driver string, pods []corev1.Pod) (st
 	var records v1alpha1.VolumeRecordList
 	err := s.cache.List(ctx, &records, client.UnsafeDisableDeepCopy)
 	if slices.ContainsFunc(records.Items, func(r v1alpha1.VolumeRecord) bool {
-		return r.Spec.Cluster == s.cluster && r.Spec.Driver == driver && r.Spec.Decision != nil
+		return r.Spec.Cluster == s.cluster && r.Spec.Driver == driver && r.DecidedByProxy()
 	}) {
 		return "", nil
 	}

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/mounts"
 )
 

@@ -77,7 +77,7 @@ func (c *call) checkReplyWithoutSource(ctx context.Context, volume *csi.Volume) 
 	defer cancel()
 	omitsTopology, accepted := false, false
 	if len(volume.GetAccessibleTopology()) == 0 {
-		omitsTopology, err = askDriver(ctx, c.env.Driver.HasTopology)
+		omitsTopology, err = c.HasTopology(ctx)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,6 @@
 // Package rewrite gives CreateVolume its snapshot source and its topology. It stores each decision
 // before the first forward, so that every retry, on any replica, repeats it.
-// The decision itself is [creation.Decide]; this package reads its facts, and applies it.
+// Package decision makes and stores the decision, and this package applies it.
 package rewrite
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/ledger/decision"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/creation"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/provision"
@@ -25,8 +26,8 @@ import (
 )
 
 type rewriter struct {
-	env     rule.Env
-	members *memberLocks
+	env   rule.Env
+	maker *decision.Maker
 }
 
 // call is one CreateVolume call on its way to the driver and back.
@@ -42,7 +43,7 @@ type call struct {
 
 // Hook must come after the recorder's, which makes the record that holds the decision.
 func Hook(env rule.Env) proxy.Hook {
-	r := &rewriter{env: env, members: newMemberLocks()}
+	r := &rewriter{env: env, maker: decision.NewMaker(env.Ledger, env.Objects)}
 	return proxy.On(csi.Controller_CreateVolume_FullMethodName, r.create)
 }
 
@@ -68,15 +69,15 @@ func (r *rewriter) create(ctx context.Context, request *csi.CreateVolumeRequest,
 }
 
 // apply clones rather than rebuilds, so that fields newer than our spec survive.
-func apply(decision *v1alpha1.Decision, request *csi.CreateVolumeRequest) *csi.CreateVolumeRequest {
-	topology := decision.Placement.Topology
-	if decision.Source == nil && len(topology) == 0 {
+func apply(decided *v1alpha1.Decision, request *csi.CreateVolumeRequest) *csi.CreateVolumeRequest {
+	topology := decided.Placement.Topology
+	if decided.Source == nil && len(topology) == 0 {
 		return request
 	}
 	out := proto.CloneOf(request)
-	if decision.Source != nil && out.GetVolumeContentSource() == nil {
+	if decided.Source != nil && out.GetVolumeContentSource() == nil {
 		out.VolumeContentSource = &csi.VolumeContentSource{Type: &csi.VolumeContentSource_Snapshot{
-			Snapshot: &csi.VolumeContentSource_SnapshotSource{SnapshotId: decision.Source.SnapshotID},
+			Snapshot: &csi.VolumeContentSource_SnapshotSource{SnapshotId: decided.Source.SnapshotID},
 		}}
 	}
 	if len(topology) > 0 {
@@ -114,6 +115,16 @@ type driverError struct{ cause error }
 
 func (e *driverError) Error() string {
 	return "the call for the driver's capabilities ended with " + status.Code(e.cause).String()
+}
+
+// HasTopology implements [decision.Driver].
+func (r *rewriter) HasTopology(ctx context.Context) (bool, error) {
+	return askDriver(ctx, r.env.Driver.HasTopology)
+}
+
+// HasSnapshots implements [decision.Driver].
+func (r *rewriter) HasSnapshots(ctx context.Context) (bool, error) {
+	return askDriver(ctx, r.env.Driver.HasSnapshots)
 }
 
 func askDriver(ctx context.Context, capability func(context.Context) (bool, error)) (bool, error) {

@@ -9,11 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger/file"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 

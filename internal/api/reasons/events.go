@@ -48,6 +48,14 @@ const (
 	DriverNotWrapped Reason = "DriverNotWrapped"
 )
 
+// The populator's reasons. It has the rewrite's too.
+const (
+	// ScratchFailed means that a claim's scratch claim could not be created, or got no volume that the claim can have.
+	ScratchFailed Reason = "ScratchFailed"
+	// NotPopulated means that a claim which asks for the populator was bound to another volume first.
+	NotPopulated Reason = "NotPopulated"
+)
+
 // The reasons of swap and keep.
 const (
 	// Swapped means that a swap has succeeded.

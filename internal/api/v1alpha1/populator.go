@@ -8,6 +8,17 @@ const (
 	MemberVolumeName = "default"
 )
 
+// PopulatesLabel marks the populator's scratch claims, and the records that have its decision. Its value is the real claim's UID.
+const PopulatesLabel = Group + "/populates"
+
+// AcceptVolumeAnnotation, on a claim that was bound past the populator, names the PV, and so ends the warnings.
+const AcceptVolumeAnnotation = "claim." + Group + "/accept-volume"
+
+// DecidedByProxy tells whether a proxy has decided on the volume, which shows that its driver was wrapped then.
+func (r *VolumeRecord) DecidedByProxy() bool {
+	return r.Spec.Decision != nil && r.Labels[PopulatesLabel] == ""
+}
+
 // MemberVolumeRef returns that dataSourceRef.
 func MemberVolumeRef() *corev1.TypedObjectReference {
 	group := Group

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
@@ -57,7 +58,7 @@ func (v *volume) reusingSlot(ctx context.Context, reader client.Reader, claim *c
 }
 
 func hasDataSource(claim *corev1.PersistentVolumeClaim) bool {
-	return claim.Spec.DataSourceRef != nil || claim.Spec.DataSource != nil
+	return (claim.Spec.DataSourceRef != nil || claim.Spec.DataSource != nil) && !v1alpha1.UsesPopulator(&claim.Spec)
 }
 
 // noteReuse stores on the PV whether its claim asks for reuse, since the proxy reads no Deployment. It tells whether that has changed.

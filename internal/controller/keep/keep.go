@@ -21,6 +21,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 )
 
 // Config is what keep needs of the controller.
@@ -47,6 +48,9 @@ func (c Config) reconcile(ctx context.Context, request reconcile.Request) (recon
 	pv, err := lookup.Find[corev1.PersistentVolume](ctx, c.Cache.Trimmed, "", request.Name)
 	if pv == nil || volumes.IsSecond(pv) {
 		return reconcile.Result{}, err
+	}
+	if ref := pv.Spec.ClaimRef; ref != nil && pvc.PopulatedBy(ref.Name) != "" {
+		return reconcile.Result{}, nil // the populator hands it on or discards it
 	}
 	again, err := (&volume{Config: c, pv: pv}).settle(ctx)
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {

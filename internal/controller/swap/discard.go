@@ -3,7 +3,6 @@ package swap
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +16,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
@@ -185,16 +185,13 @@ func (r *run) deleteScratch(ctx context.Context, named *v1alpha1.Scratch) error 
 	return step.Waiting("scratch claim %s to go", named.Name).Until(r.claimGone(scratch))
 }
 
-// unfinishedCall matches the errors after which the driver may still be making the volume.
-var unfinishedCall = regexp.MustCompile(`code = (DeadlineExceeded|Aborted|Canceled) `)
-
 // unprovenClass is the class of a scratch claim with no volume yet, if the driver may be making one that shares storage.
 func (r *run) unprovenClass(ctx context.Context, scratch *corev1.PersistentVolumeClaim) (*storagev1.StorageClass, error) {
 	if !slices.ContainsFunc(r.status.Claims, func(c v1alpha1.SwapClaim) bool { return !c.Separate }) {
 		return nil, nil
 	}
-	failure, retrying, err := r.lastFailure(ctx, scratch)
-	if err != nil || (failure != "" && !retrying && !unfinishedCall.MatchString(failure)) {
+	failure, err := pvc.LastFailure(ctx, r.Client, scratch)
+	if err != nil || failure.Over() {
 		return nil, err
 	}
 	return lookup.Find[storagev1.StorageClass](ctx, r.Client, "", ptr.Deref(scratch.Spec.StorageClassName, ""))

@@ -11,7 +11,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/storage/volume"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -156,33 +155,17 @@ func (r *run) whyPending(ctx context.Context, planned *v1alpha1.SwapClaim, scrat
 	if _, selected := scratch.Annotations[volume.AnnSelectedNode]; node == nil || !selected {
 		return r.pickAgain(ctx, m, node != nil) // the provisioner takes the annotation off when the driver has no room
 	}
-	failure, retrying, err := r.lastFailure(ctx, scratch)
+	failure, err := pvc.LastFailure(ctx, r.Client, scratch)
 	switch {
 	case err != nil:
 		return err
-	case failure == "":
+	case failure.Message == "":
 		return step.Waiting("a new volume for claim %s from the provisioner of StorageClass %q",
 			planned.Name, volume.GetPersistentVolumeClaimClass(scratch))
-	case r.HasLasted(planned, failure) && !retrying:
-		return step.Refuse(reasons.Driver, "the driver refused a new volume for claim %s: %s", planned.Name, failure)
+	case r.HasLasted(planned, failure.Message) && !failure.Retrying:
+		return step.Refuse(reasons.Driver, "the driver refused a new volume for claim %s: %s", planned.Name, failure.Message)
 	}
-	return step.Waiting("a new volume for claim %s, which last failed with: %s", planned.Name, failure)
-}
-
-// lastFailure is the provisioner's last error for a scratch claim, if it has had one. retrying is true if it has begun another try since.
-func (r *run) lastFailure(ctx context.Context, scratch *corev1.PersistentVolumeClaim) (message string, retrying bool, err error) {
-	var events corev1.EventList
-	err = r.Client.List(ctx, &events, client.InNamespace(scratch.Namespace), client.MatchingFields{"involvedObject.uid": string(scratch.UID)})
-	var failed, begun time.Time
-	for _, event := range events.Items {
-		switch at := event.LastTimestamp.Time; {
-		case event.Reason == "ProvisioningFailed" && !at.Before(failed):
-			failed, message = at, event.Message
-		case event.Reason == "Provisioning" && at.After(begun):
-			begun = at
-		}
-	}
-	return message, begun.After(failed), err
+	return step.Waiting("a new volume for claim %s, which last failed with: %s", planned.Name, failure.Message)
 }
 
 // pickAgain starts a member's new volumes over on another node.

@@ -69,7 +69,7 @@ func CacheOptions() cache.Options {
 			})},
 			&corev1.PersistentVolumeClaim{}: {Transform: kube.Trimmed(func(claim *corev1.PersistentVolumeClaim) {
 				maps.DeleteFunc(claim.Annotations, func(key, _ string) bool {
-					return key != v1alpha1.ClaimKeepForAnnotation && key != v1alpha1.ClaimReuseAnnotation
+					return key != v1alpha1.ClaimKeepForAnnotation && key != v1alpha1.ClaimReuseAnnotation && !v1alpha1.UsesPopulator(&claim.Spec)
 				})
 				claim.Spec.Resources = corev1.VolumeResourceRequirements{}
 				claim.Status = corev1.PersistentVolumeClaimStatus{Phase: claim.Status.Phase}

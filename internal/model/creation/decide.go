@@ -31,6 +31,9 @@ type Notice struct {
 	Message string
 }
 
+// Warns tells whether the Event is a warning.
+func (n Notice) Warns() bool { return n.Reason == reasons.ClaimsApart }
+
 // Decide fills in what the record's decision lacks, and never changes what it has, so that every retry asks for
 // the same volume. An error is either a [*MissingError], or a refusal whose text names the cause and the fix.
 func Decide(facts Facts) (Outcome, error) {

@@ -51,6 +51,8 @@ type Facts struct {
 	DefaultMode policy.Mode
 	// WrappedSince is a time from which every request to the driver has left a record.
 	WrappedSince time.Time
+	// Uncounted is true for a caller that never sees the driver's reply, and so has no use for a count of attempts.
+	Uncounted bool
 
 	// Known lists which of the facts below have been read. Most decisions need few of them.
 	Known []Fact

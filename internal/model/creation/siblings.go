@@ -34,7 +34,7 @@ func (d *decider) siblings() []Sibling {
 // have changed since, or a newer snapshot become ready, and the member must not start from two.
 func (d *decider) leadingDecision() *v1alpha1.Decision {
 	for _, s := range d.siblings() {
-		if s.Record == nil || s.Record.Spec.Decision == nil || s.gotOldVolume() || (s.Claim != nil && s.Claim.Spec.DataSource != nil) {
+		if s.Record == nil || s.Record.Spec.Decision == nil || s.gotOldVolume() || s.hasOwnSource() {
 			continue
 		}
 		if s.Claim == nil || s.Claim.CreationTimestamp.Sub(d.Claim.CreationTimestamp.Time).Abs() <= together {
@@ -42,6 +42,11 @@ func (d *decider) leadingDecision() *v1alpha1.Decision {
 		}
 	}
 	return nil
+}
+
+// hasOwnSource leaves out the populator's constant, which the API server copies to dataSource.
+func (s Sibling) hasOwnSource() bool {
+	return s.Claim != nil && s.Claim.Spec.DataSource != nil && !v1alpha1.UsesPopulator(&s.Claim.Spec)
 }
 
 // gotOldVolume is true after reuse or a swap. The record's decision is then not about this start of the member.

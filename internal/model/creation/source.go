@@ -154,8 +154,11 @@ func (d *decider) beginRestore() error {
 			"give the template that size, delete the claim, and expand it afterwards (%s)", decision.Source.VolumeSnapshot,
 			resource.NewQuantity(decision.ShortBytes, resource.BinarySI), resource.NewQuantity(d.Request.RequiredBytes, resource.BinarySI), member.TemplateAdvice)
 	}
-	decision.Attempts++
-	d.Record.Status.State, d.outcome.Counted = v1alpha1.Creating, true
+	d.Record.Status.State = v1alpha1.Creating
+	if !d.Uncounted {
+		decision.Attempts++
+		d.outcome.Counted = true
+	}
 	return nil
 }
 

@@ -89,6 +89,14 @@ func DescribeZones(entries []v1alpha1.Segments, givenKey string) string {
 	return strings.Join(whole, ",")
 }
 
+// ZoneOf is [DescribeZones] for a volume's own entries. It is empty for a volume whose only place is a node.
+func ZoneOf(entries []v1alpha1.Segments, givenKey string) string {
+	if zone := DescribeZones(entries, givenKey); zone != OnlyNode(entries) {
+		return zone
+	}
+	return ""
+}
+
 // Meet tells whether some entry of a and some entry of b can be the same place: no key that they share differs.
 func Meet(a, b []v1alpha1.Segments) bool {
 	return slices.ContainsFunc(a, func(x v1alpha1.Segments) bool {

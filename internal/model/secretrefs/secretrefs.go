@@ -53,7 +53,7 @@ func Annotations(class *storagev1.StorageClass, claim *corev1.PersistentVolumeCl
 func annotationKeys(class *storagev1.StorageClass) []string {
 	var keys []string
 	for _, parameter := range slices.Sorted(maps.Keys(class.Parameters)) {
-		if strings.HasPrefix(parameter, "csi") && (strings.HasSuffix(parameter, "secret-name") || strings.HasSuffix(parameter, "SecretName")) {
+		if namesSecret(parameter) {
 			for _, match := range annotationToken.FindAllStringSubmatch(class.Parameters[parameter], -1) {
 				keys = append(keys, match[1])
 			}
@@ -89,4 +89,18 @@ func references(pv *corev1.PersistentVolume) []*corev1.SecretReference {
 	return slices.DeleteFunc([]*corev1.SecretReference{
 		csi.ControllerPublishSecretRef, csi.ControllerExpandSecretRef, csi.NodeStageSecretRef, csi.NodePublishSecretRef, csi.NodeExpandSecretRef,
 	}, func(ref *corev1.SecretReference) bool { return ref == nil })
+}
+
+// NamedAfterClaim returns the key of a parameter of class that puts a claim's name into a Secret's. It is empty if none does.
+func NamedAfterClaim(class *storagev1.StorageClass) string {
+	for _, parameter := range slices.Sorted(maps.Keys(class.Parameters)) {
+		if namesSecret(parameter) && strings.Contains(class.Parameters[parameter], "${pvc.name}") {
+			return parameter
+		}
+	}
+	return ""
+}
+
+func namesSecret(parameter string) bool {
+	return strings.HasPrefix(parameter, "csi") && (strings.HasSuffix(parameter, "secret-name") || strings.HasSuffix(parameter, "SecretName"))
 }

@@ -1,4 +1,4 @@
-// Package pvc builds the claims that a swap creates.
+// Package pvc builds the claims that a swap and the populator create.
 package pvc
 
 import (

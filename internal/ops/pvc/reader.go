@@ -22,7 +22,9 @@ func ReaderName(swap *v1alpha1.VolumeSwap, claim string) string {
 }
 
 // IsReader tells whether name comes from [ReaderName].
-func IsReader(name string) bool { return IsScratch(name) && strings.HasSuffix(name, readerSuffix) }
+func IsReader(name string) bool {
+	return scratchMark.MatchString(name) && strings.HasSuffix(name, readerSuffix)
+}
 
 // Readable names the claim through which the old volume is snapshotted or mounted.
 func Readable(planned v1alpha1.SwapClaim) string {

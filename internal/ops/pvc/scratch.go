@@ -19,19 +19,24 @@ func Scratch(swap *v1alpha1.VolumeSwap, planned v1alpha1.SwapClaim, name, node s
 	if err != nil {
 		return nil, err
 	}
-	size := model.Spec.Resources.Requests.Storage()
 	return &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: swap.Namespace, Name: name,
 			Labels:      map[string]string{v1alpha1.SwapLabel: string(swap.UID)},
 			Annotations: map[string]string{volume.AnnSelectedNode: node},
 		},
-		Spec: corev1.PersistentVolumeClaimSpec{
-			AccessModes: model.Spec.AccessModes, VolumeMode: model.Spec.VolumeMode,
-			StorageClassName: model.Spec.StorageClassName, VolumeAttributesClassName: model.Spec.VolumeAttributesClassName,
-			Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: *size}},
-		},
+		Spec: emptyLike(model),
 	}, nil
+}
+
+// emptyLike asks for a new, empty volume that would fit model.
+func emptyLike(model *corev1.PersistentVolumeClaim) corev1.PersistentVolumeClaimSpec {
+	size := model.Spec.Resources.Requests.Storage()
+	return corev1.PersistentVolumeClaimSpec{
+		AccessModes: model.Spec.AccessModes, VolumeMode: model.Spec.VolumeMode,
+		StorageClassName: model.Spec.StorageClassName, VolumeAttributesClassName: model.Spec.VolumeAttributesClassName,
+		Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: *size}},
+	}
 }
 
 // FillFrom makes a scratch claim ask for a ready snapshot's data, and for room for that.
@@ -51,8 +56,8 @@ func ScratchName(swap *v1alpha1.VolumeSwap, claim string) string {
 	return fmt.Sprintf("%s%sr%d", claim, ScratchMark(swap), swap.Status.Round)
 }
 
-// IsScratch tells whether a claim or a snapshot has a name that a swap gives its own.
-func IsScratch(name string) bool { return scratchMark.MatchString(name) }
+// IsScratch tells whether a claim or a snapshot has a name that a swap or the populator gives its own.
+func IsScratch(name string) bool { return scratchMark.MatchString(name) || PopulatedBy(name) != "" }
 
 var scratchMark = regexp.MustCompile(`-swap-[0-9a-f]{8}-r[0-9]+`)
 

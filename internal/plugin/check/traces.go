@@ -26,7 +26,7 @@ func (d *driver) traces(s *section) {
 		return
 	}
 	holds := sift.Only(d.Holds, func(h *v1alpha1.VolumeHold) bool { return h.Spec.Driver == d.name })
-	decided := sift.Only(d.Records, func(r *v1alpha1.VolumeRecord) bool { return r.Spec.Driver == d.name && r.Spec.Decision != nil })
+	decided := sift.Only(d.Records, func(r *v1alpha1.VolumeRecord) bool { return r.Spec.Driver == d.name && r.DecidedByProxy() })
 	if len(holds) > 0 {
 		s.add(problem, "The driver has "+count(len(holds), "hold")+" and no proxy, so its wrapper was removed. "+injectAgain+
 			" If it is to stay unwrapped, delete the holds:", kubectl("delete", "volumeholds", "--field-selector", fields.OneTermEqualSelector("spec.driver", d.name).String()))

@@ -29,7 +29,8 @@ func (c *Cluster) deploymentTargets() []string {
 
 func (c *Cluster) claimTargets() []string {
 	byName := sift.Only(c.Claims, func(claim *corev1.PersistentVolumeClaim) bool {
-		return claim.Labels[v1alpha1.SwapLabel] == "" && len(member.Match(claim, c.Sets)) == 0
+		scratch := claim.Labels[v1alpha1.SwapLabel] != "" || claim.Labels[v1alpha1.PopulatesLabel] != ""
+		return !scratch && len(member.Match(claim, c.Sets)) == 0
 	})
 	return sift.Map(byName, func(claim *corev1.PersistentVolumeClaim) string { return claimTarget(claim.Name) })
 }

@@ -100,7 +100,7 @@ func usesTarget(pod *corev1.Pod, t cluster.Target) bool {
 
 // examineAll adds the findings of the members and pods of these names. One about a claim is not repeated for its other pods.
 func (e explainer) examineAll(findings []finding, names []string) []finding {
-	aboutClaim := []cause{twoWriters, twoFolders, sharedDisk, pvTerminating, claimTerminating, resizePending, swapRunning, swapFailed}
+	aboutClaim := []cause{twoWriters, twoFolders, sharedDisk, pvTerminating, claimTerminating, resizePending, notPopulated, swapRunning, swapFailed}
 	for _, name := range sift.Unique(names) {
 		for _, f := range e.subject(name).examine() {
 			ofOwnMember := (f.Cause == swapRunning || f.Cause == swapFailed) && e.MemberNamed(name) != nil

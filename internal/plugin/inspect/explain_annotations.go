@@ -24,7 +24,7 @@ func (s subject) badAnnotation() *finding {
 	if err == nil {
 		return nil
 	}
-	f := found(annotationRefused, "An annotation of the set cannot be read, so a wrapped driver makes no new volume for it.")
+	f := found(annotationRefused, "An annotation of the set cannot be read, so neither a wrapped driver nor the populator makes a new volume for it.")
 	f.saw("StatefulSet %s: %v.", set.Name, err)
 	for _, key := range policy.Annotations(set.Annotations).Ours() {
 		if _, alone := policy.ParseSet(policy.Annotations{key: set.Annotations[key]}); alone != nil {
@@ -95,21 +95,35 @@ func (s subject) offerToFree(f *finding, twin *corev1.PersistentVolume) {
 		s.session.Kubectl("patch", "pv", twin.Name, "-p", retainPatch))
 }
 
-// refused goes by the record, and by the claim's Event for a user who cannot see that.
-func (s subject) refused(v *volume) *finding {
-	var message string
-	if event := s.warning(v.Claim.UID, string(reasons.CreateRefused)); v.Record == nil && event != nil {
-		message = event.Message
-	} else if v.State == v1alpha1.Refused && len(v.Record.Status.Timeline) > 0 {
-		message = v.Record.Status.Timeline[len(v.Record.Status.Timeline)-1].Message
+// refusal is why a claim gets no new volume. It goes by the record, and by the claim's Event for a user who cannot see that.
+// It is empty for an annotation that cannot be read, which has a finding of its own.
+func (s subject) refusal(v *volume) string {
+	switch event := s.warning(v.Claim.UID, string(reasons.CreateRefused)); {
+	case s.badAnnotation() != nil:
+	case v.Record == nil && event != nil:
+		return event.Message
+	case v.State == v1alpha1.Refused && len(v.Record.Status.Timeline) > 0:
+		return v.Record.Status.Timeline[len(v.Record.Status.Timeline)-1].Message
 	}
-	if message == "" || s.badAnnotation() != nil {
+	return ""
+}
+
+// refused is for a claim that a proxy refuses.
+func (s subject) refused(v *volume) *finding {
+	message := s.refusal(v)
+	if message == "" || v1alpha1.UsesPopulator(&v.Claim.Spec) {
 		return nil
 	}
 	f := found(annotationRefused, "Claim %s gets no volume, because an annotation cannot be met.", v.ClaimName)
 	f.saw("The proxy says: %s", message)
+	s.showBlamed(f, message)
+	return f
+}
+
+// showBlamed adds the set's annotations that a refusal speaks of.
+func (s subject) showBlamed(f *finding, message string) {
 	if s.slot == nil {
-		return f
+		return
 	}
 	// Each annotation, with the word by which a refusal blames it.
 	for _, pair := range [][2]string{{v1alpha1.InitialSnapshotAnnotation, "snapshot"}, {v1alpha1.ZonesAnnotation, v1alpha1.ZonesAnnotation}} {
@@ -118,5 +132,4 @@ func (s subject) refused(v *volume) *finding {
 			s.offerRemoval(f, pair[0])
 		}
 	}
-	return f
 }

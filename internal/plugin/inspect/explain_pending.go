@@ -29,7 +29,7 @@ func (s subject) unbound(v *volume) *finding {
 	case corev1.ClaimLost:
 		return s.lost(v)
 	}
-	if f := cmp.Or(s.released(v), s.reuseRefused(v), s.refused(v)); f != nil {
+	if f := cmp.Or(s.released(v), s.reuseRefused(v), s.populatorRefused(v), s.refused(v)); f != nil {
 		return f
 	}
 	f := found(claimPending, "Claim %s has no volume yet.", v.ClaimName)
@@ -70,6 +70,8 @@ func (s subject) showWait(f *finding, v *volume) {
 	case node != "" && s.Sees(cluster.Nodes) && sift.Named(s.Nodes, node) == nil:
 		f.saw("The volume of claim %s is to be made for node %s, which no longer exists.", claim.Name, node)
 		f.offer(repair, "Let the scheduler choose another node.", s.kubectl("annotate", "pvc", claim.Name, storagehelpers.AnnSelectedNode+"-"))
+	case claim.Annotations[storagehelpers.AnnStorageProvisioner] != "" && v1alpha1.UsesPopulator(&claim.Spec):
+		s.showPopulator(f, claim)
 	case claim.Annotations[storagehelpers.AnnStorageProvisioner] != "":
 		f.saw("Claim %s waits for the provisioner %s.", claim.Name, claim.Annotations[storagehelpers.AnnStorageProvisioner])
 	}
@@ -79,7 +81,8 @@ func (s subject) showWait(f *finding, v *volume) {
 func (s subject) showStale(f *finding, v *volume) {
 	claim, slot := v.Claim, member.Owner(v.Claim, s.Sets)
 	// A claim that names its contents was made by hand, and one from the template would start empty in its place.
-	if slot == nil || claim.Spec.VolumeName != "" || claim.Spec.DataSource != nil || claim.Spec.DataSourceRef != nil || claim.Spec.Selector != nil {
+	ownSource := (claim.Spec.DataSource != nil || claim.Spec.DataSourceRef != nil) && !v1alpha1.UsesPopulator(&claim.Spec)
+	if slot == nil || claim.Spec.VolumeName != "" || ownSource || claim.Spec.Selector != nil {
 		return
 	}
 	template := sift.Named(lookup.Pointers(slot.Set.ClaimTemplates), slot.Template)

@@ -28,6 +28,8 @@ const (
 	releasedVolume    cause = "ReleasedVolume"
 	annotationRefused cause = "AnnotationRefused"
 	reuseRefused      cause = "ReuseRefused"
+	populatorRefused  cause = "PopulatorRefused"
+	notPopulated      cause = "NotPopulated"
 	swapRunning       cause = "SwapRunning"
 	swapFailed        cause = "SwapFailed"
 	swapRemoved       cause = "SwapRemoved"

@@ -60,7 +60,7 @@ func (s subject) examine() []finding {
 	for _, v := range s.present {
 		blocking = append(blocking, s.claimLeftHeld(v))
 		blocking = append(blocking, s.twoNodes(v), s.held(v), s.stillAttached(v), s.driverMissing(v))
-		others = append(others, s.sharedDisk(v), s.notMounted(v), s.resizePending(v), s.shared(v))
+		others = append(others, s.sharedDisk(v), s.notMounted(v), s.resizePending(v), s.shared(v), s.notPopulated(v))
 	}
 	if swap != nil && swap.Cause == swapRunning { // it unbinds claims and stops the pod on purpose
 		blocking = append([]*finding{swap}, blocking...)

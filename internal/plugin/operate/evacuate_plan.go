@@ -55,7 +55,7 @@ func (s Session) findEvacuees(ctx context.Context, namespace string, place v1alp
 		workloads := home.Workloads()
 		for _, claim := range home.Claims {
 			pv, pods := pvs[claim.Spec.VolumeName], workloads.PodsMounting(name, claim.Name)
-			if !volumes.Bound(claim, pv) || claim.Labels[v1alpha1.SwapLabel] != "" {
+			if !volumes.Bound(claim, pv) || claim.Labels[v1alpha1.SwapLabel] != "" || claim.Labels[v1alpha1.PopulatesLabel] != "" {
 				continue
 			}
 			runsThere := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return sift.Named(there, pod.Spec.NodeName) != nil })

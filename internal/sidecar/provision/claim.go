@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/creation"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
 )
 
 // The parameters that the provisioner adds under --extra-create-metadata.

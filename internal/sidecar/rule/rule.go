@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/csi-ordinal/csi-ordinal/driver"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/report"
 )
 

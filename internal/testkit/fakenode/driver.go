@@ -29,6 +29,8 @@ type Driver struct {
 	NoSnapshots bool
 	// GrowsOffline expands a volume at once, and its file system only when it is next mounted.
 	GrowsOffline bool
+	// IgnoresPopulators makes an empty volume for a claim that asks for a populator, as a provisioner that is not CSI may.
+	IgnoresPopulators bool
 	// FullZone is a zone in which it answers ResourceExhausted.
 	FullZone string
 

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
@@ -24,6 +25,14 @@ func (w *World) Set(name string, replicas int32, templates ...string) *appsv1.St
 		set.Spec.VolumeClaimTemplates[i].Spec.StorageClassName = new(w.Namespace)
 		app := &set.Spec.Template.Spec.Containers[0]
 		app.VolumeMounts = append(app.VolumeMounts, corev1.VolumeMount{Name: templates[i], MountPath: "/" + templates[i]})
+	}
+	return set
+}
+
+// Populated gives each of set's claim templates the data source that asks for the populator.
+func Populated(set *appsv1.StatefulSet) *appsv1.StatefulSet {
+	for i := range set.Spec.VolumeClaimTemplates {
+		set.Spec.VolumeClaimTemplates[i].Spec.DataSourceRef = v1alpha1.MemberVolumeRef()
 	}
 	return set
 }

@@ -26,6 +26,9 @@ func (w *World) syncClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 	if claim.Annotations[volume.AnnStorageProvisioner] != w.Driver {
 		return nil
 	}
+	if claim.Spec.DataSource != nil && !restores(claim) && !w.quirks.IgnoresPopulators {
+		return nil // it leaves the claim to a populator
+	}
 	if w.holds(Creating) {
 		return errLater
 	}
@@ -54,7 +57,7 @@ func (w *World) syncClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 	}
 	folder := w.quirks.placeInFolder(pv, class)
 	disk.ID = pv.Spec.CSI.VolumeHandle
-	if !w.createVolume(disk, folder, claim.Spec.DataSource != nil) {
+	if !w.createVolume(disk, folder, restores(claim)) {
 		return nil
 	}
 	pv.UID, pv.Annotations = "", map[string]string{volume.AnnDynamicallyProvisioned: w.Driver}
@@ -75,6 +78,10 @@ func (w *World) syncClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 	return nil
 }
 
+func restores(claim *corev1.PersistentVolumeClaim) bool {
+	return claim.Spec.DataSource != nil && claim.Spec.DataSource.Kind == "VolumeSnapshot"
+}
+
 // newDisk is what the driver makes for claim.
 func (w *World) newDisk(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (Disk, error) {
 	ordinal, _ := strconv.Atoi(claim.Name[strings.LastIndex(claim.Name, "-")+1:]) // any other name counts as 0
@@ -89,7 +96,7 @@ func (w *World) newDisk(ctx context.Context, claim *corev1.PersistentVolumeClaim
 	if disk.Zone == w.quirks.FullZone {
 		return Disk{}, status.Errorf(codes.ResourceExhausted, "zone %q is full", disk.Zone)
 	}
-	if claim.Spec.DataSource == nil {
+	if !restores(claim) {
 		return disk, nil
 	}
 	id, err := w.source(ctx, claim, class)

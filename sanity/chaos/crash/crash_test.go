@@ -50,6 +50,10 @@ func TestControllerIsKilledAtEveryWriteForADeployment(t *testing.T) {
 	killAtWrites(t, deploymentStories, twoSurePoints)
 }
 
+func TestControllerIsKilledAtEveryWriteOfThePopulator(t *testing.T) {
+	killAtWrites(t, populatorStories, twoSurePoints)
+}
+
 // twoSurePoints leaves out those that can be missed by timing. With so few points, one of them would be too many.
 func twoSurePoints(all []point) []point {
 	return slices.DeleteFunc(all, func(p point) bool { return byTiming.MatchString(p.write) })[:2]

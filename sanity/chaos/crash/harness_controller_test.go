@@ -82,7 +82,7 @@ var busy = regexp.MustCompile(`(?m)^(workqueue_depth|controller_runtime_active_w
 // idle returns nil if the controller has looked at all that it found at its start, and has nothing more to do now.
 func (c *controller) idle() error {
 	log := c.running.Output()
-	for _, part := range []string{"swaps", "keep", "records"} {
+	for _, part := range []string{"swaps", "keep", "records", "populator"} {
 		if !strings.Contains(log, fmt.Sprintf(`"Starting workers" controller=%q`, part)) {
 			return fmt.Errorf("%s has not started:\n%s", part, log)
 		}

@@ -40,7 +40,7 @@ func (r *run) leakedVolume() error {
 		record := &v1alpha1.VolumeRecord{}
 		problems = append(problems, err, r.Get(pv.Name, record))
 		switch {
-		case pv.Status.Phase == corev1.VolumeBound && pv.Spec.ClaimRef.Name == r.claim():
+		case pv.Status.Phase == corev1.VolumeBound && slices.Contains(append(r.ClaimsOf(0), r.claim()), pv.Spec.ClaimRef.Name):
 			problems = append(problems, rig.Is("the state of bound "+pv.Name, record.Status.State, v1alpha1.Created))
 		case note.Kept() && note.Swap == nil:
 			problems = append(problems, rig.Is("the state of kept "+pv.Name, record.Status.State, v1alpha1.Kept))

@@ -59,12 +59,13 @@ var (
 	volumeName = regexp.MustCompile(`pvc-[-0-9a-f]{36}`)
 	swapUID    = regexp.MustCompile(`-swap-[0-9a-f]{8}-`)
 	moverUID   = regexp.MustCompile(`ordinal-mover-[0-9a-f]{8}(-[-0-9a-f]{27})?`)
+	claimUID   = regexp.MustCompile(`populate-[0-9a-f]{8}(-[-0-9a-f]{27})?`)
 	replica    = regexp.MustCompile(`web-[a-z0-9]+-[a-z0-9]{5}`)
 	worldName  = regexp.MustCompile(`world-\d+`)
 )
 
 func (n *namer) general(text string) string {
-	text = replica.ReplaceAllString(text, "web")
+	text = claimUID.ReplaceAllString(replica.ReplaceAllString(text, "web"), "populate")
 	text = worldName.ReplaceAllString(moverUID.ReplaceAllString(text, "mover"), "world")
 	return volumeName.ReplaceAllStringFunc(swapUID.ReplaceAllString(text, "-swap-"), func(name string) string {
 		if !slices.Contains(n.volumes, name) {

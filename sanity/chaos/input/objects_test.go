@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 

@@ -84,10 +84,19 @@ func (c *Cluster) attribute(r *http.Request, body []byte) (_ *Scene, _ Write, er
 		world, err = c.driverOf(r.Context(), write.Name)
 	case isRecord && c.records:
 		world = record.Spec.Driver
+	case write.Resource == "volumerecords" && c.records && byPopulator(write):
+		stored := &v1alpha1.VolumeRecord{}
+		err = client.IgnoreNotFound(c.API.Get(r.Context(), client.ObjectKey{Name: write.Name}, stored))
+		world = stored.Spec.Driver
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.scenes[strings.TrimSuffix(world, ".example")], write, err
+}
+
+// byPopulator is true of a change to a request of the populator's, and of the one that gives a volume's record its decision.
+func byPopulator(w Write) bool {
+	return strings.HasPrefix(w.Name, "populate-") || bytes.Contains(w.Body, []byte(v1alpha1.PopulatesLabel))
 }
 
 func (c *Cluster) driverOf(ctx context.Context, name string) (string, error) {

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 

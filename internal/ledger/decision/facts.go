@@ -1,4 +1,4 @@
-package rewrite
+package decision
 
 import (
 	"context"
@@ -11,15 +11,15 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/kubeview"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/creation"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
-	"github.com/csi-ordinal/csi-ordinal/internal/sidecar/kubeview"
 )
 
 // read fills in the fact that the decision has asked for.
-func (r *rewriter) read(ctx context.Context, f *creation.Facts, missing *creation.MissingError) (err error) {
-	objects := r.env.Objects
+func (m *Maker) read(ctx context.Context, driver Driver, f *creation.Facts, missing *creation.MissingError) (err error) {
+	objects := m.objects
 	switch missing.Fact {
 	case creation.Namespace:
 		f.Namespace, err = kubeview.AnnotationsOf(ctx, objects.Namespaces, f.Claim.Namespace)
@@ -28,9 +28,9 @@ func (r *rewriter) read(ctx context.Context, f *creation.Facts, missing *creatio
 	case creation.Class:
 		f.Class, err = kubeview.Find(ctx, objects.Classes, "", ptr.Deref(volumes.ClassName(f.Claim), ""))
 	case creation.Siblings:
-		err = r.readSiblings(ctx, f)
+		err = m.readSiblings(ctx, f)
 	case creation.ClaimRecords:
-		err = r.readClaimRecords(ctx, f)
+		err = m.readClaimRecords(ctx, f)
 	case creation.Events:
 		about := fields.Set{"involvedObject.uid": string(f.Claim.UID), "reason": "Provisioning"}
 		f.Events, err = objects.Events.List(ctx, kube.Filter{Namespace: f.Claim.Namespace, Fields: about})
@@ -40,28 +40,28 @@ func (r *rewriter) read(ctx context.Context, f *creation.Facts, missing *creatio
 			f.NoSnapshotCRDs, err = true, nil
 		}
 	case creation.SourceContent:
-		err = r.readSource(ctx, f, missing.Source)
+		err = m.readSource(ctx, f, missing.Source)
 	case creation.SourceRecords:
-		f.SourceRecords, err = r.env.Ledger.RecordsOfVolume(ctx, volumes.Volume{Driver: f.Driver, ID: snapshots.Captured(f.SourceContent)})
+		f.SourceRecords, err = m.ledger.RecordsOfVolume(ctx, volumes.Volume{Driver: f.Driver, ID: snapshots.Captured(f.SourceContent)})
 	case creation.Nodes:
 		f.Nodes, err = objects.Nodes.All(ctx)
 		if err == nil {
 			f.CSINodes, err = objects.CSINodes.All(ctx)
 		}
 	case creation.HasTopology:
-		f.HasTopology, err = askDriver(ctx, r.env.Driver.HasTopology)
+		f.HasTopology, err = driver.HasTopology(ctx)
 	case creation.HasSnapshots:
-		f.HasSnapshots, err = askDriver(ctx, r.env.Driver.HasSnapshots)
+		f.HasSnapshots, err = driver.HasSnapshots(ctx)
 	default:
 		err = missing
 	}
 	return err
 }
 
-func (r *rewriter) readClaimRecords(ctx context.Context, f *creation.Facts) (err error) {
-	f.ClaimRecords, err = r.env.Ledger.RecordsOfClaim(ctx, f.Claim.Namespace, f.Claim.Name)
+func (m *Maker) readClaimRecords(ctx context.Context, f *creation.Facts) (err error) {
+	f.ClaimRecords, err = m.ledger.RecordsOfClaim(ctx, f.Claim.Namespace, f.Claim.Name)
 	for _, record := range f.ClaimRecords {
-		pv, err := kubeview.Find(ctx, r.env.Objects.Volumes, "", record.Name)
+		pv, err := kubeview.Find(ctx, m.objects.Volumes, "", record.Name)
 		if err != nil {
 			return err
 		}
@@ -72,29 +72,29 @@ func (r *rewriter) readClaimRecords(ctx context.Context, f *creation.Facts) (err
 	return err
 }
 
-func (r *rewriter) readSource(ctx context.Context, f *creation.Facts, name types.NamespacedName) error {
-	snapshot, err := kubeview.Find(ctx, r.env.Objects.Snapshots, name.Namespace, name.Name)
+func (m *Maker) readSource(ctx context.Context, f *creation.Facts, name types.NamespacedName) error {
+	snapshot, err := kubeview.Find(ctx, m.objects.Snapshots, name.Namespace, name.Name)
 	if errors.Is(err, kube.ErrNotInstalled) {
 		return nil
 	} else if snapshot == nil {
 		return err
 	}
-	f.SourceContent, err = kubeview.Find(ctx, r.env.Objects.SnapshotContents, "", snapshots.ContentName(snapshot))
+	f.SourceContent, err = kubeview.Find(ctx, m.objects.SnapshotContents, "", snapshots.ContentName(snapshot))
 	if f.SourceContent != nil {
-		f.SourceClass, err = kubeview.Find(ctx, r.env.Objects.SnapshotClasses, "", snapshots.ClassName(snapshot, f.SourceContent))
+		f.SourceClass, err = kubeview.Find(ctx, m.objects.SnapshotClasses, "", snapshots.ClassName(snapshot, f.SourceContent))
 	}
 	return err
 }
 
-func (r *rewriter) readSiblings(ctx context.Context, f *creation.Facts) error {
+func (m *Maker) readSiblings(ctx context.Context, f *creation.Facts) error {
 	slot := f.Slot()
 	for _, template := range slot.Set.ClaimTemplates {
 		if template.Name == slot.Template {
 			continue
 		}
-		s, err := r.readSibling(ctx, v1alpha1.Claim{Namespace: slot.Set.Namespace, Name: slot.ClaimName(template.Name)})
+		s, err := m.readSibling(ctx, v1alpha1.Claim{Namespace: slot.Set.Namespace, Name: slot.ClaimName(template.Name)})
 		if err == nil && s.PV == nil {
-			s.Class, err = kubeview.Find(ctx, r.env.Objects.Classes, "", siblingClass(s.Claim, &template))
+			s.Class, err = kubeview.Find(ctx, m.objects.Classes, "", siblingClass(s.Claim, &template))
 		}
 		if err != nil {
 			return err
@@ -111,19 +111,19 @@ func siblingClass(claim, template *corev1.PersistentVolumeClaim) string {
 	return ptr.Deref(volumes.ClassName(claim), "")
 }
 
-func (r *rewriter) readSibling(ctx context.Context, name v1alpha1.Claim) (s creation.Sibling, err error) {
-	claim, err := kubeview.Find(ctx, r.env.Objects.Claims, name.Namespace, name.Name)
+func (m *Maker) readSibling(ctx context.Context, name v1alpha1.Claim) (s creation.Sibling, err error) {
+	claim, err := kubeview.Find(ctx, m.objects.Claims, name.Namespace, name.Name)
 	if err != nil || (claim != nil && claim.DeletionTimestamp != nil) {
 		return s, err
 	}
 	if claim != nil {
 		s.Claim, name.UID = claim, claim.UID
-		s.PV, err = kubeview.Find(ctx, r.env.Objects.Volumes, "", claim.Spec.VolumeName)
+		s.PV, err = kubeview.Find(ctx, m.objects.Volumes, "", claim.Spec.VolumeName)
 		if err != nil {
 			return s, err
 		}
 	}
-	records, err := r.env.Ledger.RecordsOfClaim(ctx, name.Namespace, name.Name)
+	records, err := m.ledger.RecordsOfClaim(ctx, name.Namespace, name.Name)
 	for _, record := range records {
 		if *record.Spec.Claim == name && record.Status.State != v1alpha1.Deleted {
 			s.Record = record

@@ -1,5 +1,5 @@
-// Package kubeview is the proxy's read-only view of Kubernetes objects: live from the API server,
-// or from a file. The rules cannot tell which.
+// Package kubeview is the read-only view of Kubernetes objects that the proxy's rules and the decision on a new
+// volume have: live from the API server, or from a file. They cannot tell which.
 package kubeview
 
 import (

@@ -1,4 +1,4 @@
-package rewrite
+package decision
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 )
 
 // memberLocks lets one claim of a member be decided at a time, so that the next finds the first one's
-// decision. It spares conflicts within one proxy; overtake is what holds across replicas.
+// decision. It spares conflicts within one process; overtake is what holds across replicas.
 type memberLocks [64]chan struct{}
 
 var lockSeed = maphash.MakeSeed()
