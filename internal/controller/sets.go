@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -18,7 +20,10 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/optin"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
@@ -48,7 +53,7 @@ func (s sets) Reconcile(ctx context.Context, request reconcile.Request) (reconci
 	if !again {
 		return reconcile.Result{}, nil
 	}
-	return reconcile.Result{RequeueAfter: s.repeat}, nil // Events expire, and a wrapper can be removed
+	return reconcile.Result{RequeueAfter: s.repeat}, nil // Events expire, and a wrapper or the policy can be removed
 }
 
 func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, asked policy.Set) error {
@@ -68,6 +73,11 @@ func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, aske
 	if namespace == nil {
 		return err
 	}
+	// A role of the last release cannot read the policy. The warning is then the safe answer.
+	populate, err := lookup.PopulatePolicy(ctx, s.live)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return err
+	}
 	for _, template := range set.Spec.VolumeClaimTemplates {
 		cause := "no StorageClass makes its volumes"
 		class := volumes.ClassOf(&template, classes.Items)
@@ -79,17 +89,33 @@ func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, aske
 		if static && asked.InitialSnapshot == "" && len(asked.Zones) == 0 {
 			continue // nothing makes a volume that could come before the kept one
 		}
+		ineligible := optin.CheckEligible(&template, class)
+		if ineligible == nil && optin.Covered(&template, namespace, populate) {
+			continue
+		}
 		if !static {
 			if cause, err = s.whyBare(ctx, class.Provisioner, pods.Items); err != nil {
 				return err
 			}
 		}
-		if cause != "" {
-			s.events.Eventf(set, corev1.EventTypeWarning, string(reasons.DriverNotWrapped),
-				"initial-snapshot, zones and reuse cannot be relied on for claim template %q, whose new volumes start empty and in any zone: %s", template.Name, cause)
+		switch {
+		case cause == "":
+			continue
+		case ineligible == nil:
+			cause += ". " + stepsInWords(optin.Steps(set, populate))
+		case !static:
+			cause += fmt.Sprintf(". The template cannot use the populator, since %v", ineligible)
 		}
+		s.events.Eventf(set, corev1.EventTypeWarning, string(reasons.DriverNotWrapped), "initial-snapshot, zones and reuse cannot be "+
+			"relied on for claim template %q, whose new volumes start empty and in any zone: %s", template.Name, cause)
 	}
 	return nil
+}
+
+// stepsInWords ends with the command, so that it can be copied from an Event.
+func stepsInWords(leadIn string, runs optin.Runs) string {
+	commands := sift.Map(runs, func(args []string) string { return advice.Kubectl(args...).String() })
+	return strings.TrimSpace(leadIn + " " + strings.Join(commands, " && "))
 }
 
 func keeps(object client.Object) bool {
@@ -105,7 +131,7 @@ func (s sets) whyBare(ctx context.Context, driver string, pods []corev1.Pod) (st
 		return "", nil
 	}
 	if !wraps("") {
-		return fmt.Sprintf("driver %q is not wrapped; wrap it with kubectl ordinal inject", driver), nil
+		return fmt.Sprintf("driver %q is not wrapped", driver), nil
 	}
 	// Some wrapped pod does not say which driver it has. A proxy's decision shows that it is this one.
 	var records v1alpha1.VolumeRecordList
@@ -115,5 +141,5 @@ func (s sets) whyBare(ctx context.Context, driver string, pods []corev1.Pod) (st
 	}) {
 		return "", nil
 	}
-	return fmt.Sprintf("no wrapped pod is known to run driver %q; if one does, run kubectl ordinal inject on it again with --driver-name", driver), err
+	return fmt.Sprintf("no wrapped pod is known to run driver %q; if one does, inject it again with --driver-name", driver), err
 }

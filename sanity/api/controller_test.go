@@ -40,7 +40,14 @@ func TestAnnotationThatWillDoNothingGetsWarning(t *testing.T) {
 	}
 	asks := policy.Annotations{v1alpha1.InitialSnapshotAnnotation: "safe"}
 	wrapped, plain := set("wrapped", asks), set("plain", nil)
-	s.awaitEvent(set("bare", asks), "DriverNotWrapped", `driver "bare.example" is not wrapped`, "start empty")
+	s.awaitEvent(set("bare", asks), "DriverNotWrapped", `driver "bare.example" is not wrapped`, "start empty",
+		"kubectl ordinal use-populator sts/bare -n "+s.namespace)
+	owned := set("owned", nil)
+	s.change(owned, func() {
+		owned.Annotations = asks
+		owned.OwnerReferences = []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Database", Name: "shop", UID: "its-uid"}}
+	})
+	s.awaitEvent(owned, "DriverNotWrapped", "have Database shop add this", "kind: MemberVolume")
 	s.awaitEvent(set("nodes-only", policy.Annotations{v1alpha1.ZonesAnnotation: "a"}), "DriverNotWrapped")
 	s.awaitEvent(set("typo", policy.Annotations{"csi-ordinal.io/zone": "a"}), "BadAnnotation", `"csi-ordinal.io/zone" is not known`, v1alpha1.ZonesAnnotation)
 	s.awaitEvent(set("unkept", policy.Annotations{v1alpha1.ReuseAnnotation: "true"}), "BadAnnotation", "keeps nothing by itself")

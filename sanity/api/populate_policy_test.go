@@ -7,13 +7,17 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/testcluster"
 )
@@ -96,4 +100,34 @@ func TestPolicySendsOnlyASetsPlainClaimsToThePopulator(t *testing.T) {
 		}
 	}
 	rig.OK(t, rig.Is("the controller takes the claim as its own", v1alpha1.UsesPopulator(&s.awaitClaim("plain-db-0").Spec), true))
+}
+
+// warnedTemplates creates a set that asks for zones, and returns the warnings of all but its last claim template.
+// That one always gets a warning, which shows that the controller has judged the others.
+func (s *scene) warnedTemplates(name string, source *corev1.TypedObjectReference) []string {
+	s.t.Helper()
+	set := rig.Set(s.namespace, name, policy.Annotations{v1alpha1.ZonesAnnotation: "a"}, "data", "last")
+	templates := set.Spec.VolumeClaimTemplates
+	templates[0].Spec.StorageClassName, templates[0].Spec.DataSourceRef = new(s.name("class")), source
+	templates[1].Spec.StorageClassName, templates[1].Spec.VolumeName = new(s.name("class")), "by-hand"
+	s.create(set)
+	s.awaitEvent(set, "DriverNotWrapped", `"last"`, "cannot use the populator, since it has a data source, a volumeName")
+	return sift.Only(s.events(set, "DriverNotWrapped"), func(message string) bool { return !strings.Contains(message, `"last"`) })
+}
+
+func TestWarningEndsWhereThePopulatorIsUsed(t *testing.T) {
+	cluster := ownCluster(t, testcluster.Options{MutatingPolicies: true})
+	rig.OK(t, install(cluster))
+	s := newScene(t, cluster)
+	s.create(&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: s.name("class")}, Provisioner: s.driver})
+	s.controller()
+	rig.OK(t, rig.Is("warnings for a template that names the populator", len(s.warnedTemplates("named", v1alpha1.MemberVolumeRef())), 0))
+	s.labelForPopulator()
+	rig.OK(t, rig.Is("warnings with the label and no policy", len(s.warnedTemplates("early", nil)), 1))
+	rig.Must(cluster.Kubectl("label", "namespace", s.namespace, v1alpha1.PopulateLabel+"-"))(t)
+
+	installPopulatePolicy(t, cluster)
+	_, command, _ := strings.Cut(strings.Join(s.warnedTemplates("unlabelled", nil), ""), "run: kubectl ")
+	rig.Must(cluster.Kubectl(strings.Fields(command)...))(t)
+	rig.OK(t, rig.Is("warnings after the Event's command", len(s.warnedTemplates("covered", nil)), 0))
 }

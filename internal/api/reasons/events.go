@@ -44,7 +44,7 @@ const (
 	HoldEnded Reason = "HoldEnded"
 	// BadAnnotation means that one of our annotations cannot be read, or will not do what it says.
 	BadAnnotation Reason = "BadAnnotation"
-	// DriverNotWrapped means that a StatefulSet asks for what only a proxy does, and its driver has none.
+	// DriverNotWrapped means that a StatefulSet asks for what only a proxy or the populator does, and has neither.
 	DriverNotWrapped Reason = "DriverNotWrapped"
 )
 

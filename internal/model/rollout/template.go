@@ -12,6 +12,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/optin"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
@@ -22,6 +23,8 @@ type TemplateChange struct {
 	Size            resource.Quantity
 	// DropsAttributes is true if it is to lose its VolumeAttributesClass, which is one driver's.
 	DropsAttributes bool
+	// Populator is true if it is to name the populator as its data source, and false if it is to stop.
+	Populator *bool
 }
 
 // TemplateChanges lists what data gives m's claims and its set's templates lack.
@@ -54,6 +57,11 @@ func (c TemplateChange) String() string {
 	}
 	if !c.Size.IsZero() {
 		fields = append(fields, "spec.resources.requests.storage: "+c.Size.String())
+	}
+	if c.Populator != nil && *c.Populator {
+		fields = append(fields, "spec."+optin.Field)
+	} else if c.Populator != nil {
+		fields = append(fields, "no spec.dataSourceRef")
 	}
 	return fmt.Sprintf("volumeClaimTemplates[%s]: %s", c.Template, strings.Join(fields, ", "))
 }

@@ -14,8 +14,10 @@ func (c *Cluster) Check() *Report {
 	r := &Report{sections: []*section{own}, success: "No problem found."}
 	for _, name := range c.driverNames() {
 		d := c.driver(name)
-		s := &section{title: "Driver " + name}
-		for _, examine := range []func(*section){d.coverage, d.modes, d.features, d.profile, d.health, d.traces, d.deadNodes, d.rollouts, d.refusals} {
+		s := &section{title: "Driver " + name, driver: name}
+		for _, examine := range []func(*section){
+			d.coverage, d.modes, d.features, d.populator, d.profile, d.abilities, d.health, d.traces, d.deadNodes, d.rollouts, d.refusals,
+		} {
 			examine(s)
 		}
 		r.sections = append(r.sections, s)

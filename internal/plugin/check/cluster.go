@@ -15,7 +15,9 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/optin"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
@@ -29,6 +31,8 @@ type Cluster struct {
 	parts      []part
 	grants     []grant
 	fencing    fencing
+
+	populatePolicy optin.Policy
 
 	claimByName map[types.NamespacedName]*corev1.PersistentVolumeClaim
 	// podsByClaim has the pods that have a node.
@@ -46,7 +50,7 @@ func Read(ctx context.Context, api client.Reader, config *rest.Config) (*Cluster
 	}
 	c.Read(ctx, api, cluster.Namespaces, cluster.Nodes, cluster.CSIDrivers, cluster.PVs, cluster.Claims, cluster.CSINodes,
 		cluster.SnapshotClasses, cluster.Snapshots, cluster.Holds, cluster.Records, cluster.Swaps, cluster.Pods, cluster.Events,
-		cluster.DaemonSets, cluster.Deployments, cluster.Sets, cluster.ClusterRoleBindings, cluster.Rollouts)
+		cluster.DaemonSets, cluster.Deployments, cluster.Sets, cluster.ClusterRoleBindings, cluster.Rollouts, cluster.Classes)
 	if err := c.DropForeign(ctx, api); err != nil && !apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("reach the cluster: %w", err)
 	}
@@ -60,6 +64,9 @@ func Read(ctx context.Context, api client.Reader, config *rest.Config) (*Cluster
 	c.findWorkloads()
 	c.findDriverPods()
 	c.fencing = readFencing(ctx, config)
+	var err error
+	c.populatePolicy, err = lookup.PopulatePolicy(ctx, api)
+	c.NoteError(mutatingPolicies, err)
 	return c, c.readInstallation(ctx, config)
 }
 

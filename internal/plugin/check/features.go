@@ -9,7 +9,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
-// features says what works with the driver, and why the rest does not.
+// features says how the guard, placement and snapshots stand with the driver.
 func (d *driver) features(s *section) {
 	if d.Sees(cluster.Pods, cluster.CSINodes) {
 		s.fact("Guard", d.guard())
@@ -48,18 +48,23 @@ func (d *driver) sweep() string {
 	return "on: a hold ends once its node no longer has the volume mounted"
 }
 
-func (d *driver) placement() string {
+func (d *driver) topologyKeys() v1alpha1.Segments {
 	keys := v1alpha1.Segments{}
 	for _, entry := range d.registered {
 		for _, key := range entry.TopologyKeys {
 			keys[key] = ""
 		}
 	}
+	return keys
+}
+
+func (d *driver) placement() string {
+	keys := d.topologyKeys()
 	switch {
-	case len(d.wrappedControllers) == 0:
-		return "no, nor the zones annotation: no controller pod is wrapped"
 	case len(keys) == 0:
 		return "no, nor the zones annotation: the driver reports no topology"
+	case len(d.wrappedControllers) == 0:
+		return "only for PVCs that use the populator, since no controller pod is wrapped"
 	}
 	does := "steers new volumes"
 	if !slices.Contains(d.modesFor(nil), policy.Enforce) {
@@ -72,19 +77,18 @@ func (d *driver) placement() string {
 	return does + "; zones go by " + key
 }
 
-func (d *driver) snapshots() string {
-	var classes []string
+func (d *driver) snapshotClasses() (names []string) {
 	for _, class := range d.SnapshotClasses {
 		if class.Driver == d.name {
-			classes = append(classes, class.Name)
+			names = append(names, class.Name)
 		}
 	}
-	if len(classes) == 0 {
-		return "no: no VolumeSnapshotClass names this driver"
+	return names
+}
+
+func (d *driver) snapshots() string {
+	if classes := d.snapshotClasses(); len(classes) > 0 {
+		return "yes, with class " + some(classes)
 	}
-	works := "yes, with class " + some(classes)
-	if d.Sees(cluster.Pods) && len(d.wrappedControllers) == 0 {
-		works += "; initial-snapshot needs a wrapped controller pod"
-	}
-	return works
+	return "no: no VolumeSnapshotClass names this driver"
 }

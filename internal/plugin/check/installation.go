@@ -137,21 +137,28 @@ func (c *Cluster) installation() *section {
 		s.fact("Controller", "unknown")
 		return s
 	}
-	var images []string
+	images := c.controllerImages()
+	if len(images) == 0 {
+		s.fact("Controller", "not running")
+		s.add(problem, "No pod of "+v1alpha1.ControllerName+" is ready, so a dead node's holds do not end, "+
+			"and PVCs that use the populator wait. Look at its pods:",
+			kubectl("get", "pods", "-A", "-l", "app.kubernetes.io/name="+v1alpha1.ControllerName))
+		return s
+	}
+	s.fact("Controller", "running "+join(images))
+	if c.hasTools() {
+		s.fact("Tools image", "installed, so a move can copy any volume")
+	}
+	c.describePolicy(s)
+	return s
+}
+
+// controllerImages returns the images of the controller's pods that are ready.
+func (c *Cluster) controllerImages() (images []string) {
 	for _, pod := range c.Pods {
 		if asWorkload(pod).isController() && lifecycle.PodReady(pod) {
 			images = append(images, pod.Spec.Containers[0].Image)
 		}
 	}
-	if len(images) == 0 {
-		s.fact("Controller", "not running")
-		s.add(problem, "No pod of "+v1alpha1.ControllerName+" is ready, so a dead node's holds do not end. Look at its pods:",
-			kubectl("get", "pods", "-A", "-l", "app.kubernetes.io/name="+v1alpha1.ControllerName))
-		return s
-	}
-	s.fact("Controller", "running "+join(distinct(images)))
-	if c.hasTools() {
-		s.fact("Tools image", "installed, so a move can copy any volume")
-	}
-	return s
+	return distinct(images)
 }

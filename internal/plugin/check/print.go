@@ -42,7 +42,7 @@ func (c command) words(flags []string) []string {
 			words = append(words, run.operator)
 		}
 		args := run.args
-		if args[0] != "ordinal" { // the verbs that check suggests reach no cluster
+		if args[0] != "ordinal" || args[1] == "use-populator" { // the other verbs that check suggests reach no cluster
 			args = slices.Concat(args, flags)
 		}
 		words = append(words, advice.Kubectl(args...)...)

@@ -32,6 +32,9 @@ type section struct {
 	title    string
 	facts    []fact
 	findings []finding
+	// These two are set in a driver's section.
+	driver    string
+	abilities []ability
 }
 
 type fact struct{ label, value string }

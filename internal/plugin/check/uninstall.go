@@ -23,6 +23,7 @@ var steps = []step{
 	{"Put reclaim policies back, and decide on kept volumes and snapshots", (*Cluster).keptLeft},
 	{"Take the proxies out", (*Cluster).proxiesLeft},
 	{"Delete the proxies' bindings and accounts", (*Cluster).grantsLeft},
+	{"Stop using the populator", (*Cluster).populatorLeft},
 	{"Delete the controller", (*Cluster).controllerLeft},
 	{"Delete the CRDs, roles, policy and namespace", (*Cluster).partsLeft},
 	{"Remove the mode annotations", (*Cluster).annotationsLeft},
@@ -90,13 +91,13 @@ func (c *Cluster) proxiesLeft(s *section) {
 	s.add(warning, "This restarts the driver's pods, which can break FUSE mounts that they hold.")
 	var annotated []string
 	for _, set := range c.Sets {
-		if asked, _ := policy.ParseSet(set.Annotations); asked.NeedsProxy() {
+		if asksForNewVolumes(set) {
 			annotated = append(annotated, set.Namespace+"/"+set.Name)
 		}
 	}
 	if len(annotated) > 0 {
 		s.add(warning, "The annotations of "+plural(len(annotated), "StatefulSet")+" "+some(annotated)+
-			" stop working: new volumes start empty, in any zone.")
+			" stop working, except through the populator: new volumes start empty, in any zone.")
 	}
 }
 

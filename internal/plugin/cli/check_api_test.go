@@ -67,7 +67,9 @@ func TestCheck(t *testing.T) {
 
 func (s scene) testDescribed() {
 	s.want(0, "Controller: running "+image, "Wrapped: 2 of 2 nodes, 1 of 1 controller pod", "Version: "+image, "Mode: observe, by the flag",
-		"Guard: only reports", "Sweep: on", "zones go by example.com/zone", "Snapshots: no", "No problem found.", "!Warning")
+		"Guard: only reports", "Sweep: on", "zones go by example.com/zone", "Snapshots: no", "No problem found.", "!Warning",
+		"Works: list, explain, history, keep-for, zones and reuse Needs:", "Needs: Enforce mode, for placement and guard.",
+		"!Needs: The populator", "the populate policy cannot be installed")
 
 	s.ok(s.InstallSnapshotCRDs())
 	s.ok(s.Apply("---\n{apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshotClass, metadata: {name: daily}, deletionPolicy: Delete, driver: " + diskDriver + "}"))

@@ -67,6 +67,7 @@ func newRoot(p *plugin) *cobra.Command {
 		newMove(p),
 		newResize(p),
 		newEvacuate(p),
+		newUsePopulator(p),
 		newPause(p),
 		newResume(p),
 		newCancel(p),

@@ -67,10 +67,13 @@ func TestFollowingCheckUninstallLeavesNothing(t *testing.T) {
 		}
 		return got
 	}
-	for i, says := range []string{"enforces", "Swap storage/db-0 has not ended", "PV old was kept for claim storage/data-db-0", "StatefulSet storage/db stop working", "by hand's", "deployment csi-ordinal/ordinal-controller", "go with the CRDs", "csidriver/" + diskDriver} {
+	for i, says := range []string{"enforces", "Swap storage/db-0 has not ended", "PV old was kept for claim storage/data-db-0", "StatefulSet storage/db stop working", "by hand's", "", "deployment csi-ordinal/ordinal-controller", "go with the CRDs", "csidriver/" + diskDriver} {
+		if says == "" { // nothing here uses the populator
+			continue
+		}
 		got := await(fmt.Sprintf("%d. [next]", i+1))
 		same(t, "status", got.status, 1)
-		same(t, "steps for later", strings.Count(got.prose, "[later]"), 7-i)
+		same(t, "steps for later", strings.Count(got.prose, "[later]"), 8-i)
 		contains(t, got.prose, says)
 		if strings.HasPrefix(says, "PV old") {
 			for _, bound := range []string{"PV swapped was set to Retain by a swap", "another claim has bound it", "PV pinned is pinned", "A move has left volumesnapshot storage/of-move"} {

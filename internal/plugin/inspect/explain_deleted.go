@@ -148,6 +148,11 @@ func (s Session) offerReuse(f *finding, m member.Member, volumes []*volume, ende
 	}
 	f.offer(repair, "Restart the pod, but only once the controller has protected its disks.",
 		s.Kubectl(protected...).Then(local(slices.Concat([]string{"delete", "pod", m.Name()}, ended, []string{"--wait=false", "--ignore-not-found"})...)))
-	f.offer(option, "A driver that is not wrapped may give the new claim an empty disk first. If the old disk is then listed here, put it back with restore --from-volume.",
-		local("ordinal", "list", m.Name(), "--kept", "-o", "wide"))
+	// A claim that names the populator shows that the template does, or that the policy covers the namespace.
+	if slices.ContainsFunc(volumes, func(v *volume) bool { return !v1alpha1.UsesPopulator(&v.Claim.Spec) }) &&
+		slices.ContainsFunc(m.Set.ClaimTemplates, func(t corev1.PersistentVolumeClaim) bool { return !v1alpha1.UsesPopulator(&t.Spec) }) {
+		f.offer(option, "Unless the set uses the populator or its driver is wrapped, the new claim may get an empty disk first. "+
+			"If the old disk is then listed here, put it back with restore --from-volume.",
+			local("ordinal", "list", m.Name(), "--kept", "-o", "wide"))
+	}
 }

@@ -35,7 +35,7 @@ type document[T any] struct {
 // show prints items in the session's format, and says what c could not see.
 func show[T any](s Session, c *view, items []T, layOut func(*page.Page)) error {
 	if s.Format.isData() {
-		return encode(s.Out, s.Format, document[T]{Format: 1, Items: append([]T{}, items...), Unseen: append([]cluster.Unseen{}, c.Unseen...)})
+		return PrintData(s.Out, s.Format, items, c.Unseen)
 	}
 	var out, notes page.Page
 	layOut(&out)
@@ -45,6 +45,11 @@ func show[T any](s Session, c *view, items []T, layOut func(*page.Page)) error {
 	c.layOutUnseen(&notes)
 	_, err := io.WriteString(s.ErrOut, notes.String())
 	return err
+}
+
+// PrintData writes items as a JSON or YAML document.
+func PrintData[T any](w io.Writer, format Format, items []T, unseen []cluster.Unseen) error {
+	return encode(w, format, document[T]{Format: 1, Items: append([]T{}, items...), Unseen: append([]cluster.Unseen{}, unseen...)})
 }
 
 func encode[T any](w io.Writer, format Format, doc document[T]) error {

@@ -102,11 +102,25 @@ func editTemplates(set *unstructured.Unstructured, changes []rollout.TemplateCha
 		if changes[at].DropsAttributes {
 			unstructured.RemoveNestedField(template.Object, "spec", "volumeAttributesClassName")
 		}
+		if use := changes[at].Populator; use != nil {
+			errs = append(errs, setPopulator(&template, *use))
+		}
 		if size := changes[at].Size; !size.IsZero() {
 			errs = append(errs, unstructured.SetNestedField(template.Object, size.String(), "spec", "resources", "requests", "storage"))
 		}
 	}
 	return errors.Join(append(errs, unstructured.SetNestedSlice(set.Object, templates, "spec", "volumeClaimTemplates"))...)
+}
+
+// setPopulator removes dataSource too, since a claim whose two sources differ is refused.
+func setPopulator(template *unstructured.Unstructured, use bool) error {
+	unstructured.RemoveNestedField(template.Object, "spec", "dataSource")
+	unstructured.RemoveNestedField(template.Object, "spec", "dataSourceRef")
+	if !use {
+		return nil
+	}
+	ref, err := runtime.DefaultUnstructuredConverter.ToUnstructured(v1alpha1.MemberVolumeRef())
+	return errors.Join(err, unstructured.SetNestedMap(template.Object, ref, "spec", "dataSourceRef"))
 }
 
 // rehearse makes a dry run of each write of the update.
