@@ -8,9 +8,12 @@ import (
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 	"github.com/csi-ordinal/csi-ordinal/sanity/internal/stage"
@@ -157,10 +160,39 @@ func idlePVBindsScratch(s *scene) {
 	fakenode.Eventually(s.t, func() error {
 		now := &corev1.PersistentVolume{}
 		rig.OK(s.t, s.Get(pv.Name, now))
-		return errors.Join(rig.Is("its claim", now.Spec.ClaimRef, nil), rig.Is("its phase", now.Status.Phase, corev1.VolumeAvailable),
+		return errors.Join(rig.Is("whether it is reserved", now.Spec.ClaimRef != nil && now.Spec.ClaimRef.UID == "", true),
 			rig.Is("its policy", now.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimDelete))
 	})
 	s.wantOnly([]string{claimName}, "idle")
+}
+
+// Its volume would be handed over, and the quota would then count only the real claim's size.
+func scratchIsEnlarged(s *scene) {
+	s.refuse(http.MethodPost, "persistentvolumeclaims")
+	claim := s.claim("files")
+	s.Create(claim)
+	class := &storagev1.StorageClass{}
+	rig.OK(s.t, s.Get(s.Namespace, class))
+	scratch := pvc.Populating(claim, class)
+	scratch.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("1Ti")
+	s.Create(scratch)
+	s.awaitEvent("files", "ScratchFailed", "does not ask for what was decided")
+	s.Thaw()
+	_, pv := s.Bound("files")
+	rig.OK(s.t, rig.Is("the size", pv.Spec.Capacity.Storage().String(), "1Gi"))
+	s.wantOnly([]string{"files"})
+}
+
+// A date has eight hexadecimal digits too.
+func usersClaimHasSimilarName(s *scene) {
+	claim := s.claim("populate-20260131-files")
+	claim.Spec.DataSourceRef, claim.Annotations = nil, map[string]string{v1alpha1.ClaimKeepForAnnotation: "1h"}
+	s.Create(claim)
+	_, pv := s.Bound(claim.Name)
+	fakenode.Eventually(s.t, func() error {
+		rig.OK(s.t, s.Get(pv.Name, pv))
+		return rig.Is("its policy", pv.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)
+	})
 }
 
 func provisionerComesFirst(s *scene) {

@@ -11,6 +11,10 @@ const (
 // PopulatesLabel marks the populator's scratch claims, and the records that have its decision. Its value is the real claim's UID.
 const PopulatesLabel = Group + "/populates"
 
+// PopulatingPrefix begins the name of each of the populator's scratch claims. A PV shows only the name of its claim,
+// so no user's claim may have such a name by chance.
+const PopulatingPrefix = "populate-ordinal-"
+
 // AcceptVolumeAnnotation, on a claim that was bound past the populator, names the PV, and so ends the warnings.
 const AcceptVolumeAnnotation = "claim." + Group + "/accept-volume"
 

@@ -90,7 +90,7 @@ func (v *volume) reuseEvidence(ctx context.Context, claim *corev1.PersistentVolu
 	if err := v.Cache.List(ctx, &records, client.MatchingFields{watches.RecordsByClaim: string(claim.UID)}); err != nil {
 		return gate.Reuse{}, err
 	}
-	request := gate.Reuse{NoSpare: claim.Spec.VolumeName != "" || slices.ContainsFunc(lookup.Pointers(records.Items), refusedByProxy)}
+	request := gate.Reuse{NoSpare: claim.Spec.VolumeName != "" || slices.ContainsFunc(lookup.Pointers(records.Items), v.getsNoVolume)}
 	class, err := lookup.Find[storagev1.StorageClass](ctx, v.Cache, "", ptr.Deref(claim.Spec.StorageClassName, ""))
 	if class == nil {
 		return request, err
@@ -100,7 +100,14 @@ func (v *volume) reuseEvidence(ctx context.Context, claim *corev1.PersistentVolu
 	return request, err
 }
 
-func refusedByProxy(record *v1alpha1.VolumeRecord) bool {
+// getsNoVolume tells whether a claim's record shows that no volume is being made for it. The populator's refusal binds
+// only a CSI provisioner, and the kept PV shows whether the claim has one.
+func (v *volume) getsNoVolume(record *v1alpha1.VolumeRecord) bool {
+	isCSI := v.pv.Spec.CSI != nil && v.pv.Spec.CSI.Driver == record.Spec.Driver
+	return isRefusal(record) && (isCSI || record.Labels[v1alpha1.PopulatesLabel] == "")
+}
+
+func isRefusal(record *v1alpha1.VolumeRecord) bool {
 	return record.Status.State == v1alpha1.Refused && record.Spec.Claim != nil
 }
 

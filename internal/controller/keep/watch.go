@@ -88,7 +88,7 @@ func (c Config) ofClaim(ctx context.Context, o client.Object) []reconcile.Reques
 // ofRefusal reaches the volumes that are kept for a claim which a proxy has refused.
 func (c Config) ofRefusal(ctx context.Context, o client.Object) []reconcile.Request {
 	record, ok := o.(*v1alpha1.VolumeRecord)
-	if !ok || !refusedByProxy(record) {
+	if !ok || !isRefusal(record) {
 		return nil
 	}
 	return watches.Requests(ctx, c.Cache, &corev1.PersistentVolumeList{}, byNotedClaim, record.Spec.Claim.Namespace+"/"+record.Spec.Claim.Name)

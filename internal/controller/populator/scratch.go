@@ -96,12 +96,14 @@ func (j *job) follow(ctx context.Context, scratch *corev1.PersistentVolumeClaim)
 	case scratch.Spec.VolumeName != "" && (!volumes.Bound(scratch, pv) || pv.DeletionTimestamp != nil):
 		return j.giveUp(ctx, scratch, "its scratch claim lost PV "+scratch.Spec.VolumeName)
 	case pv != nil && !population.MadeFor(pv, scratch):
-		return j.giveUp(ctx, scratch, fmt.Sprintf("Kubernetes gave its scratch claim the idle PV %s, which is left unharmed", pv.Name))
+		return j.giveUp(ctx, scratch, fmt.Sprintf("Kubernetes gave its scratch claim the idle PV %s, which is left unharmed and reserved",
+			pv.Name))
 	}
 	if err := j.decide(ctx); err != nil {
 		return err
 	}
-	if snapshots.SourceOf(scratch).Name != ptr.Deref(j.decision.Source, v1alpha1.Source{}).VolumeSnapshot {
+	source := ptr.Deref(j.decision.Source, v1alpha1.Source{})
+	if snapshots.SourceOf(scratch).Name != source.VolumeSnapshot || !population.AsksLike(scratch, j.Claim) {
 		return j.giveUp(ctx, scratch, "its scratch claim does not ask for what was decided")
 	}
 	if j.lostNode(scratch, pv) {

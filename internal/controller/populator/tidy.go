@@ -58,13 +58,7 @@ func (p *populator) tidy(ctx context.Context, left *leftovers, waiting *corev1.P
 		errs = append(errs, err)
 	}
 	for _, pv := range left.pvs {
-		switch {
-		case pv.Spec.ClaimRef.UID != "":
-			errs = append(errs, p.discard(ctx, pv))
-		case waiting == nil && len(left.scratches.Items) == 0 && retention.ClaimOf(pv.Spec.ClaimRef) == parking(realClaim(pv)):
-			idle := pv.DeepCopy()
-			errs = append(errs, client.IgnoreNotFound(lookup.Patch(ctx, p.Client, idle, func() { idle.Spec.ClaimRef = nil })))
-		}
+		errs = append(errs, p.discard(ctx, pv))
 	}
 	for _, request := range lookup.Pointers(left.requests.Items) {
 		if !needed(request) {
@@ -74,8 +68,8 @@ func (p *populator) tidy(ctx context.Context, left *leftovers, waiting *corev1.P
 	return unfinished, errors.Join(errs...)
 }
 
-// parking is a claim that never exists. An idle PV that a scratch claim has taken is reserved for it
-// while the real claim waits, since Kubernetes would otherwise give that PV to the real claim.
+// parking is a claim that never exists. An idle PV that a scratch claim has taken stays reserved for it until an admin
+// frees it. Kubernetes would otherwise give it to the real claim, or to another namespace with whatever a pod has written to it.
 func parking(claim types.NamespacedName) v1alpha1.Claim {
 	return v1alpha1.Claim{Namespace: claim.Namespace, Name: pvc.PopulatingName(v1alpha1.Claim{Name: claim.Name, UID: "00000000"})}
 }
@@ -87,6 +81,8 @@ func (p *populator) deleteScratch(ctx context.Context, scratch *corev1.Persisten
 	switch {
 	case err != nil:
 	case pv != nil && !population.MadeFor(pv, scratch):
+		p.Events.Event(pv, corev1.EventTypeWarning, string(reasons.ScratchFailed), "Kubernetes bound it to a scratch claim of the populator, "+
+			"which has no use for it. It stays reserved; to make it Available again, remove its spec.claimRef")
 		err = lookup.Patch(ctx, p.Client, pv, func() { retention.Point(pv, parking(realClaim(scratch))) })
 	case pv != nil:
 		request.PV, err = pv, p.retain(ctx, pv)
@@ -151,7 +147,8 @@ func (p *populator) discard(ctx context.Context, cached *corev1.PersistentVolume
 	note, _ := retention.Read(pv)
 	// A provisioner puts the start of the claim's UID into the PV's name.
 	ours := (note != nil && note.Claim == scratch) || strings.Contains(pv.Name, strings.Split(string(scratch.UID), "-")[0])
-	if !ours || !population.Provisioned(pv) {
+	protected := note != nil && (note.For != "" || note.Until != nil || note.Promised != nil || note.Probation != nil)
+	if scratch.UID == "" || !ours || protected || !population.Provisioned(pv) {
 		return nil
 	}
 	if claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, p.Client, scratch.Namespace, scratch.Name); err != nil {

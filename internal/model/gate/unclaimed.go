@@ -151,7 +151,7 @@ type Reuse struct {
 	// Class is the claim's, or nil.
 	Class   *storagev1.StorageClass
 	Profile profile.Profile
-	// NoSpare is true if the claim names its volume, or a proxy has refused to make one for this very claim.
+	// NoSpare is true if the claim names its volume, or a proxy or the populator has refused to make one for this very claim.
 	NoSpare bool
 }
 

@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 )
 
 var (
@@ -64,6 +66,8 @@ func CheckSwappable(claim *corev1.PersistentVolumeClaim) error {
 		return leftToCloudNativePG(claim.Name, owner)
 	case kind == schema.GroupKind{Kind: "Pod"} && strings.HasPrefix(claim.Name, owner+"-"):
 		return fmt.Errorf("claim %s is an ephemeral volume of pod %s, and goes with that pod; delete the pod to get a new one", claim.Name, owner)
+	case strings.HasPrefix(claim.Name, v1alpha1.PopulatingPrefix):
+		return fmt.Errorf("claim %s has the name of a scratch claim, whose volume the populator hands on or deletes", claim.Name)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
@@ -20,6 +21,12 @@ func MadeFor(pv *corev1.PersistentVolume, scratch *corev1.PersistentVolumeClaim)
 func Provisioned(pv *corev1.PersistentVolume) bool {
 	_, picked := pv.Annotations[boundByController]
 	return !picked && pv.Annotations[provisionedBy] != ""
+}
+
+// AsksLike tells whether scratch asks for the class and size that claim does. A quota counts only claim once it has the volume.
+func AsksLike(scratch, claim *corev1.PersistentVolumeClaim) bool {
+	return volume.GetPersistentVolumeClaimClass(scratch) == volume.GetPersistentVolumeClaimClass(claim) &&
+		scratch.Spec.Resources.Requests.Storage().Equal(*claim.Spec.Resources.Requests.Storage())
 }
 
 // Reserved tells whether pv is set aside for claim, by its UID or by its name.

@@ -15,10 +15,10 @@ import (
 // PopulatingName is that of the scratch claim through which the populator gets a claim's volume. It ends in the
 // claim's name, since the provisioner spreads a set over the zones by the last two parts of that.
 func PopulatingName(claim v1alpha1.Claim) string {
-	return fmt.Sprintf("populate-%.8s-%s", claim.UID, claim.Name)
+	return fmt.Sprintf("%s%.8s-%s", v1alpha1.PopulatingPrefix, claim.UID, claim.Name)
 }
 
-var populatingName = regexp.MustCompile(`^populate-[0-9a-f]{8}-(.+)$`)
+var populatingName = regexp.MustCompile("^" + v1alpha1.PopulatingPrefix + "[0-9a-f]{8}-(.+)$")
 
 // PopulatedBy names the claim that a scratch claim of this name is for. It is empty unless the name comes from [PopulatingName].
 func PopulatedBy(scratch string) string {

@@ -59,7 +59,7 @@ var (
 	volumeName = regexp.MustCompile(`pvc-[-0-9a-f]{36}`)
 	swapUID    = regexp.MustCompile(`-swap-[0-9a-f]{8}-`)
 	moverUID   = regexp.MustCompile(`ordinal-mover-[0-9a-f]{8}(-[-0-9a-f]{27})?`)
-	claimUID   = regexp.MustCompile(`populate-[0-9a-f]{8}(-[-0-9a-f]{27})?`)
+	claimUID   = regexp.MustCompile(`populate-(ordinal-)?[0-9a-f]{8}(-[-0-9a-f]{27})?`)
 	replica    = regexp.MustCompile(`web-[a-z0-9]+-[a-z0-9]{5}`)
 	worldName  = regexp.MustCompile(`world-\d+`)
 )

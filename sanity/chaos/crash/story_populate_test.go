@@ -108,7 +108,7 @@ func tellIdle(r *run) func() {
 		fakenode.Eventually(r.t, func() error {
 			now := &corev1.PersistentVolume{}
 			rig.OK(r.t, r.Get(idle.Name, now))
-			return rig.Is("the idle PV's claim", now.Spec.ClaimRef, nil)
+			return rig.Is("whether the idle PV is reserved", now.Spec.ClaimRef != nil && now.Spec.ClaimRef.UID == "", true)
 		})
 		// Its owner deletes it, so that what is left can be checked for leaks.
 		r.Change(idle, func() { idle.Spec.ClaimRef = rig.PV("", "", "", rig.Claim(r.Namespace, "gone")).Spec.ClaimRef })
