@@ -3,11 +3,13 @@
 package inspect_test
 
 import (
+	"errors"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
@@ -77,6 +79,14 @@ func TestGuideDataGone(t *testing.T) {
 	rig.OK(t, rig.Is("disk", s.Volume("data-db-0").ID, good.ID))
 	next().says()
 	s.await("list "+good.ID, "Protected")
+
+	next().says("has its new template")
+	s.kubectl("delete", "pvc/data-db-0", "pod/db-0", "--wait=false")
+	rig.Eventually(t, func() error {
+		var claim corev1.PersistentVolumeClaim
+		return errors.Join(s.Get("data-db-0", &claim), rig.Is("the claim is a new one", v1alpha1.UsesPopulator(&claim.Spec), true))
+	})
+	rig.OK(t, rig.Is("the new claim's disk", s.Volume("data-db-0").ID, good.ID))
 }
 
 // pinned is a set of three that runs only in zone b, where the driver puts just the second's disk.
@@ -98,15 +108,21 @@ func TestFollowingExplainBringsUpAPinnedSet(t *testing.T) {
 	rig.OK(t, rig.Is("binding", *class.VolumeBindingMode, storagev1.VolumeBindingWaitForFirstConsumer))
 }
 
+// The page has two ways to place new disks. Each must bring the set up without the other.
 func TestGuideWrongZone(t *testing.T) {
-	s := newScene(t, fakenode.Driver{Immediate: true})
-	s.pinned()
-	next := s.guide("wrong-zone")
-	s.Bound("data-db-0")
-	next().says(": WrongZone")
-	next("CLASS=" + s.Namespace).says()
-	next().says()
-	rig.OK(t, rig.Is("the last member's node", s.AwaitReady("db-2").Spec.NodeName, s.Node("b")))
+	t.Parallel()
+	for way, other := range map[string]string{"populator": "patch storageclass", "class": "use-populator"} {
+		t.Run(way, func(t *testing.T) {
+			s := newScene(t, fakenode.Driver{Immediate: true})
+			s.pinned()
+			next := s.guide("wrong-zone", other)
+			s.Bound("data-db-0")
+			next().says(": WrongZone")
+			next("CLASS=" + s.Namespace).says()
+			next().says()
+			rig.OK(t, rig.Is("the last member's node", s.AwaitReady("db-2").Spec.NodeName, s.Node("b")))
+		})
+	}
 }
 
 func TestGuideDrain(t *testing.T) {

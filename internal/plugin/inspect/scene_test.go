@@ -185,7 +185,7 @@ func items[T any](s scene, args ...string) []T {
 // agreeing is a user who says yes when asked.
 const agreeing = `kubectl() {
   case "$1 $2" in
-    "ordinal move" | "ordinal restore" | "ordinal undo" | "ordinal purge") command kubectl "$@" --yes ;;
+    "ordinal move" | "ordinal restore" | "ordinal undo" | "ordinal purge" | "ordinal use-populator") command kubectl "$@" --yes ;;
     *) command kubectl "$@" ;;
   esac
 }
@@ -225,9 +225,13 @@ func (s scene) follow(printed outcome, pattern string) {
 }
 
 // guide returns a function that runs a case's next block of commands. The test fails unless it runs them all.
-func (s scene) guide(name string) func(env ...string) outcome {
+// A block that has one of the phrases in without is left out.
+func (s scene) guide(name string, without ...string) func(env ...string) outcome {
 	s.t.Helper()
 	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(rig.Must(os.ReadFile("../../../docs/cases/"+name+".md"))(s.t), -1)
+	for _, phrase := range without {
+		blocks = slices.DeleteFunc(blocks, func(block [][]byte) bool { return strings.Contains(string(block[1]), phrase) })
+	}
 	s.t.Cleanup(func() {
 		if len(blocks) > 0 && !s.t.Failed() {
 			s.t.Errorf("the guide's commands were not all run: %s", blocks[0][1])
