@@ -128,9 +128,11 @@ func (c *Cluster) populatorLeft(s *section) {
 		leadIn, steps := optin.RemovalSteps(set)
 		s.add(todo, cause+"Change it in Git or Helm too. "+leadIn, inTurn(steps)...)
 	}
-	var waiting, standalone []object
+	var waiting, scratch, standalone []object
 	for _, claim := range c.Claims {
 		switch {
+		case claim.Labels[v1alpha1.PopulatesLabel] != "":
+			scratch = append(scratch, claimObject(claim))
 		case !usesPopulator(*claim) || claim.DeletionTimestamp != nil:
 		case claim.Spec.VolumeName == "":
 			waiting = append(waiting, claimObject(claim))
@@ -141,6 +143,9 @@ func (c *Cluster) populatorLeft(s *section) {
 	if len(waiting) > 0 {
 		s.add(todo, "The populator has not yet given a volume to "+some(waiting)+". Wait for that; the verb explain says what is in the way. "+
 			"If you delete such a PVC instead, the next one of its name starts EMPTY.")
+	}
+	if len(scratch) > 0 {
+		s.add(todo, "The populator is still at work on its scratch "+some(scratch)+". Wait until the controller has tidied up.")
 	}
 	if len(standalone) > 0 {
 		s.add(note, "The populator is also named by "+some(standalone)+". A bound PVC goes on working, "+

@@ -100,14 +100,17 @@ func TestCheckLeadsAManagedDriverToThePopulatorAndBack(t *testing.T) {
 
 	s.ok(s.Apply(`---
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-first-0, namespace: db}, spec: {accessModes: [ReadWriteOnce],
-  dataSourceRef: {apiGroup: csi-ordinal.io, kind: MemberVolume, name: default}, resources: {requests: {storage: 1Gi}}}}`))
+  dataSourceRef: {apiGroup: csi-ordinal.io, kind: MemberVolume, name: default}, resources: {requests: {storage: 1Gi}}}}
+---
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: scratch, namespace: db, labels: {csi-ordinal.io/populates: uid}},
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`))
 	got := s.check("--uninstall")
 	contains(t, got.prose, "6. [next] Stop using the populator", "The policy ordinal-populate", "on namespace db",
-		"statefulset db/first uses the populator", "a volume to pvc db/data-first-0")
+		"statefulset db/first uses the populator", "a volume to pvc db/data-first-0", "its scratch pvc db/scratch")
 	s.follow(agree(got))
 	got = s.check("--uninstall")
 	contains(t, got.prose, "6. [next] Stop using the populator To do: The populator has not yet given a volume to pvc db/data-first-0")
-	s.do("delete", "pvc/data-first-0", "-n", "db")
+	s.do("delete", "pvc/data-first-0", "pvc/scratch", "-n", "db")
 	rig.Eventually(t, func() error {
 		return rig.Is("step 6 is done", strings.Contains(s.check("--uninstall").prose, "7. [next] Delete the controller"), true)
 	})

@@ -17,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/optin"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/population"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/rollout"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
@@ -83,9 +84,15 @@ func (s Session) populatorChanges(ctx context.Context, set *appsv1.StatefulSet, 
 		if v1alpha1.UsesPopulator(&template.Spec) == use {
 			continue
 		}
-		if err := optin.CheckEligible(template, volumes.ClassOf(template, classes.Items)); use && err != nil {
-			obstacles = append(obstacles, fmt.Sprintf("claim template %q cannot use the populator, since %v", template.Name, err))
-			continue
+		if use {
+			obstacle, err := s.populatorObstacle(ctx, template, volumes.ClassOf(template, classes.Items))
+			if err != nil {
+				return nil, err
+			}
+			if obstacle != "" {
+				obstacles = append(obstacles, fmt.Sprintf("claim template %q cannot use the populator, since %s", template.Name, obstacle))
+				continue
+			}
 		}
 		changes = append(changes, rollout.TemplateChange{Template: template.Name, Populator: &use})
 	}
@@ -96,6 +103,26 @@ func (s Session) populatorChanges(ctx context.Context, set *appsv1.StatefulSet, 
 		s.Warn(obstacle + ". It stays as it is.")
 	}
 	return changes, nil
+}
+
+// populatorObstacle is why the populator would leave each claim of template Pending. It is empty if it would not.
+func (s Session) populatorObstacle(ctx context.Context, template *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (string, error) {
+	if obstacle := optin.CheckEligible(template, class); obstacle != nil {
+		return obstacle.Error(), nil //nolint:nilerr // the obstacle is the answer
+	}
+	var nodes storagev1.CSINodeList
+	if err := s.API.List(ctx, &nodes); err != nil {
+		return "", fmt.Errorf("list CSINodes: %w", err)
+	}
+	known, err := lookup.Profile(ctx, s.API, class.Provisioner)
+	if err != nil {
+		return "", fmt.Errorf("read the profile of driver %q: %w", class.Provisioner, err)
+	}
+	storage := population.Storage{Class: class, Profile: known, CSINodes: lookup.Pointers(nodes.Items)}
+	if obstacle := storage.Check(template); obstacle != nil {
+		return obstacle.Error(), nil //nolint:nilerr // the same
+	}
+	return "", nil
 }
 
 func describePopulatorChanges(set *appsv1.StatefulSet, changes []rollout.TemplateChange, o PopulatorOptions) string {

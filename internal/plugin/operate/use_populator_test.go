@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
@@ -47,8 +48,8 @@ func TestCommandInTheWarningAddsThePopulatorAndLosesNothing(t *testing.T) {
 	s.kubectl("annotate", "statefulset/db", v1alpha1.ZonesAnnotation+"=c", v1alpha1.InitialSnapshotAnnotation+"=nightly")
 	s.ordinal("use-populator", "sts/db", "--yes").fails("nothing was changed", `names snapshot "nightly"`)
 
-	warning := s.awaitWarning("db")
-	pasted, _ := s.shell("sh -c " + text.Quote(warning[strings.Index(warning, "kubectl "):]+" --yes"))
+	_, arguments, _ := strings.Cut(s.awaitWarning("db"), ": kubectl ")
+	pasted, _ := s.shell("sh -c " + text.Quote("kubectl "+arguments+" --yes"))
 	pasted.succeeds("has its new template", "spec.dataSourceRef: {apiGroup: csi-ordinal.io, kind: MemberVolume, name: default}", "!Warning")
 	set := s.set("db")
 	same(t, "initial-snapshot", set.Annotations[v1alpha1.InitialSnapshotAnnotation], "")
@@ -58,6 +59,8 @@ func TestCommandInTheWarningAddsThePopulatorAndLosesNothing(t *testing.T) {
 
 	s.kubectl("scale", "statefulset/db", "--replicas=4")
 	same(t, "the new member's source", s.awaitClaim("data-db-3").Spec.DataSourceRef, v1alpha1.MemberVolumeRef())
+	s.AwaitReady("db-3")
+	same(t, "the new member's zone", s.Volume("data-db-3").Zone, "c")
 	same(t, "the pods", s.podUIDs(2), pods)
 	same(t, "the PVs", s.pvs(3), pvs)
 }
@@ -80,6 +83,12 @@ func TestUsePopulatorSaysWhatItCannotChange(t *testing.T) {
 	stuck.Spec.VolumeClaimTemplates[1].Spec.DataSource = &corev1.TypedLocalObjectReference{Kind: "PersistentVolumeClaim", Name: "seed"}
 	s.Create(static, stuck)
 	s.ordinal("use-populator", "sts/static", "--yes").fails("nothing was changed", "it has no StorageClass")
+	class := &storagev1.StorageClass{Provisioner: s.Driver, Parameters: map[string]string{"subDir": "${pvc.metadata.name}"}}
+	class.Name = s.Namespace + "-folders"
+	folders := s.Set("folders", 0, "data")
+	folders.Spec.VolumeClaimTemplates[0].Spec.StorageClassName = &class.Name
+	s.Create(class, folders)
+	s.ordinal("use-populator", "sts/folders", "--yes").fails("nothing was changed", "the parameter subDir")
 	s.awaitClaim("data-stuck-0")
 	s.kubectl("wait", "--for=jsonpath={.status.updatedReplicas}=1", "--timeout=2m", "statefulset/stuck")
 	s.ordinal("use-populator", "sts/stuck", "--yes").succeeds(`claim template "seeded" cannot use the populator`,
