@@ -75,7 +75,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 // addQuirkFlags adds the flags that make the driver behave as some real one does.
 func addQuirkFlags(flags *flag.FlagSet, config *reference.Config) {
 	flags.Func("quirk", "imitate a real driver, by `name`: ignore-topology, no-topology, no-snapshots, zonal-snapshots, "+
-		"bare-retry, shared-folders or dependent-snapshots; may be repeated",
+		"bare-retry, shared-folders, hidden-folders or dependent-snapshots; may be repeated",
 		func(name string) error {
 			config.Quirks = append(config.Quirks, name)
 			return nil

@@ -71,7 +71,7 @@ type Config struct {
 	// CallLog is a file that gets one Call a line, as JSON. Processes may share it.
 	CallLog string
 	// Quirks imitate real drivers: ignore-topology, no-topology, no-snapshots, zonal-snapshots,
-	// bare-retry, shared-folders and dependent-snapshots.
+	// bare-retry, shared-folders, hidden-folders and dependent-snapshots.
 	Quirks []string
 }
 
@@ -85,6 +85,7 @@ const (
 	bareRetry      quirk = "bare-retry"      // a repeated CreateVolume neither compares nor returns source and topology
 
 	sharedFolders      quirk = "shared-folders"      // volumes with the same subDir parameter are one folder
+	hiddenFolders      quirk = "hidden-folders"      // a volume's context does not show its subDir
 	dependentSnapshots quirk = "dependent-snapshots" // deleting a volume deletes its snapshots
 )
 
@@ -93,7 +94,7 @@ func (c Config) has(q quirk) bool { return slices.Contains(c.Quirks, string(q)) 
 func (c Config) validate() error {
 	known := []string{
 		string(ignoreTopology), string(noTopology), string(noSnapshots), string(zonalSnapshots), string(bareRetry),
-		string(sharedFolders), string(dependentSnapshots),
+		string(sharedFolders), string(hiddenFolders), string(dependentSnapshots),
 	}
 	for _, name := range c.Quirks {
 		if !slices.Contains(known, name) {

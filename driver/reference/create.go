@@ -133,7 +133,7 @@ func sourceOf(req *csi.CreateVolumeRequest) source {
 
 func (d disk) asVolume(config Config) *csi.Volume {
 	volume := &csi.Volume{VolumeId: d.ID, CapacityBytes: d.Bytes}
-	if d.SubDir != "" {
+	if d.SubDir != "" && !config.has(hiddenFolders) {
 		volume.VolumeContext = map[string]string{subDirKey: d.SubDir}
 	}
 	for _, zone := range d.Zones {

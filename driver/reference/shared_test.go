@@ -87,3 +87,17 @@ func TestWrongSubDirIsRefused(t *testing.T) {
 	_, err = start(t, reference.Config{Block: true, Quirks: d.config.Quirks}).create("volume", inSubDir("a"))
 	wantCode(t, "a block volume", err, codes.InvalidArgument)
 }
+
+func TestHiddenFolderIsSharedButNotShown(t *testing.T) {
+	eachWayToMount(t, func(t *testing.T, config reference.Config) {
+		config.Quirks = []string{"shared-folders", "hidden-folders"}
+		d := start(t, config)
+		write(t, d.mustPublish(d.mustCreate("live", inSubDir("myapp"))), "live")
+		second, err := d.create("second", inSubDir("myapp"))
+		must(t, err)
+		if context := second.GetVolumeContext(); len(context) > 0 {
+			t.Errorf("the volume's context is %v", context)
+		}
+		wantText(t, d.mustPublish(second.GetVolumeId()), "live")
+	})
+}
