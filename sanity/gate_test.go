@@ -21,6 +21,7 @@ var mayDelete = map[string]string{
 	"internal/controller/rollouts/swap.go":     "swap",
 	"internal/controller/finished/finished.go": "finished", // a VolumeSwap or a VolumeRollout
 	"internal/plugin/operate/template.go":      "set",      // with its pods and claims orphaned
+	"internal/plugin/selftest/cleanup.go":      "dataless", // its type admits no claim, PV, snapshot or namespace
 	"internal/ops/workload/pods.go":            "pod",
 	"internal/ops/tools/pods.go":               "pod",
 	"internal/ops/tools/keys.go":               "secret",

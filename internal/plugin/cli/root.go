@@ -79,6 +79,7 @@ func newRoot(p *plugin) *cobra.Command {
 		newUninject(p),
 		newPostRender(p),
 		newCheck(p),
+		newSelftest(p),
 		newVersion(p),
 	)
 	for _, cmd := range root.Commands() {

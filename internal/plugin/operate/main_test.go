@@ -49,5 +49,5 @@ func runTests(m *testing.M) (err error) {
 	if m.Run(); !remedies.WholeSuite() {
 		return nil
 	}
-	return remedies.Unproven("../..", "inspect", "check", "testkit") // those two have suites of their own
+	return remedies.Unproven("../..", "inspect", "check", "selftest", "testkit") // those three have suites of their own
 }
