@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +20,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
-	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/optin"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
@@ -78,6 +76,10 @@ func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, aske
 	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
+	var claims corev1.PersistentVolumeClaimList
+	if err := s.live.List(ctx, &claims, client.InNamespace(set.Namespace)); err != nil {
+		return err
+	}
 	for _, template := range set.Spec.VolumeClaimTemplates {
 		cause := "no StorageClass makes its volumes"
 		class := volumes.ClassOf(&template, classes.Items)
@@ -90,7 +92,9 @@ func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, aske
 			continue // nothing makes a volume that could come before the kept one
 		}
 		ineligible := optin.CheckEligible(&template, class)
-		if ineligible == nil && optin.Covered(&template, namespace, populate) {
+		covered := ineligible == nil && optin.Covered(&template, namespace, populate)
+		missed := optin.Missed(set, template.Name, lookup.Pointers(claims.Items))
+		if covered && len(missed) == 0 {
 			continue
 		}
 		if !static {
@@ -101,8 +105,10 @@ func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, aske
 		switch {
 		case cause == "":
 			continue
+		case covered:
+			cause += ". " + missed[0]
 		case ineligible == nil:
-			cause += ". " + stepsInWords(optin.Steps(set, populate))
+			cause += ". " + stepInWords(optin.Step(set, populate))
 		case !static:
 			cause += fmt.Sprintf(". The template cannot use the populator, since %v", ineligible)
 		}
@@ -112,10 +118,12 @@ func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, aske
 	return nil
 }
 
-// stepsInWords ends with the command, so that it can be copied from an Event.
-func stepsInWords(leadIn string, runs optin.Runs) string {
-	commands := sift.Map(runs, func(args []string) string { return advice.Kubectl(args...).String() })
-	return strings.TrimSpace(leadIn + " " + strings.Join(commands, " && "))
+// stepInWords ends with the command, so that it can be copied from an Event.
+func stepInWords(leadIn string, args []string) string {
+	if args == nil {
+		return leadIn
+	}
+	return leadIn + " " + advice.Kubectl(args...).String()
 }
 
 func keeps(object client.Object) bool {

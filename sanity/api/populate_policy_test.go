@@ -130,4 +130,11 @@ func TestWarningEndsWhereThePopulatorIsUsed(t *testing.T) {
 	_, command, _ := strings.Cut(strings.Join(s.warnedTemplates("unlabelled", nil), ""), "run: kubectl ")
 	rig.Must(cluster.Kubectl(strings.Fields(command)...))(t)
 	rig.OK(t, rig.Is("warnings after the Event's command", len(s.warnedTemplates("covered", nil)), 0))
+
+	// The policy does nothing for a claim that was there before it.
+	s.create(rig.Claim(s.namespace, "data-older-0"))
+	set := rig.Set(s.namespace, "older", policy.Annotations{v1alpha1.ZonesAnnotation: "a"}, "data")
+	set.Spec.VolumeClaimTemplates[0].Spec.StorageClassName = new(s.name("class"))
+	s.create(set)
+	s.awaitEvent(set, "DriverNotWrapped", "PVC data-older-0 does not use the populator")
 }

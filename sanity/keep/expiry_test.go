@@ -197,6 +197,7 @@ func copyIsLeftBehind(s *scene) {
 	s.awaitState(pv.Name, v1alpha1.LeftBehind)
 
 	restored := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: pv.Name + "-copy", Annotations: pv.Annotations}, Spec: pv.Spec}
+	restored.Spec.ClaimRef.Namespace = "where-the-controller-was"
 	note := rig.Must(retention.Read(restored))(s.t)
 	note.Until = &metav1.Time{Time: note.Since.Time}
 	note.Write(restored)

@@ -133,12 +133,14 @@ func (v *volume) takeBack(ctx context.Context) error {
 	case v.note.GivenAway(v.pv):
 		return nil
 	case ref.UID == "":
-	case ref.Name == retention.Tombstone(v.pv, v.Namespace).Name && ref.Namespace == v.Namespace:
-		// Another PV's tombstone: this is a copy, as from a backup, and the original's disk may be in use again.
-		v.note.Policy = corev1.PersistentVolumeReclaimRetain
 	default:
 		if claim, err := v.claim(ctx, v.Client); claim != nil || err != nil {
 			return err
+		}
+		// Another PV's tombstone: this is a copy, as from a backup, and the original's disk may be in use again.
+		// The controller that wrote it may have run in another namespace.
+		if ref.Name == retention.Tombstone(v.pv, v.Namespace).Name {
+			v.note.Policy = corev1.PersistentVolumeReclaimRetain
 		}
 	}
 	return v.change(ctx, func() { v.note.Withdraw(v.pv, v.Namespace) })

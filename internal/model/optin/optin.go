@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
@@ -35,6 +37,18 @@ func Labelled(namespace *corev1.Namespace) bool {
 // Covered tells whether the claims that a set in namespace makes from template go to the populator.
 func Covered(template *corev1.PersistentVolumeClaim, namespace *corev1.Namespace, p Policy) bool {
 	return v1alpha1.UsesPopulator(&template.Spec) || (p.InForce() && Labelled(namespace) && !namesData(&template.Spec))
+}
+
+// Missed returns a sentence for each claim of a covered set that has no volume yet, and was created before the set was covered.
+func Missed(set *appsv1.StatefulSet, template string, claims []*corev1.PersistentVolumeClaim) (sentences []string) {
+	for _, claim := range claims {
+		slot := member.Owner(claim, []*appsv1.StatefulSet{set})
+		if slot != nil && slot.Template == template && claim.DeletionTimestamp == nil && !namesData(&claim.Spec) {
+			sentences = append(sentences, fmt.Sprintf("PVC %s does not use the populator, and has no volume yet; "+
+				"delete it and pod %s while it is still Pending", claim.Name, slot.Name()))
+		}
+	}
+	return sentences
 }
 
 // namesData mirrors the condition in deploy/populate/policy.yaml.

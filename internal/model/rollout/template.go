@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -66,8 +67,10 @@ func (c TemplateChange) String() string {
 	return fmt.Sprintf("volumeClaimTemplates[%s]: %s", c.Template, strings.Join(fields, ", "))
 }
 
-// CheckRecreatable refuses a set that must not be deleted and created again. pods are those of its namespace.
-func CheckRecreatable(set *appsv1.StatefulSet, pods []corev1.Pod) error {
+// CheckRecreatable refuses a set that must not be deleted and created again for changes. pods are those of its namespace.
+func CheckRecreatable(set *appsv1.StatefulSet, changes []TemplateChange, pods []corev1.Pod) error {
+	// A set is given the populator so that initial-snapshot is followed. Without the annotation, its next claims would start empty.
+	forPopulator := slices.ContainsFunc(changes, func(change TemplateChange) bool { return change.Populator != nil })
 	initial := policy.InitialSnapshot(strings.TrimSpace(set.Annotations[v1alpha1.InitialSnapshotAnnotation]))
 	switch {
 	case len(set.OwnerReferences) > 0:
@@ -78,7 +81,7 @@ func CheckRecreatable(set *appsv1.StatefulSet, pods []corev1.Pod) error {
 		return fmt.Errorf("it has been deleted at %s", set.DeletionTimestamp.UTC())
 	case len(set.Finalizers) > 0:
 		return fmt.Errorf("its finalizer %q could keep it from going; remove that first", set.Finalizers[0])
-	case initial.Named():
+	case initial.Named() && !forPopulator:
 		return fmt.Errorf("its annotation %s names snapshot %q, and a new set would start its next claims from that snapshot again; "+
 			"remove the annotation first", v1alpha1.InitialSnapshotAnnotation, initial)
 	case IsUpdating(set, pods):

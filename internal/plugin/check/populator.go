@@ -26,7 +26,8 @@ const (
 
 // A claimTemplate is one of a StatefulSet's whose volumes a driver makes.
 type claimTemplate struct {
-	set *appsv1.StatefulSet
+	set  *appsv1.StatefulSet
+	name string
 	// covered is true if its new claims go to the populator.
 	covered bool
 }
@@ -41,7 +42,7 @@ func (d *driver) templates() (all []claimTemplate) {
 		for _, template := range lookup.Pointers(set.Spec.VolumeClaimTemplates) {
 			class := volumes.ClassOf(template, classes)
 			if optin.CheckEligible(template, class) == nil && volumes.ServingDriver(class.Provisioner) == d.name {
-				all = append(all, claimTemplate{set, optin.Covered(template, namespaces[set.Namespace], d.populatePolicy)})
+				all = append(all, claimTemplate{set, template.Name, optin.Covered(template, namespaces[set.Namespace], d.populatePolicy)})
 			}
 		}
 	}
@@ -65,22 +66,22 @@ func (d *driver) populator(s *section) {
 		return
 	}
 	for _, set := range sift.Only(uncovered, asksForNewVolumes) {
-		leadIn, steps := optin.Steps(set, d.populatePolicy)
+		leadIn, args := optin.Step(set, d.populatePolicy)
 		s.add(warning, "The annotations of "+setObject(set).String()+" are not followed: its new volumes start EMPTY, in any zone. "+leadIn,
-			inTurn(steps)...)
+			commandIfAny(args)...)
+	}
+	for _, t := range sift.Only(templates, func(t claimTemplate) bool { return t.covered && asksForNewVolumes(t.set) }) {
+		for _, missed := range optin.Missed(t.set, t.name, d.Claims) {
+			s.add(warning, "A volume of "+setObject(t.set).String()+" would start EMPTY: "+missed+".")
+		}
 	}
 }
 
-// inTurn joins runs into one command, or into none.
-func inTurn(runs optin.Runs) []command {
-	if len(runs) == 0 {
+func commandIfAny(args []string) []command {
+	if args == nil {
 		return nil
 	}
-	joined := kubectl(runs[0]...)
-	for _, args := range runs[1:] {
-		joined = joined.then(args...)
-	}
-	return []command{joined}
+	return []command{kubectl(args...)}
 }
 
 func asksForNewVolumes(set *appsv1.StatefulSet) bool {
@@ -125,8 +126,8 @@ func (c *Cluster) populatorLeft(s *section) {
 			continue
 		}
 		cause := "A claim template of " + setObject(set).String() + " uses the populator, so its new PVCs would wait for ever. "
-		leadIn, steps := optin.RemovalSteps(set)
-		s.add(todo, cause+"Change it in Git or Helm too. "+leadIn, inTurn(steps)...)
+		leadIn, args := optin.RemovalStep(set)
+		s.add(todo, cause+"Change it in Git or Helm too. "+leadIn, commandIfAny(args)...)
 	}
 	var waiting, scratch, standalone []object
 	for _, claim := range c.Claims {

@@ -97,6 +97,10 @@ func TestCheckLeadsAManagedDriverToThePopulatorAndBack(t *testing.T) {
 	s.annotatedSet("second", "csi-ordinal.io/zones: a")
 	s.follow(s.want(0, "Populator: used by 1 of 2 StatefulSets", "statefulset db/second are not followed", "!use-populator sts/"))
 	s.want(0, "Policy: the populate policy acts in namespace db", "Populator: used by 2 of 2", "!Warning")
+	s.ok(s.Apply(`---
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-second-0, namespace: db},
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`))
+	s.want(0, "would start EMPTY: PVC data-second-0 does not use the populator")
 
 	s.ok(s.Apply(`---
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-first-0, namespace: db}, spec: {accessModes: [ReadWriteOnce],

@@ -49,7 +49,7 @@ func (s Session) nextSet(ctx context.Context, name string, changes []rollout.Tem
 	if err != nil {
 		return r, err
 	}
-	if err := rollout.CheckRecreatable(r.old, pods); err != nil {
+	if err := rollout.CheckRecreatable(r.old, changes, pods); err != nil {
 		return r, err
 	}
 	asRollout := &v1alpha1.VolumeRollout{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace}}

@@ -17,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/optin"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/population"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/rollout"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
@@ -134,6 +135,10 @@ func describePopulatorChanges(set *appsv1.StatefulSet, changes []rollout.Templat
 		p.Prose("", "Unless the driver is wrapped, or the namespace has the populate policy, its new PVCs then start EMPTY and in any zone.")
 	} else {
 		p.Prose("", "Its new PVCs then get their volumes from csi-ordinal's controller, and wait while that is down.")
+	}
+	if asked, _ := policy.ParseSet(set.Annotations); asked.InitialSnapshot.Named() { // the controller reports a bad annotation
+		p.Prose("Warning: ", fmt.Sprintf("initial-snapshot stays %q. The new StatefulSet may start each PVC that it creates from that "+
+			"snapshot once, also where the present one has used it.", asked.InitialSnapshot))
 	}
 	return p.String()
 }

@@ -46,19 +46,24 @@ func TestCommandInTheWarningAddsThePopulatorAndLosesNothing(t *testing.T) {
 	s := newOwningScene(t)
 	pods, pvs := s.podUIDs(2), s.pvs(3)
 	s.kubectl("annotate", "statefulset/db", v1alpha1.ZonesAnnotation+"=c", v1alpha1.InitialSnapshotAnnotation+"=nightly")
-	s.ordinal("use-populator", "sts/db", "--yes").fails("nothing was changed", `names snapshot "nightly"`)
 
 	_, arguments, _ := strings.Cut(s.awaitWarning("db"), ": kubectl ")
 	pasted, _ := s.shell("sh -c " + text.Quote("kubectl "+arguments+" --yes"))
-	pasted.succeeds("has its new template", "spec.dataSourceRef: {apiGroup: csi-ordinal.io, kind: MemberVolume, name: default}", "!Warning")
+	pasted.succeeds("has its new template", "spec.dataSourceRef: {apiGroup: csi-ordinal.io, kind: MemberVolume, name: default}",
+		`initial-snapshot stays "nightly"`, "!has no volume yet")
 	set := s.set("db")
-	same(t, "initial-snapshot", set.Annotations[v1alpha1.InitialSnapshotAnnotation], "")
+	same(t, "initial-snapshot", set.Annotations[v1alpha1.InitialSnapshotAnnotation], "nightly")
 	same(t, "whenDeleted", set.Spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted, "Delete")
 	s.kubectl("wait", "--timeout=2m", "--for=jsonpath={.metadata.ownerReferences[0].uid}="+string(set.UID), "pod/db-0", "pvc/data-db-0")
 	s.ordinal("use-populator", "sts/db").succeeds("Nothing to do")
 
 	s.kubectl("scale", "statefulset/db", "--replicas=4")
 	same(t, "the new member's source", s.awaitClaim("data-db-3").Spec.DataSourceRef, v1alpha1.MemberVolumeRef())
+	fakenode.Eventually(t, func() error {
+		refusals := s.kubectl("get", "events", "--field-selector=reason=CreateRefused,involvedObject.name=data-db-3")
+		return rig.Is("whether the new member waits for its snapshot", strings.Contains(refusals, "nightly"), true)
+	})
+	s.kubectl("annotate", "statefulset/db", v1alpha1.InitialSnapshotAnnotation+"-")
 	s.AwaitReady("db-3")
 	same(t, "the new member's zone", s.Volume("data-db-3").Zone, "c")
 	same(t, "the pods", s.podUIDs(2), pods)
