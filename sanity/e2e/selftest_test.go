@@ -136,7 +136,7 @@ func selftestOnAwkwardDisks(t *testing.T) {
 	got := kubectl(t, "get", "csidriver/"+awkwardDisks.name(), "volumesnapshotclass/"+awkwardDisks.name(),
 		`--output=jsonpath={.items[0].metadata.annotations.csi-ordinal\.io/profile} `+
 			`{.items[1].metadata.annotations.csi-ordinal\.io/snapshot-reach}`)
-	if want := "separate-volumes=true,snapshots-outlive-volume=false,max-snapshots=3 zone"; got != want {
+	if want := "snapshots-outlive-volume=false,max-snapshots=3 zone"; got != want {
 		t.Errorf("the annotations are %q, want %q", got, want)
 	}
 }

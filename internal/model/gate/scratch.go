@@ -20,8 +20,8 @@ type Provision struct {
 
 func (p Provision) refusal() *Refusal {
 	key := volumes.FixedFolder(p.Class)
-	// A key such as path may name the parent of each volume's own folder, but subDir never does.
-	certain := volumes.IsSubDir(key)
+	// A key such as path may name the parent of each volume's own folder, but subDir, shareName and containerName never do.
+	certain := volumes.NamesWholeVolume(key)
 	if key == "" || (p.Profile.SeparateVolumes && !certain) {
 		return nil
 	}

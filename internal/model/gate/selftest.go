@@ -85,9 +85,11 @@ func (v SelftestVolume) refusal() *Refusal {
 	case found != "" && found != FoundEmpty:
 		return no(SharedStorage, "it may be somebody else's folder")
 	}
-	// The run's other volumes go too, so no harm can come to them.
+	// The run's other volumes go too, so no harm can come to them. But two new PVs with one volume show that the class names
+	// a disk, which may have been there before the run.
 	others := slices.DeleteFunc(slices.Clone(v.All), func(other *corev1.PersistentVolume) bool {
-		return other.UID != v.PV.UID && v.Run.checkUnclaimed(other) == nil
+		unseenTwin := v.Run.found() != FoundEmpty && retention.SameVolume(v.PV, other)
+		return other.UID != v.PV.UID && !unseenTwin && v.Run.checkUnclaimed(other) == nil
 	})
 	return Discard{Scratch: Scratch{PV: v.PV, Profile: v.Profile, All: others}, Class: v.Tried}.refusal()
 }

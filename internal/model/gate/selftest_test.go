@@ -11,6 +11,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 )
 
@@ -45,6 +46,11 @@ func wantCause(t *testing.T, name string, request gate.Request, want gate.Cause)
 func TestSelftestDeletesOnlyAVolumeThatIsKnownToBeItsOwn(t *testing.T) {
 	type request = gate.SelftestVolume
 	retaining := &storagev1.StorageClass{ReclaimPolicy: new(corev1.PersistentVolumeReclaimRetain)}
+	withTwin := func(r *request) {
+		twin := releasedPV("pv-2", runName, "")
+		twin.Spec.CSI.VolumeHandle = r.PV.Spec.CSI.VolumeHandle
+		r.Tried, r.Profile.SeparateVolumes, r.All = retaining, true, append(r.All, twin)
+	}
 	for name, c := range map[string]struct {
 		found  gate.Finding
 		subDir string
@@ -72,6 +78,9 @@ func TestSelftestDeletesOnlyAVolumeThatIsKnownToBeItsOwn(t *testing.T) {
 		"unseen disk, class retains":   {change: func(r *request) { r.Tried = retaining }, want: gate.SharedStorage},
 		"unseen disk, class gone":      {change: func(r *request) { r.Tried = nil }, want: gate.SharedStorage},
 		"unseen disk, profile vouches": {change: func(r *request) { r.Tried, r.Profile.SeparateVolumes = retaining, true }},
+		"unseen disk of both claims":   {change: withTwin, want: gate.SharedStorage},
+		"empty disk of both claims":    {found: gate.FoundEmpty, change: withTwin},
+		"unseen disk beside another":   {change: func(r *request) { r.All = append(r.All, releasedPV("pv-2", runName, "")) }},
 		"unseen folder of its PV":      {subDir: "pv-1"},
 		"unseen folder of its claim":   {subDir: runName + "-first"},
 		"unseen fixed folder": {
@@ -152,5 +161,14 @@ func TestSelftestDeletesOnlyItsOwnObjects(t *testing.T) {
 		"unlabelled namespace":   {namespace("", true), gate.NotOurs},
 	} {
 		wantCause(t, name, c.request, c.want)
+	}
+}
+
+func TestNoProfileVouchesForAClassThatNamesOneVolume(t *testing.T) {
+	for key, want := range map[string]gate.Cause{
+		"subDir": gate.SharedStorage, "shareName": gate.SharedStorage, "containername": gate.SharedStorage, "path": "",
+	} {
+		class := &storagev1.StorageClass{Parameters: map[string]string{key: "app"}}
+		wantCause(t, key, gate.Provision{Class: class, Profile: profile.Profile{SeparateVolumes: true}}, want)
 	}
 }

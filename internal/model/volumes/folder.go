@@ -137,5 +137,8 @@ func FolderIsNeverRepeated(class *storagev1.StorageClass) bool {
 	return slices.ContainsFunc(FolderParameters(class), func(key string) bool { return uniqueName.MatchString(class.Parameters[key]) })
 }
 
-// IsSubDir tells whether key is a spelling of subDir.
-func IsSubDir(key string) bool { return strings.EqualFold(separators.Replace(key), "subdir") }
+// NamesWholeVolume tells whether key always names the volume itself, and never the parent of each volume's own folder.
+// Azure Files and Azure Blob use shareName and containerName as they are given, in place of the PV's name.
+func NamesWholeVolume(key string) bool {
+	return slices.Contains([]string{"subdir", "sharename", "containername"}, separators.Replace(strings.ToLower(key)))
+}

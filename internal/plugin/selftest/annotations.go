@@ -55,16 +55,17 @@ func (s setting) facts(results *report) (facts map[string]bool, notes []string) 
 	switch got := results.result(separateCheck); {
 	case got == no:
 		facts[profile.SeparateVolumes] = false
-	case got != yes:
-	case s.hasFolders || (builtIn.Source != "" && !builtIn.SeparateVolumes):
-		notes = append(notes, profile.SeparateVolumes+"=true does not follow: another class of this driver may share a folder.")
-	default:
-		facts[profile.SeparateVolumes] = true
+	case got == yes && !s.profile.SeparateVolumes:
+		notes = append(notes, profile.SeparateVolumes+"=true does not follow: another class of this driver, even a later one, "+
+			"may share a folder. Restores and moves work without that fact, and check each new volume instead.")
 	}
 	switch got := results.result(outliveCheck); {
 	case got == no:
 		facts[profile.SnapshotsOutliveVolume] = false
 	case got != yes:
+	case builtIn.Source != "" && !builtIn.SnapshotsOutliveVolume:
+		notes = append(notes, profile.SnapshotsOutliveVolume+"=true does not follow: the driver's built-in profile says no, "+
+			"and one run cannot show that all of its snapshots outlive their volume.")
 	case s.snapshotClasses > 1:
 		notes = append(notes, fmt.Sprintf("%s=true does not follow: the driver has %d VolumeSnapshotClasses, and only %s was tried.",
 			profile.SnapshotsOutliveVolume, s.snapshotClasses, s.snapshotClass.Name))

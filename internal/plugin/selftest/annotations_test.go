@@ -40,28 +40,32 @@ func TestOnlyWhatTheResultsShowIsAnnotated(t *testing.T) {
 		"nothing known": {results: results{separateCheck: unknown, outliveCheck: unknown, otherZoneCheck: unknown}},
 		"all yes": {
 			results: results{separateCheck: yes, outliveCheck: yes, otherZoneCheck: yes},
-			want:    "separate-volumes=true,snapshots-outlive-volume=true false; any true",
+			want:    "snapshots-outlive-volume=true false; any true", note: "separate-volumes=true does not follow",
 		},
 		"no is the safe value": {results: results{separateCheck: no}, want: "separate-volumes=false true"},
 		"other facts stay": {
 			present: "max-snapshots=3\n snapshots-outlive-volume = true,", results: results{outliveCheck: no},
 			want: "snapshots-outlive-volume=false,max-snapshots=3 false",
 		},
-		"built in already": {driver: "ebs.csi.aws.com", results: results{separateCheck: yes}, want: "separate-volumes=true true"},
+		"built in already": {
+			driver: "ebs.csi.aws.com", results: results{separateCheck: yes, outliveCheck: yes},
+			want: "snapshots-outlive-volume=true true",
+		},
 		"built in, and wrong": {
 			driver: "ebs.csi.aws.com", results: results{outliveCheck: no}, want: "snapshots-outlive-volume=false false",
 		},
 		"known to share": {
 			driver: "nfs.csi.k8s.io", results: results{separateCheck: yes}, note: "separate-volumes=true does not follow",
 		},
-		"has folders": {
-			change: func(s *setting) { s.hasFolders = true }, results: results{separateCheck: yes}, note: "share a folder",
+		"no built-in profile": {driver: "files.example", results: results{separateCheck: yes}, note: "share a folder"},
+		"a built-in no": {
+			driver: "driver.longhorn.io", results: results{outliveCheck: yes}, note: "built-in profile says no",
 		},
 		"two snapshot classes": {
 			change: func(s *setting) { s.snapshotClasses = 2 }, results: results{outliveCheck: yes}, note: "only snap was tried",
 		},
 		"no CSIDriver": {
-			change: func(s *setting) { s.driver = nil }, results: results{separateCheck: yes}, note: "no CSIDriver object",
+			change: func(s *setting) { s.driver = nil }, results: results{separateCheck: no}, note: "no CSIDriver object",
 		},
 		"unreadable": {
 			present: "fast", results: results{separateCheck: no}, want: "separate-volumes=false false", note: "cannot be read",

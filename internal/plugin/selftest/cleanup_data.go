@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -77,18 +76,16 @@ func (r *run) removeClaims(ctx context.Context) error {
 }
 
 // checkNotBeingMade waits while the driver may be making the claim's volume, whose PV would otherwise come after the clean-up.
-// It gives up after half of the timeout, since there may be no provisioner at all.
 func (r *run) checkNotBeingMade(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	asked := bindsAtOnce(r.copy) || metav1.HasAnnotation(claim.ObjectMeta, volume.AnnSelectedNode)
-	if !asked || time.Since(claim.CreationTimestamp.Time) > r.options.Timeout/2 {
+	if !bindsAtOnce(r.copy) && !metav1.HasAnnotation(claim.ObjectMeta, volume.AnnSelectedNode) {
 		return nil
 	}
 	warnings, err := r.warnings(ctx, claim)
-	failed := func(e corev1.Event) bool { return e.Reason == provisioningFailed && !unfinished.MatchString(e.Message) }
-	if err != nil || slices.ContainsFunc(warnings, failed) {
+	if err != nil || !mayBeProvisioning(warnings, time.Since(claim.CreationTimestamp.Time) > r.options.Timeout/2) {
 		return err
 	}
-	return step.Waiting("the driver to finish the volume of PVC %s", claim.Name)
+	return step.Waiting("the driver to finish the volume of PVC %s, which could be left without a PV if that PVC were deleted now",
+		claim.Name)
 }
 
 // removePVs notes those that the gate lets not go in r.leftPVs.

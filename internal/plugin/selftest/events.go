@@ -52,6 +52,17 @@ func lastingFailure(warnings []corev1.Event, wait time.Duration) error {
 	return nil
 }
 
+// mayBeProvisioning tells from an unbound claim's warnings whether the driver may still make its volume.
+// Silence counts only until the claim is overdue, since there may be no provisioner at all.
+func mayBeProvisioning(warnings []corev1.Event, overdue bool) bool {
+	failures := sift.Only(warnings, func(e corev1.Event) bool { return e.Reason == provisioningFailed })
+	if len(failures) == 0 {
+		return !overdue
+	}
+	last := lastSeen(latest(failures)) // in whole seconds, so several Events can have it
+	return slices.ContainsFunc(failures, func(e corev1.Event) bool { return lastSeen(e).Equal(last) && unfinished.MatchString(e.Message) })
+}
+
 func lastSeen(e corev1.Event) time.Time {
 	if e.LastTimestamp.IsZero() {
 		return e.EventTime.Time

@@ -44,3 +44,25 @@ func TestOnlyADriversLastingRefusalIsANo(t *testing.T) {
 		}
 	}
 }
+
+func TestCleanupNeverGivesUpOnAnUnfinishedVolume(t *testing.T) {
+	failed := func(code string, at int64) corev1.Event {
+		return corev1.Event{Reason: provisioningFailed, Message: "rpc error: code = " + code + " desc = no", LastTimestamp: metav1.Unix(at, 0)}
+	}
+	for name, c := range map[string]struct {
+		events        []corev1.Event
+		overdue, want bool
+	}{
+		"just asked":         {nil, false, true},
+		"no provisioner":     {nil, true, false},
+		"refused":            {[]corev1.Event{failed("NotFound", 1)}, false, false},
+		"slow":               {[]corev1.Event{failed("DeadlineExceeded", 1)}, true, true},
+		"refused, then slow": {[]corev1.Event{failed("Internal", 1), failed("DeadlineExceeded", 2)}, true, true},
+		"slow, then refused": {[]corev1.Event{failed("DeadlineExceeded", 1), failed("Internal", 2)}, false, false},
+		"both in one second": {[]corev1.Event{failed("Internal", 1), failed("Aborted", 1)}, true, true},
+	} {
+		if got := mayBeProvisioning(c.events, c.overdue); got != c.want {
+			t.Errorf("%s: got %t, want %t", name, got, c.want)
+		}
+	}
+}

@@ -3,6 +3,8 @@ package selftest
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -39,8 +41,20 @@ func (r *run) preview() string {
 	}
 	p.Section("  Creates:    ", creates)
 	p.Section("  Leaves out: ", leavesOut)
-	p.Prose("", "It removes all of that afterwards. It writes only to volumes that it has seen to be empty.")
+	p.Prose("", removal(r.class)+" It writes only to volumes that it has seen to be empty.")
 	return p.String()
+}
+
+// removal says what is removed afterwards. A class can tell a file driver to keep the folder of a deleted volume.
+func removal(class *storagev1.StorageClass) string {
+	for _, key := range slices.Sorted(maps.Keys(class.Parameters)) {
+		switch setting := key + "=" + class.Parameters[key]; strings.ToLower(setting) {
+		case "ondelete=retain", "ondelete=archive", "archiveondelete=true":
+			return "It removes those objects afterwards, but the class has " + setting +
+				", so the driver keeps the volumes' folders. Remove the folders yourself."
+		}
+	}
+	return "It removes all of that afterwards."
 }
 
 // A right is some verbs on one resource.

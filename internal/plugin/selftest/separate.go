@@ -62,7 +62,7 @@ func (r *run) trySeparate(ctx context.Context) (answer, error) {
 		if err != nil {
 			return answer{}, inconclusive(err)
 		}
-		pvs, r.hasFolders = append(pvs, pv), r.hasFolders || volumes.HasFolder(pv)
+		pvs = append(pvs, pv)
 	}
 	if err := r.judgeLook(ctx, look, pvs); err != nil {
 		return answer{}, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -36,9 +35,7 @@ type setting struct {
 	// driver is nil if the provisioner has no CSIDriver object.
 	driver  *storagev1.CSIDriver
 	profile profile.Profile
-	// hasFolders is true if a class of the driver, or a PV of the run, names a folder.
-	hasFolders bool
-	nodes      nodeSet
+	nodes   nodeSet
 
 	// snapshotClass is nil if there is none to use, and noSnapshots then says why.
 	snapshotClass *snapshotv1.VolumeSnapshotClass
@@ -94,9 +91,6 @@ func (r *run) readClass(ctx context.Context) error {
 			return err
 		}
 	}
-	r.hasFolders = slices.ContainsFunc(classes, func(class *storagev1.StorageClass) bool {
-		return class.Provisioner == r.model.Provisioner && len(volumes.FolderParameters(class)) > 0
-	})
 	return nil
 }
 
