@@ -7,7 +7,8 @@ tools:
   image: ""
 
 # Adds the admission policy that sends the new PVCs of StatefulSets to the populator, in namespaces with the label
-# csi-ordinal.io/populate=true. The cluster must serve MutatingAdmissionPolicy.
+# csi-ordinal.io/populate=true. The cluster must serve MutatingAdmissionPolicy. Helm never removes the policy:
+# "kubectl ordinal check --uninstall" prints the command that does.
 populatePolicy: false
 
 # Secrets in the controller's namespace with which its image is pulled, as in [{name: registry}].

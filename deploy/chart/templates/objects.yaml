@@ -13,7 +13,8 @@ values, and written with toYaml, so a value is never pasted into YAML. deploy.In
       {{- with $object.Error }}{{ fail (printf "read base/%s/%s: %s" $folder $file .) }}{{ end }}
 
       {{- /* Wrapped drivers and stored objects outlive the release, and need their CRDs, roles and policies. */}}
-      {{- if has $folder (list "crds" "rbac") }}
+      {{- /* Without the populate policy, a PVC that is created before the next install would start empty. */}}
+      {{- if has $folder (list "crds" "rbac" "populate") }}
         {{- $_ := merge $object.metadata (dict "annotations" (dict "helm.sh/resource-policy" "keep")) }}
       {{- end }}
       {{- include "csi-ordinal.setNamespace" (list $ $object) }}

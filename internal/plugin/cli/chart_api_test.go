@@ -144,3 +144,11 @@ prometheusRule: {enabled: true, labels: {role: "1.0"}}`))
 	}
 	same(t, "rules", rule.Object["spec"], alerts)
 }
+
+func TestChartKeepsThePopulatePolicyOnUninstall(t *testing.T) {
+	all := byName(t, output(t, helmTemplate(t, "populatePolicy: true")))
+	for _, kind := range []string{"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"} {
+		object := all[kind+"//ordinal-populate"]
+		same(t, kind, object.GetAnnotations()["helm.sh/resource-policy"], "keep")
+	}
+}

@@ -4,15 +4,16 @@ package cli_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
 func TestManifestsAreWhatKustomizeBuilds(t *testing.T) {
-	var built string
+	var built []string
 	for _, folder := range []string{".", "tools", "populate"} {
-		built += "---\n" + output(t, program(t, "kubectl", "kustomize", "../../../deploy/"+folder))
+		built = append(built, output(t, program(t, "kubectl", "kustomize", "../../../deploy/"+folder)))
 	}
-	want := edit(t, built, "image: csi-ordinal\n", "image: "+image+"\n", `"csi-ordinal-tools"`, `"tools:1"`)
+	want := edit(t, strings.Join(built, "---\n"), "image: csi-ordinal\n", "image: "+image+"\n", `"csi-ordinal-tools"`, `"tools:1"`)
 	got := mustRun(t, "", "manifests", "--image", image, "--tools-image", "tools:1", "--populate-policy").stdout
 	same(t, "objects", byName(t, got), byName(t, want))
 }
