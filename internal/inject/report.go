@@ -102,7 +102,7 @@ func (r *Result) describe(w *workload, move wiring.Move, before *yaml.Node, anno
 	if kind := owner(w.Object); kind != "" {
 		r.warn(w, "is managed by a %s, whose operator may take the proxy out again", manifest.Printable(kind))
 	}
-	r.advise("The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -", restartAdvice)
+	r.advise("If csi-ordinal is not installed yet, first run: kubectl ordinal manifests --image IMAGE | kubectl apply -f -", restartAdvice)
 	if cmp.Or(annotated, w.mode()) == policy.Observe {
 		r.advise("A mode annotation in the cluster overrides the flag, and kubectl ordinal check shows the mode in force.\n" +
 			"In observe mode the guard refuses nothing. To enforce, once check is clean, run:\n" +

@@ -19,7 +19,7 @@ var (
 	ErrNotInstalled = errors.New("its CustomResourceDefinition is not installed")
 )
 
-const applyAdvice = "apply what `kubectl ordinal manifests` prints"
+const applyAdvice = "apply what `kubectl ordinal manifests` prints with your installation's flags, or upgrade its Helm release"
 
 // explain names the request, sorts its error into the kinds above, and says how to mend the installation.
 func explain(verb string, resource schema.GroupResource, name string, err error) error {

@@ -16,7 +16,8 @@ import (
 const policyName = "ordinal-movers"
 
 // HowToAdd ends a message about a swap that needs the tools image.
-const HowToAdd = "an admin adds it by applying the manifests again, made with --tools-image"
+const HowToAdd = "an admin adds it by applying the manifests again, made with --tools-image beside their other flags, " +
+	"or with the chart's value tools.enabled"
 
 // Image is the tools image. It is empty if that is not installed.
 func Image(ctx context.Context, c client.Reader) (string, error) {

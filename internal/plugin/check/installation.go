@@ -100,11 +100,12 @@ func (c *Cluster) hasTools() bool {
 }
 
 // manifests prints all parts of this installation.
-func (c *Cluster) manifests(image, toolsImage string) command {
+func (c *Cluster) manifests(image, toolsImage string, flags ...string) command {
+	args := []string{"ordinal", "manifests", "--image", image}
 	if c.hasTools() {
-		return kubectl("ordinal", "manifests", "--image", image, "--tools-image", toolsImage)
+		args = append(args, "--tools-image", toolsImage)
 	}
-	return kubectl("ordinal", "manifests", "--image", image)
+	return kubectl(append(args, flags...)...)
 }
 
 // partsThatAre returns the parts that are present, or those that are missing. The tools' parts are missing only if some are there.
@@ -121,7 +122,7 @@ func (c *Cluster) partsThatAre(present bool) []object {
 // installation is the section on csi-ordinal's own objects.
 func (c *Cluster) installation() *section {
 	s := &section{title: "csi-ordinal"}
-	install := c.manifests("IMAGE", "TOOLS_IMAGE").pipe("apply", "-f", "-")
+	install := c.manifests("IMAGE", "TOOLS_IMAGE", c.placementFlags()...).pipe("apply", "-f", "-")
 	_, proxies := c.workloadsAndPods(workload.marked)
 	// The controller may have been put in a namespace of another name.
 	missing := slices.DeleteFunc(c.partsThatAre(false), func(o object) bool { return o.namespace != "" || o.kind == "namespace" })
@@ -130,7 +131,9 @@ func (c *Cluster) installation() *section {
 		s.add(note, "To install it:", install)
 		return s
 	}
-	if len(missing) > 0 {
+	if release := c.helmRelease(); len(missing) > 0 && release != "" {
+		s.add(problem, "The installation lacks "+some(missing)+". Upgrade the Helm release "+release+" to the chart of this plugin's version.")
+	} else if len(missing) > 0 {
 		s.add(problem, "The installation lacks "+some(missing)+". Apply this plugin's manifests:", install)
 	}
 	if !c.Sees(cluster.Pods) {

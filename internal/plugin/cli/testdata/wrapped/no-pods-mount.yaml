@@ -118,7 +118,7 @@ roleRef:
 # DaemonSet/node: wrapped container "driver" as node, with --mode=observe; its socket is in a private volume
 # Warning: DaemonSet/node has its sweep off, since the driver does not mount the node's "/var/lib/kubelet/pods" (if kubelet's root is elsewhere, give it with --kubelet-dir); a hold that kubelet forgets will stay until it is released
 # Warning: DaemonSet/node does not show its CSI driver's name; add the CSIDriver object to the input, or give --driver-name
-# The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -
+# If csi-ordinal is not installed yet, first run: kubectl ordinal manifests --image IMAGE | kubectl apply -f -
 # Applying this restarts the driver's pods, which can break FUSE mounts that they hold.
 # A mode annotation in the cluster overrides the flag, and kubectl ordinal check shows the mode in force.
 # In observe mode the guard refuses nothing. To enforce, once check is clean, run:

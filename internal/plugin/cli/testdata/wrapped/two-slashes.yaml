@@ -105,7 +105,7 @@ roleRef:
 --- # the report
 # Deployment/controller: wrapped container "driver" as controller, with --mode=observe; its socket is renamed
 # Warning: Deployment/controller does not show its CSI driver's name; add the CSIDriver object to the input, or give --driver-name
-# The proxy needs the CRDs and roles from: kubectl ordinal manifests --image IMAGE | kubectl apply -f -
+# If csi-ordinal is not installed yet, first run: kubectl ordinal manifests --image IMAGE | kubectl apply -f -
 # Applying this restarts the driver's pods, which can break FUSE mounts that they hold.
 # A mode annotation in the cluster overrides the flag, and kubectl ordinal check shows the mode in force.
 # In observe mode the guard refuses nothing. To enforce, once check is clean, run:
