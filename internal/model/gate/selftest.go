@@ -97,6 +97,11 @@ func (v SelftestVolume) refusal() *Refusal {
 // ownWithoutALook is true of a folder with a name that only this run can have given it. It is true of any other volume
 // if the profile vouches for the driver, or if every deleted claim of the class has its volume deleted too.
 func (v SelftestVolume) ownWithoutALook() bool {
+	for key := range v.Run.Copy.Parameters {
+		if strings.EqualFold(key, "diskName") { // Azure Disk hands out the disk of that name, if there is one
+			return false
+		}
+	}
 	if !volumes.HasFolder(v.PV) && len(volumes.FolderParameters(v.Run.Copy)) == 0 {
 		return v.Profile.SeparateVolumes || (v.Tried != nil && !retains(v.Tried))
 	}

@@ -83,6 +83,9 @@ func TestSelftestDeletesOnlyAVolumeThatIsKnownToBeItsOwn(t *testing.T) {
 		"unseen disk beside another":   {change: func(r *request) { r.All = append(r.All, releasedPV("pv-2", runName, "")) }},
 		"unseen folder of its PV":      {subDir: "pv-1"},
 		"unseen folder of its claim":   {subDir: runName + "-first"},
+		"unseen disk with a given name": {
+			change: func(r *request) { r.Run.Copy.Parameters = map[string]string{"diskname": "x"} }, want: gate.SharedStorage,
+		},
 		"unseen fixed folder": {
 			subDir: "${pvc.metadata.name}", change: func(r *request) { r.Profile.SeparateVolumes = true }, want: gate.SharedStorage,
 		},

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
@@ -25,7 +25,7 @@ func Provisioned(pv *corev1.PersistentVolume) bool {
 
 // AsksLike tells whether scratch asks for the class and size that claim does. A quota counts only claim once it has the volume.
 func AsksLike(scratch, claim *corev1.PersistentVolumeClaim) bool {
-	return volume.GetPersistentVolumeClaimClass(scratch) == volume.GetPersistentVolumeClaimClass(claim) &&
+	return ptr.Equal(volumes.ClassName(scratch), volumes.ClassName(claim)) &&
 		scratch.Spec.Resources.Requests.Storage().Equal(*claim.Spec.Resources.Requests.Storage())
 }
 

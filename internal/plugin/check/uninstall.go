@@ -124,7 +124,7 @@ func (c *Cluster) partsLeft(s *section) {
 	if present := c.partsThatAre(true); len(present) > 0 {
 		s.add(todo, "Still there: "+some(present)+". "+count(len(c.Records), "record")+" and "+count(len(c.Holds), "hold")+
 			" go with the CRDs; volumes, claims and snapshots stay.",
-			c.manifests("unused", "unused").pipe("delete", "--ignore-not-found", "-f", "-"))
+			c.manifests("unused", "unused", c.placementFlags()...).pipe("delete", "--ignore-not-found", "-f", "-"))
 	}
 }
 
