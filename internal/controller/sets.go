@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -54,37 +55,48 @@ func (s sets) Reconcile(ctx context.Context, request reconcile.Request) (reconci
 	return reconcile.Result{RequeueAfter: s.repeat}, nil // Events expire, and a wrapper or the policy can be removed
 }
 
-func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, asked policy.Set) error {
-	var classes storagev1.StorageClassList
-	if err := s.live.List(ctx, &classes); err != nil {
-		return err
-	}
-	var pods corev1.PodList
+// surroundings are what decides whether a set's annotations are followed.
+type surroundings struct {
+	classes storagev1.StorageClassList
+	// provisioning has the wrapped pods that make volumes.
+	provisioning corev1.PodList
+	claims       corev1.PersistentVolumeClaimList
+	namespace    *corev1.Namespace
+	populate     optin.Policy
+}
+
+// readSurroundings returns nil if the namespace has gone.
+func (s sets) readSurroundings(ctx context.Context, namespace string) (*surroundings, error) {
 	provisioning, err := labels.Parse(fmt.Sprintf("%s in (%s, %s)", v1alpha1.WrappedLabel, v1alpha1.WrappedController, v1alpha1.WrappedBoth))
-	if err == nil {
-		err = s.live.List(ctx, &pods, client.MatchingLabelsSelector{Selector: provisioning})
-	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	namespace, err := lookup.Find[corev1.Namespace](ctx, s.live, "", set.Namespace)
-	if namespace == nil {
-		return err
+	around := &surroundings{}
+	if around.namespace, err = lookup.Find[corev1.Namespace](ctx, s.live, "", namespace); around.namespace == nil {
+		return nil, err
 	}
 	// A role of the last release cannot read the policy. The warning is then the safe answer.
-	populate, err := lookup.PopulatePolicy(ctx, s.live)
-	if err != nil && !apierrors.IsForbidden(err) {
-		return err
+	if around.populate, err = lookup.PopulatePolicy(ctx, s.live); err != nil && !apierrors.IsForbidden(err) {
+		return nil, err
 	}
-	var claims corev1.PersistentVolumeClaimList
-	if err := s.live.List(ctx, &claims, client.InNamespace(set.Namespace)); err != nil {
+	return around, errors.Join(
+		s.live.List(ctx, &around.classes),
+		s.live.List(ctx, &around.provisioning, client.MatchingLabelsSelector{Selector: provisioning}),
+		s.live.List(ctx, &around.claims, client.InNamespace(namespace)),
+	)
+}
+
+func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, asked policy.Set) error {
+	around, err := s.readSurroundings(ctx, set.Namespace)
+	if around == nil || err != nil {
 		return err
 	}
 	for _, template := range set.Spec.VolumeClaimTemplates {
 		cause := "no StorageClass makes its volumes"
-		class := volumes.ClassOf(&template, classes.Items)
-		if asked.Reuse && !keeps(set) && !keeps(namespace) && (class == nil || !keeps(class)) {
-			s.events.Eventf(set, corev1.EventTypeWarning, string(reasons.BadAnnotation), "%s keeps nothing by itself, so a deleted claim of template %q loses its volume; add %s",
+		class := volumes.ClassOf(&template, around.classes.Items)
+		if asked.Reuse && !keeps(set) && !keeps(around.namespace) && (class == nil || !keeps(class)) {
+			s.events.Eventf(set, corev1.EventTypeWarning, string(reasons.BadAnnotation),
+				"%s keeps nothing by itself, so a deleted claim of template %q loses its volume; add %s",
 				v1alpha1.ReuseAnnotation, template.Name, v1alpha1.KeepForAnnotation)
 		}
 		static := class == nil || class.Provisioner == volume.NotSupportedProvisioner
@@ -92,13 +104,13 @@ func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, aske
 			continue // nothing makes a volume that could come before the kept one
 		}
 		ineligible := optin.CheckEligible(&template, class)
-		covered := ineligible == nil && optin.Covered(&template, namespace, populate)
-		missed := optin.Missed(set, template.Name, lookup.Pointers(claims.Items))
+		covered := ineligible == nil && optin.Covered(&template, around.namespace, around.populate)
+		missed := optin.Missed(set, template.Name, lookup.Pointers(around.claims.Items))
 		if covered && len(missed) == 0 {
 			continue
 		}
 		if !static {
-			if cause, err = s.whyBare(ctx, class.Provisioner, pods.Items); err != nil {
+			if cause, err = s.whyBare(ctx, class.Provisioner, around.provisioning.Items); err != nil {
 				return err
 			}
 		}
@@ -108,7 +120,7 @@ func (s sets) warnOfTemplates(ctx context.Context, set *appsv1.StatefulSet, aske
 		case covered:
 			cause += ". " + missed[0]
 		case ineligible == nil:
-			cause += ". " + stepInWords(optin.Step(set, populate))
+			cause += ". " + stepInWords(optin.Step(set, around.populate))
 		case !static:
 			cause += fmt.Sprintf(". The template cannot use the populator, since %v", ineligible)
 		}

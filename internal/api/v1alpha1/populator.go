@@ -15,7 +15,7 @@ const PopulatesLabel = Group + "/populates"
 // so no user's claim may have such a name by chance.
 const PopulatingPrefix = "populate-ordinal-"
 
-// AcceptVolumeAnnotation, on a claim that was bound past the populator, names the PV, and so ends the warnings.
+// AcceptVolumeAnnotation ends the warnings for a claim that was bound past the populator. Its value is the PV's name.
 const AcceptVolumeAnnotation = "claim." + Group + "/accept-volume"
 
 // DecidedByProxy tells whether a proxy has decided on the volume, which shows that its driver was wrapped then.

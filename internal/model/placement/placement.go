@@ -169,7 +169,7 @@ func (s *search) meet(d Demand, all []v1alpha1.Segments, givenKey string) error 
 		return fmt.Errorf("asks for zone %s, but %s asks for %s; change one of them", text.List(zones), earlier, possible)
 	}
 	return fmt.Errorf("asks for zone %s, which has no node that this driver and class can use; add one there, or choose from %s; "+
-		"if the zone is scaled to zero, list it in the StorageClass's allowedTopologies, and the volume is made there without a node",
+		"if the zone is scaled to zero, list it in the StorageClass's allowedTopologies, and a wrapped driver makes the volume without a node",
 		text.List(zones), possible)
 }
 

@@ -113,7 +113,11 @@ func (c *Cluster) grantsLeft(s *section) {
 func (c *Cluster) controllerLeft(s *section) {
 	workloads, pods := c.workloadsAndPods(workload.isController)
 	for _, w := range workloads {
-		s.add(todo, "The controller is "+w.String()+".", w.command("delete"))
+		if release := c.helmRelease(); release != "" {
+			s.add(todo, "The controller is "+w.String()+". Uninstall the Helm release "+release+".")
+		} else {
+			s.add(todo, "The controller is "+w.String()+".", w.command("delete"))
+		}
 	}
 	if len(workloads) == 0 && len(pods) > 0 {
 		s.add(todo, "Wait for "+some(pods)+" to end.")

@@ -104,7 +104,6 @@ func (c *Cluster) setsWithClaims() []*appsv1.StatefulSet {
 	return sift.Only(c.Sets, func(set *appsv1.StatefulSet) bool { return len(set.Spec.VolumeClaimTemplates) > 0 })
 }
 
-// membersWithClaims counts a claim that several sets may have for each of them. A swap's own checks refuse such a claim.
 // ScaledAway returns the members of a StatefulSet that have claims and should have no pod.
 func (c *Cluster) ScaledAway(name string) []member.Member {
 	set := sift.Named(c.Sets, name)
@@ -114,6 +113,7 @@ func (c *Cluster) ScaledAway(name string) []member.Member {
 	return inOrder(slices.DeleteFunc(c.membersWithClaims(set), member.Member.InRange))
 }
 
+// membersWithClaims counts a claim that several sets may have for each of them. A swap's own checks refuse such a claim.
 func (c *Cluster) membersWithClaims(set *appsv1.StatefulSet) []member.Member {
 	var members []member.Member
 	for _, claim := range c.Claims {

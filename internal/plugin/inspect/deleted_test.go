@@ -33,9 +33,8 @@ func TestDeletedClaimsAreNamedAndTheirRescueWorks(t *testing.T) {
 	s.ordinal("list", "pvc/data-db-0").says("Terminating", summary, "is then DELETED", "reuse=true", "pv/"+wal.Spec.VolumeName)
 	s.ordinal("list", "-o", "json").says(`"claimTerminating": true`, "!Repair")
 	s.tenant().ordinal("explain", "db-0").says(summary, "cannot be seen")
-	explained := s.ordinal("explain", "sts/db").says(summary, "is then DELETED", "!: Healthy")
+	explained := s.ordinal("explain", "sts/db").says(summary, "is then DELETED", "use-populator sts/db", "!: Healthy")
 
-	s.Hold(fakenode.Provisioning) // as a proxy does for a claim that has a kept volume
 	s.follow(explained, mends+"|Option")
 	s.awaitNewClaimOn(data)
 	s.awaitNewClaimOn(wal)

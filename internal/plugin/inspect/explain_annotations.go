@@ -10,6 +10,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 )
@@ -130,6 +131,22 @@ func (s subject) showBlamed(f *finding, message string) {
 		if value, has := s.slot.Set.Annotations[pair[0]]; has && strings.Contains(strings.ToLower(message), pair[1]) {
 			f.saw("StatefulSet %s has %s=%s.", s.slot.Set.Name, pair[0], value)
 			s.offerRemoval(f, pair[0])
+			if pair[0] == v1alpha1.InitialSnapshotAnnotation {
+				s.showSnapshotNames(f)
+			}
 		}
+	}
+}
+
+// showSnapshotNames helps with a misspelt name.
+func (s subject) showSnapshotNames(f *finding) {
+	var names []string
+	for _, snapshot := range s.Snapshots {
+		if name := snapshot.Labels[v1alpha1.SnapshotLabel]; name != "" && snapshot.Labels[v1alpha1.SetLabel] == s.slot.Set.Name {
+			names = append(names, name)
+		}
+	}
+	if len(names) > 0 {
+		f.saw("The annotation can name these snapshots of the set: %s.", text.List(sift.Unique(names)))
 	}
 }

@@ -82,7 +82,7 @@ func (s Session) deletedClaims(c *view, volumes []*volume) *finding {
 	slot := member.Owner(volumes[0].Claim, c.Sets)
 	ofOneMember := slot != nil && !slices.ContainsFunc(volumes, func(v *volume) bool { return v.Member != slot.Name() })
 	if ofOneMember && slot.InRange() && !c.Lacks(cluster.Records) {
-		s.offerReuse(f, slot.Member, volumes, ended)
+		s.offerReuse(c, f, slot.Member, volumes, ended)
 		return f
 	}
 	for _, v := range volumes {
@@ -129,7 +129,7 @@ func fate(v *volume) string {
 
 // offerReuse lets the claims go, and has the controller give their volumes to the claims that the set makes next.
 // ended are the pods that have ended, and would keep the claims, and so the member's next pod, waiting.
-func (s Session) offerReuse(f *finding, m member.Member, volumes []*volume, ended []string) {
+func (s Session) offerReuse(c *view, f *finding, m member.Member, volumes []*volume, ended []string) {
 	local := func(args ...string) advice.Command { return s.KubectlIn(m.Set.Namespace, args...) }
 	var lacking []string
 	if m.Set.Annotations[v1alpha1.KeepForAnnotation] == "" && slices.ContainsFunc(volumes, func(v *volume) bool { return v.KeepFor == "" }) {
@@ -142,17 +142,34 @@ func (s Session) offerReuse(f *finding, m member.Member, volumes []*volume, ende
 		f.offer(repair, "Have the set's disks kept, and given back to its new claims. Do this before the pod restarts.",
 			local(slices.Concat([]string{"annotate", "--overwrite", "statefulset", m.Set.Name}, lacking)...))
 	}
+	mayStartEmpty := slices.ContainsFunc(volumes, getsNoHelp) && slices.ContainsFunc(m.Set.ClaimTemplates, lacksPopulator)
+	if set := sift.Named(c.Sets, m.Set.Name); mayStartEmpty && len(set.OwnerReferences) == 0 && !slices.ContainsFunc(volumes, isNotCSI) {
+		f.offer(repair, "Unless the driver is wrapped, have the populator serve the new claims, or the pod may start on an EMPTY disk. "+
+			"No pod restarts. Make the same change in Git.", local("ordinal", "use-populator", "sts/"+m.Set.Name))
+	} else if mayStartEmpty {
+		f.saw("Unless the driver is wrapped, the member may start on an EMPTY disk, and then needs restore --from-volume.")
+	}
 	protected := []string{"wait", "--for=jsonpath={.metadata.annotations." + strings.ReplaceAll(v1alpha1.KeepAnnotation, ".", `\.`) + "}"}
 	for _, v := range volumes {
 		protected = append(protected, "pv/"+v.PVName)
 	}
 	f.offer(repair, "Restart the pod, but only once the controller has protected its disks.",
 		s.Kubectl(protected...).Then(local(slices.Concat([]string{"delete", "pod", m.Name()}, ended, []string{"--wait=false", "--ignore-not-found"})...)))
-	// A claim that names the populator shows that the template does, or that the policy covers the namespace.
-	if slices.ContainsFunc(volumes, func(v *volume) bool { return !v1alpha1.UsesPopulator(&v.Claim.Spec) }) &&
-		slices.ContainsFunc(m.Set.ClaimTemplates, func(t corev1.PersistentVolumeClaim) bool { return !v1alpha1.UsesPopulator(&t.Spec) }) {
-		f.offer(option, "Unless the set uses the populator or its driver is wrapped, the new claim may get an empty disk first. "+
-			"If the old disk is then listed here, put it back with restore --from-volume.",
+	if mayStartEmpty {
+		f.offer(option, "Once the pod has restarted, see whether it has got another disk. "+
+			"If the old disk is listed here, put it back with restore --from-volume.",
 			local("ordinal", "list", m.Name(), "--kept", "-o", "wide"))
 	}
 }
+
+// getsNoHelp is true if nothing shows that a proxy or the populator will see the claim's successor.
+// A claim that names the populator shows that the template does, or that the policy covers the namespace.
+func getsNoHelp(v *volume) bool {
+	return lacksPopulator(*v.Claim) && (v.Record == nil || !v.Record.DecidedByProxy())
+}
+
+func lacksPopulator(claim corev1.PersistentVolumeClaim) bool {
+	return !v1alpha1.UsesPopulator(&claim.Spec)
+}
+
+func isNotCSI(v *volume) bool { return v.PV != nil && v.PV.Spec.CSI == nil }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
@@ -68,6 +69,12 @@ func (s subject) readyPod() *finding {
 	f.saw("Pod %s runs on node %s.", s.name, s.own.Spec.NodeName)
 	if len(cluster.ClaimsOf(s.own)) == 0 {
 		f.saw("Pod %s has no PVC, so no disk keeps what it writes.", s.name)
+	}
+	if s.slot != nil {
+		if event := s.warning(s.slot.Set.UID, string(reasons.DriverNotWrapped)); event != nil {
+			f.sawEvent(event)
+			f.saw("If the member has started empty in place of a snapshot, restore gives it that snapshot.")
+		}
 	}
 	return f
 }

@@ -25,6 +25,17 @@ func TestExplainSaysWhyAPopulatorClaimIsPending(t *testing.T) {
 	s.await("history db-0", "which started empty", "!got from claim")
 }
 
+func TestExplainHelpsWithAnInitialSnapshotThatWasNotFollowed(t *testing.T) {
+	s := newScene(t, fakenode.Driver{})
+	s.Run(s.Set("db", 1, "data"))
+	s.ordinal("snapshot", "sts/db", "--name=nightly").says()
+	s.kubectl("annotate", "statefulset/db", v1alpha1.InitialSnapshotAnnotation+"=nightyl")
+	s.await("explain db-0", ": Healthy", "DriverNotWrapped", "restore gives it that snapshot")
+	s.ordinal("use-populator", "sts/db", "--yes").says()
+	s.kubectl("scale", "statefulset/db", "--replicas=2")
+	s.await("explain db-1", ": PopulatorRefused", "snapshots of the set: nightly.")
+}
+
 func TestExplainNamesTheQuotaThatHasNoRoomForAScratchClaim(t *testing.T) {
 	s := newScene(t, fakenode.Driver{Immediate: true})
 	s.kubectl("create", "quota", "claims", "--hard=persistentvolumeclaims=1")
