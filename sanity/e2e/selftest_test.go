@@ -27,7 +27,7 @@ var (
 	awkwardDisks = &driver{
 		ID: "awkward-disks", Profile: "snapshots-outlive-volume=true,max-snapshots=3",
 		DriverFlags: []string{
-			"--quirk=zonal-snapshots", "--quirk=dependent-snapshots", "--max-snapshots=3",
+			"--quirk=zonal-snapshots", "--quirk=dependent-snapshots", "--quirk=bare-retry", "--max-snapshots=3",
 			"--snapshot-delay=1s", "--restore-delay=1s", "--fail=CreateSnapshot=PermissionDenied:1",
 		},
 	}
@@ -37,7 +37,10 @@ var (
 		ID: "awkward-files", ProvisionerFlags: []string{"--extra-create-metadata"},
 		DriverFlags: []string{"--quirk=shared-folders", "--quirk=hidden-folders", "--quirk=no-topology"},
 	}
-	awkwardAttach = &driver{ID: "awkward-attach", AttachRequired: true, DriverFlags: []string{"--attach", "--fence", "--stage"}}
+	awkwardAttach = &driver{
+		ID: "awkward-attach", AttachRequired: true, Patches: "no-snapshotter.yaml",
+		DriverFlags: []string{"--attach", "--fence", "--stage", "--quirk=no-snapshots"},
+	}
 	// All of its volumes land in zone-a.
 	awkwardZones = &driver{
 		ID: "awkward-zones", Wrapped: true, Profile: "snapshot-interval=10m",
