@@ -32,9 +32,8 @@ import (
 // Options are the flags of the verb snapshot.
 type Options struct {
 	Name, Class string
-	// Retain is how many snapshots of the series to keep. It is zero if nothing is to be deleted.
-	Retain    int
-	AllowSkew bool
+	Retain      snapshots.Retention
+	AllowSkew   bool
 	// DriverErrorWait is how long a driver's refusal must last to count as final.
 	DriverErrorWait time.Duration
 }
@@ -134,7 +133,7 @@ func (j *Job) draft(slot member.Slot) (*claimSnapshot, error) {
 	if j.Class != "" {
 		v.Spec.VolumeSnapshotClassName = new(j.Class)
 	}
-	if j.Name == "" || j.Retain > 0 {
+	if j.Name == "" || !j.Retain.IsZero() {
 		v.Annotations[v1alpha1.SeriesAnnotation] = j.Series
 	}
 	// The claim's annotations are all that a user has who may not read PVs.

@@ -40,7 +40,7 @@ func (j *Job) fitWithinLimits(ctx, waiting context.Context) error {
 	}
 	limits = sift.Only(limits, limit.reached)
 	var surplus []namedSnapshot
-	if j.Retain > 0 && len(limits) > 0 {
+	if !j.Retain.IsZero() && len(limits) > 0 {
 		if s.swaps, err = j.listSwaps(ctx); err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func (j *Job) fitWithinLimits(ctx, waiting context.Context) error {
 	}
 	deletions, exceeded := chooseDeletions(limits, surplus)
 	if exceeded != nil {
-		return exceeded.refusal(j.Retain)
+		return exceeded.refusal(j.Retain.Last)
 	}
 	for _, n := range deletions {
 		if err := j.deleteSurplus(ctx, s, n); err != nil {

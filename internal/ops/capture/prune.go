@@ -18,7 +18,7 @@ import (
 
 // Prune follows [Job.Take]. It keeps as many restorable snapshots of the series as Retain says, and deletes older ones.
 func (j *Job) Prune(ctx context.Context) error {
-	if j.Retain == 0 {
+	if j.Retain.IsZero() {
 		return nil
 	}
 	s, err := j.readSeries(ctx)
@@ -63,7 +63,7 @@ func (j *Job) readSeries(ctx context.Context) (series, error) {
 		return series{}, err
 	}
 	contents, err := j.listContents(ctx)
-	return series{set: j.set, name: j.Series, retain: j.Retain, all: all, contents: contents}, err
+	return series{set: j.set, name: j.Series, retain: j.Retain.Last, all: all, contents: contents}, err
 }
 
 func (j *Job) listContents(ctx context.Context) (map[string]*snapshotv1.VolumeSnapshotContent, error) {

@@ -49,3 +49,5 @@ kept or were left behind. It needs nothing installed, and says what it could not
 	addFormats(cmd, "wide", "json", "yaml")
 	return cmd
 }
+
+func listVerbs(p *plugin) []*cobra.Command { return []*cobra.Command{newList(p)} }

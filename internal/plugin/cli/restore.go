@@ -39,3 +39,5 @@ workload is not edited, and their present volumes are kept, so that undo can bri
 	addSwapFlags(cmd, &o.SwapOptions)
 	return cmd
 }
+
+func restoreVerbs(p *plugin) []*cobra.Command { return []*cobra.Command{newRestore(p)} }

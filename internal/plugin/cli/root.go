@@ -58,12 +58,12 @@ func newRoot(p *plugin) *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	p.config.AddFlags(root.PersistentFlags())
+	root.AddCommand(listVerbs(p)...)
+	root.AddCommand(restoreVerbs(p)...)
 	root.AddCommand(
-		newList(p),
 		newHistory(p),
 		newExplain(p),
 		newSnapshot(p),
-		newRestore(p),
 		newMove(p),
 		newResize(p),
 		newEvacuate(p),

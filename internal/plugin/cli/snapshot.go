@@ -22,9 +22,6 @@ Nothing stops, nothing is asked, and the controller is not needed.`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeMembers(true),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if cmd.Flag("retain").Changed && o.Retain < 1 {
-				return errors.New("--retain must be at least 1")
-			}
 			if o.DriverErrorWait < 0 || o.Timeout < 0 {
 				return errors.New("--timeout and --driver-error-wait must not be negative")
 			}
@@ -37,7 +34,7 @@ Nothing stops, nothing is asked, and the controller is not needed.`,
 	flags := cmd.Flags()
 	flags.StringVar(&o.Name, "name", "", "the snapshot's name (default: the time in UTC)")
 	flags.StringVar(&o.Class, "class", "", "the VolumeSnapshotClass (default: the driver's default, or its only one)")
-	flags.IntVar(&o.Retain, "retain", 0, "then delete all but this many of the target's snapshots; one taken with --name and without --retain always stays")
+	flags.Var(&o.Retain, "retain", "then delete all but this many of the target's snapshots; one taken with --name and without --retain always stays")
 	flags.Var(text.NewDurationFlag(&o.DriverErrorWait, time.Minute), "driver-error-wait", "how long the driver must go on refusing a snapshot before that counts as final")
 	flags.Var(text.NewDurationFlag(&o.Timeout, 0), "timeout", "stop waiting after this long, and let the snapshot go on; 0 is no limit")
 	flags.BoolVar(&o.AllowSkew, "allow-skew", false, "accept that a running member's several claims are not captured at one instant")
