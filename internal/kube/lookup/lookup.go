@@ -7,6 +7,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -24,7 +25,7 @@ import (
 // NewScheme knows every type that the controller or the plugin reads or writes.
 func NewScheme() *runtime.Scheme {
 	scheme, more := kube.NewScheme(), runtime.NewSchemeBuilder(
-		admissionv1.AddToScheme, authenticationv1.AddToScheme, coordinationv1.AddToScheme, policyv1.AddToScheme)
+		admissionv1.AddToScheme, authenticationv1.AddToScheme, batchv1.AddToScheme, coordinationv1.AddToScheme, policyv1.AddToScheme)
 	utilruntime.Must(more.AddToScheme(scheme))
 	return scheme
 }

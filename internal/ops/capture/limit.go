@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
@@ -44,11 +46,11 @@ func (j *Job) fitWithinLimits(ctx, waiting context.Context) error {
 		if s.swaps, err = j.listSwaps(ctx); err != nil {
 			return err
 		}
-		surplus = s.surplusBefore()
+		surplus = s.surplusBefore(time.Now())
 	}
 	deletions, exceeded := chooseDeletions(limits, surplus)
 	if exceeded != nil {
-		return exceeded.refusal(j.Retain.Last)
+		return exceeded.refusal(j.Retain.Most())
 	}
 	for _, n := range deletions {
 		if err := j.deleteSurplus(ctx, s, n); err != nil {
@@ -76,8 +78,8 @@ func (j *Job) readLimits(ctx context.Context) ([]limit, error) {
 			}
 			profiles[draft.driver] = facts
 		}
-		if facts.MaxSnapshots > 0 {
-			limits = append(limits, limit{draft: draft, most: facts.MaxSnapshots})
+		if most := ptr.Deref(j.Retain.DriverLimit, facts.MaxSnapshots); most > 0 {
+			limits = append(limits, limit{draft: draft, most: most})
 		}
 	}
 	return limits, nil
@@ -122,7 +124,7 @@ func (l limit) refusal(retain int) error {
 		remedy = fmt.Sprintf("Use --retain %d or less", l.most)
 	case retain > 0:
 		remedy = "--retain cannot make room: it keeps the newest good snapshot until the next is ready, " +
-			"and deletes none that is in use or was taken of another target or without --retain. " + remedy
+			"and deletes none that is in use or was taken of another target, in another series or without --retain. " + remedy
 	}
 	return fmt.Errorf("nothing was changed: driver %q allows no more than %d VolumeSnapshots of a volume, and claim %s has these: %s. %s. "+
 		"If the driver allows more, add %s=NUMBER to the annotation %s on its CSIDriver",

@@ -16,7 +16,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
 )
 
-// Prune follows [Job.Take]. It keeps as many restorable snapshots of the series as Retain says, and deletes older ones.
+// Prune follows [Job.Take]. It deletes the older snapshots of the series that Retain does not keep.
 func (j *Job) Prune(ctx context.Context) error {
 	if j.Retain.IsZero() {
 		return nil
@@ -63,7 +63,7 @@ func (j *Job) readSeries(ctx context.Context) (series, error) {
 		return series{}, err
 	}
 	contents, err := j.listContents(ctx)
-	return series{set: j.set, name: j.Series, retain: j.Retain.Last, all: all, contents: contents}, err
+	return series{set: j.set, name: j.Retain.SeriesOf(j.Series), retain: j.Retain, all: all, contents: contents}, err
 }
 
 func (j *Job) listContents(ctx context.Context) (map[string]*snapshotv1.VolumeSnapshotContent, error) {

@@ -38,14 +38,12 @@ func groupByName(all []*snapshotv1.VolumeSnapshot, set string) map[string][]*sna
 
 // A series has the facts from which follows which old snapshots of one target may be deleted. Its methods do no I/O.
 type series struct {
-	set  member.Set
-	name string
-	// retain is how many restorable snapshots to keep, the new one included.
-	retain int
+	set    member.Set
+	name   string
+	retain snapshots.Retention
 	// all are the namespace's VolumeSnapshots, whatever their series.
-	all []*snapshotv1.VolumeSnapshot
-	// contents are by name. A user who may not list them has none.
-	contents map[string]*snapshotv1.VolumeSnapshotContent
+	all      []*snapshotv1.VolumeSnapshot
+	contents snapshots.Contents
 	swaps    []v1alpha1.VolumeSwap
 }
 
@@ -66,28 +64,21 @@ func (s series) list() []namedSnapshot {
 
 // restorable tells whether n has all its VolumeSnapshots, and each is ready and of the right volume.
 func (s series) restorable(n namedSnapshot) bool {
-	members := strings.Count(n.objects[0].Annotations[v1alpha1.OrdinalsAnnotation], ",") + 1
-	templates := map[string]bool{}
-	for _, v := range n.objects {
-		if !snapshots.Ready(v) || snapshots.OfAnotherVolume(v, s.contents[snapshots.ContentName(v)]) {
-			return false
-		}
-		templates[v.Labels[v1alpha1.TemplateLabel]] = true
-	}
-	return len(n.objects) >= members*len(templates) && len(templates) >= len(s.set.ClaimTemplates)
+	return snapshots.Restorable(n.objects, len(s.set.ClaimTemplates), s.contents)
 }
 
-// beyond returns what follows the first count restorable snapshots in list.
-func (s series) beyond(list []namedSnapshot, count int) []namedSnapshot {
-	for i, n := range list {
-		if count == 0 {
-			return list[i:]
-		}
-		if s.restorable(n) {
-			count--
+// unwanted returns those of older, newest first, that do not stay beside a restorable snapshot from the time newest.
+func (s series) unwanted(newest time.Time, older []namedSnapshot) (surplus []namedSnapshot) {
+	candidates := []snapshots.Candidate{{Created: newest, Restorable: true}}
+	for _, n := range older {
+		candidates = append(candidates, snapshots.Candidate{Created: n.created(), Restorable: s.restorable(n)})
+	}
+	for i, stays := range s.retain.Stays(candidates)[1:] {
+		if !stays {
+			surplus = append(surplus, older[i])
 		}
 	}
-	return nil
+	return surplus
 }
 
 // surplusAfter returns, newest first, the snapshots that are too many now that newest is ready. Some may be needed.
@@ -99,13 +90,25 @@ func (s series) surplusAfter(newest string) ([]namedSnapshot, error) {
 	}
 	// A later one is another run's, which may still be waiting for it.
 	older := sift.Only(list, func(n namedSnapshot) bool { return n.name != newest && !n.created().After(list[at].created()) })
-	return s.beyond(older, s.retain-1), nil
+	return s.unwanted(list[at].created(), older), nil
 }
 
-// surplusBefore returns, newest first, what may be deleted before a new snapshot is taken.
-// The new one may fail, so the last restorable snapshot is never among them.
-func (s series) surplusBefore() []namedSnapshot {
-	return sift.Only(s.beyond(s.list(), max(s.retain-1, 1)), func(n namedSnapshot) bool { return s.neededBy(n) == "" })
+// surplusBefore returns, newest first, what may be deleted to make room for a snapshot that is taken now.
+// That includes what an earlier run left unready. The new snapshot may fail, so the last restorable one is never among them.
+func (s series) surplusBefore(now time.Time) []namedSnapshot {
+	list := s.list()
+	lastGood := slices.IndexFunc(list, s.restorable)
+	if lastGood < 0 {
+		return nil
+	}
+	if now.Before(list[0].created()) { // this machine's clock is behind the API server's
+		now = list[0].created()
+	}
+	unwanted := sift.Map(s.unwanted(now, list), func(n namedSnapshot) string { return n.name })
+	return sift.Only(list[lastGood+1:], func(n namedSnapshot) bool {
+		unready := slices.ContainsFunc(n.objects, func(v *snapshotv1.VolumeSnapshot) bool { return !snapshots.Ready(v) })
+		return (unready || slices.Contains(unwanted, n.name)) && s.neededBy(n) == ""
+	})
 }
 
 // evidence is what the gate needs to know to let n be deleted.
