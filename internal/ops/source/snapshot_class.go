@@ -24,7 +24,11 @@ func SnapshotClass(ctx context.Context, c client.Reader, pv *corev1.PersistentVo
 			return "", step.Refuse(reasons.NoSnapshots, "%v", err)
 		}
 	}
-	driver := volumes.HeldUnder(pv).Driver
+	return SnapshotClassOf(ctx, c, volumes.HeldUnder(pv).Driver, name)
+}
+
+// SnapshotClassOf is [SnapshotClass] for any volume of driver.
+func SnapshotClassOf(ctx context.Context, c client.Reader, driver, name string) (string, error) {
 	var classes snapshotv1.VolumeSnapshotClassList
 	if err := c.List(ctx, &classes); err != nil {
 		return "", SnapshotsMissing(err)

@@ -10,7 +10,7 @@ func newRestore(p *plugin) *cobra.Command {
 	var o operate.RestoreOptions
 	cmd := &cobra.Command{
 		Use: "restore (MEMBER... | sts/NAME | deploy/NAME | pvc/NAME) " +
-			"(--from NAME | --from-snapshot [TEMPLATE=]NAME | --from-volume [TEMPLATE=]NAME)",
+			"(--from NAME | --from-snapshot [TEMPLATE=]NAME | --from-volume [TEMPLATE=]NAME | --from-handle [TEMPLATE=]ID)",
 		Short: "Put a snapshot or another volume behind members",
 		Long: `Put a snapshot or another volume behind members of one set, a Deployment or a PVC. Only they stop, the
 workload is not edited, and their present volumes are kept, so that undo can bring them back.`,
@@ -31,11 +31,13 @@ workload is not edited, and their present volumes are kept, so that undo can bri
 	flags.StringVar(&o.From, "from", "", "the name of a snapshot of the target, or latest")
 	flags.StringArrayVar(&o.FromSnapshots, "from-snapshot", nil, "a VolumeSnapshot, as `[TEMPLATE=]NAME`; one for each claim template")
 	flags.StringArrayVar(&o.FromVolumes, "from-volume", nil, "a PV that is kept or made by hand, as `[TEMPLATE=]NAME`; one for each claim template")
+	flags.StringArrayVar(&o.FromHandles, "from-handle", nil,
+		"the driver's ID of a snapshot that was taken outside Kubernetes, as `[TEMPLATE=]ID`; one for each claim template")
 	flags.StringVar(&o.Zone, "zone", "", "the zone for the new volumes (default: where the member is, or else wherever it can run)")
 	flags.StringArrayVar(&o.Classes, "class", nil, classUsage)
 	cmd.MarkFlagsMutuallyExclusive("class", "from-volume")
-	cmd.MarkFlagsOneRequired("from", "from-snapshot", "from-volume")
-	cmd.MarkFlagsMutuallyExclusive("from", "from-snapshot", "from-volume")
+	cmd.MarkFlagsOneRequired("from", "from-snapshot", "from-volume", "from-handle")
+	cmd.MarkFlagsMutuallyExclusive("from", "from-snapshot", "from-volume", "from-handle")
 	addSwapFlags(cmd, &o.SwapOptions)
 	return cmd
 }

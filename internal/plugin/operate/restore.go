@@ -21,12 +21,12 @@ import (
 
 const latest = string(policy.Latest)
 
-// RestoreOptions are the flags of restore. Exactly one of the three sources is given.
+// RestoreOptions are the flags of restore. Exactly one of the sources is given.
 type RestoreOptions struct {
 	SwapOptions
-	From                                string
-	FromSnapshots, FromVolumes, Classes []string
-	Zone                                string
+	From                                             string
+	FromSnapshots, FromVolumes, FromHandles, Classes []string
+	Zone                                             string
 }
 
 // Restore puts other data behind the members that targets name.
@@ -43,9 +43,12 @@ func (s Session) Restore(ctx context.Context, targets []string, o RestoreOptions
 	if o.Zone != "" {
 		p.to = &v1alpha1.Destination{Zone: o.Zone}
 	}
-	if len(o.FromVolumes) > 0 {
+	switch {
+	case len(o.FromVolumes) > 0:
 		err = p.fromVolumes(o.FromVolumes)
-	} else {
+	case len(o.FromHandles) > 0:
+		err = s.fromHandles(ctx, c, &p, o)
+	default:
 		err = s.fromSnapshots(ctx, &p, o)
 	}
 	if err != nil {

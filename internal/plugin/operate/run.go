@@ -17,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/imported"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
@@ -46,6 +47,8 @@ type proposal struct {
 	// contents says, by claim, what its new volume holds.
 	contents map[string]string
 	warnings []string
+	// imports are the snapshots that have to be imported before the swap is created.
+	imports imported.Imports
 }
 
 // begin is the start of every verb that makes a swap.
@@ -65,7 +68,7 @@ func (s Session) run(ctx context.Context, c *cluster.Cluster, p proposal, o Swap
 	if err != nil {
 		return err
 	}
-	plan, err := s.check(ctx, sw, o)
+	plan, err := s.foreseeing(p.imports).check(ctx, sw, o)
 	if err != nil {
 		return err
 	}
@@ -74,10 +77,13 @@ func (s Session) run(ctx context.Context, c *cluster.Cluster, p proposal, o Swap
 		return err
 	}
 	if o.DryRun {
-		return s.print(sw, o)
+		return errors.Join(s.printImports(p.imports, o), s.print(sw, o))
 	}
 	waiting, stop := detachable(ctx, o.Timeout)
 	defer stop()
+	if err := s.makeImports(waiting, p.imports); err != nil {
+		return err
+	}
 	if err := s.API.Create(ctx, sw); err != nil {
 		return fmt.Errorf("create swap/%s: %w", sw.Name, err)
 	}
