@@ -29,7 +29,7 @@ func (r *Report) Print(w io.Writer, flags []string) error {
 	}
 	if r.Err() == nil {
 		out.Gap()
-		out.Prose("", r.success)
+		out.Prose("", r.success+r.reminder())
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

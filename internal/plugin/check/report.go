@@ -28,6 +28,18 @@ func (r *Report) Err() error {
 	return errors.New("check found " + count(problems, "problem"))
 }
 
+// reminder keeps the last line of a long report from hiding its warnings.
+func (r *Report) reminder() string {
+	warnings := 0
+	for _, s := range r.sections {
+		warnings += len(sift.Only(s.findings, func(f finding) bool { return f.level == warning }))
+	}
+	if warnings == 0 {
+		return ""
+	}
+	return " See " + count(warnings, "warning") + " above."
+}
+
 type section struct {
 	title    string
 	facts    []fact

@@ -67,7 +67,7 @@ func TestCheck(t *testing.T) {
 
 func (s scene) testDescribed() {
 	s.want(0, "Controller: running "+image, "Wrapped: 2 of 2 nodes, 1 of 1 controller pod", "Version: "+image, "Mode: observe, by the flag",
-		"Guard: only reports", "Sweep: on", "zones go by example.com/zone", "Snapshots: no", "No problem found.", "!Warning",
+		"Guard: only reports", "Sweep: on", "zones go by example.com/zone", "Snapshots: no", "No problem found.", "!Warning", "!above.",
 		"Works: list, explain, history, keep-for, zones and reuse Needs:", "Needs: Enforce mode, for placement and guard.",
 		"!Needs: The populator", "the populate policy cannot be installed")
 
@@ -75,7 +75,8 @@ func (s scene) testDescribed() {
 	s.ok(s.Apply("---\n{apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshotClass, metadata: {name: daily}, deletionPolicy: Delete, driver: " + diskDriver + "}"))
 	s.register("w1", "windows", diskDriver)
 	s.start(pods(s.T, s.wrapped("--image=new:2", "--kubelet-dir=/elsewhere"))[1], "node-2", "n2")
-	s.want(0, "Snapshots: yes, with class daily", "nothing is guarded on w1", "Version: new:2 and "+image, "different images", "Sweep: off on n2,")
+	s.want(0, "Snapshots: yes, with class daily", "nothing is guarded on w1", "Version: new:2 and "+image, "different images", "Sweep: off on n2,",
+		"No problem found. See ")
 	s.do("delete", "volumesnapshotclass", "daily")
 }
 
