@@ -9,6 +9,7 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/browsing"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
@@ -32,6 +33,9 @@ func replaced(record *v1alpha1.VolumeRecord, pv *corev1.PersistentVolume) bool {
 
 // apply brings record up to date. It leaves alone what a proxy has stored.
 func (s sight) apply(record *v1alpha1.VolumeRecord) {
+	if seen := record.Status.PV; seen != nil && seen.UID == s.pv.UID && browsing.IsLent(s.pv) {
+		return // a browse changes nothing about a kept volume
+	}
 	if replaced(record, s.pv) {
 		record.Annotations, record.Spec, record.Status = nil, v1alpha1.RecordSpec{Cluster: record.Spec.Cluster}, v1alpha1.RecordStatus{}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ledger"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/browsing"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
@@ -51,6 +52,9 @@ func (c Config) reconcile(ctx context.Context, request reconcile.Request) (recon
 	}
 	if ref := pv.Spec.ClaimRef; ref != nil && pvc.PopulatedBy(ref.Name) != "" {
 		return reconcile.Result{}, nil // the populator hands it on or discards it
+	}
+	if browsing.ClaimOf(pv).Temporary() {
+		return reconcile.Result{}, nil // it is deleted after its browse, whatever keep-for says
 	}
 	again, err := (&volume{Config: c, pv: pv}).settle(ctx)
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
@@ -101,6 +105,8 @@ func (v *volume) follow(ctx context.Context) (time.Duration, error) {
 		return v.whileBound(ctx, claim)
 	case v.note == nil || v.pv.DeletionTimestamp != nil || v.pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain:
 		return 0, nil // not ours, or an admin has decided its fate
+	case v.note.LeftBehind && browsing.IsLent(v.pv):
+		return 0, v.takeBack(ctx)
 	case v.note.LeftBehind:
 		return 0, nil
 	case v.note.Kept():

@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/browsing"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
@@ -82,6 +83,8 @@ func (v *volume) whileBound(ctx context.Context, claim *corev1.PersistentVolumeC
 		return 0, errNamespaceUnknown
 	case v.note == nil:
 		v.note = &retention.Note{Policy: v.pv.Spec.PersistentVolumeReclaimPolicy}
+	case browsing.IsLent(v.pv):
+		return v.whileBrowsed(ctx)
 	case v.note.LentTo(v1alpha1.ClaimFor(claim), w):
 		return v.whileLent(ctx, claim, w)
 	}
@@ -130,6 +133,30 @@ func (v *volume) whileLent(ctx context.Context, borrower *corev1.PersistentVolum
 		v.note.For = w.KeepFor
 	}
 	return 0, v.setWanted(ctx, true)
+}
+
+// whileBrowsed is whileLent for a browse, which has no keep-for of its own. A claim that waits to get the volume back is
+// made to name it, so that neither a provisioner nor an idle PV gives that claim an empty disk meanwhile.
+func (v *volume) whileBrowsed(ctx context.Context) (time.Duration, error) {
+	if !v.note.Kept() {
+		return 0, nil
+	}
+	waiting, again, err := v.entitledClaim(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if waiting != nil {
+		if err := lookup.Patch(ctx, v.Client, waiting, func() { waiting.Spec.VolumeName = v.pv.Name }); err != nil {
+			return 0, err
+		}
+		v.Events.Eventf(waiting, corev1.EventTypeWarning, string(reasons.ReuseRefused),
+			"it gets its kept volume %s back once a browse has ended; to end that browse now, delete pod %s/%s",
+			v.pv.Name, v.pv.Spec.ClaimRef.Namespace, browsing.ClaimOf(v.pv).Pod)
+	}
+	if left := time.Until(v.note.Until.Time); left > 0 {
+		return sooner(left, again), nil
+	}
+	return again, v.setWanted(ctx, true)
 }
 
 // followWish reads live before it lets a wish change a keep-for.

@@ -20,58 +20,68 @@ import (
 
 // offer gives the volume to its recreated claim, by UID, or tells such a claim why it cannot have it, and returns when to try again.
 func (v *volume) offer(ctx context.Context) (given bool, again time.Duration, err error) {
-	if claim, _, err := v.reusingClaim(ctx, v.Cache.Trimmed); claim == nil {
-		return false, 0, err
-	}
-	claim, slot, err := v.reusingClaim(ctx, v.Client)
+	claim, again, err := v.entitledClaim(ctx)
 	if claim == nil {
-		return false, 0, err
-	}
-	namespace, err := lookup.Find[corev1.Namespace](ctx, v.Client, "", claim.Namespace)
-	if namespace == nil {
-		return false, 0, err
-	}
-	record, err := lookup.Find[v1alpha1.VolumeRecord](ctx, v.Cache, "", v.pv.Name)
-	if err != nil {
-		return false, 0, err
-	}
-	if cause := retention.CheckNamespace(v.pv, v.note, namespace, record); cause != nil {
-		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused), "%v%s", cause, orEmpty(slot))
-		return false, v.Recheck, nil
-	}
-	var all corev1.PersistentVolumeList
-	if err := v.Cache.Trimmed.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
-		return false, 0, err
-	}
-	if cause := retention.CheckNoTwinInUse(v.pv, "", lookup.Pointers(all.Items)); cause != nil {
-		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused), "%v%s", cause, orEmpty(slot))
-		return false, min(v.Recheck, time.Minute), nil // a member is down, and no watch leads from a PV to its twin
-	}
-	if cause := retention.CheckFits(v.pv, claim); cause != nil && slot.Set.Kind != "" {
-		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
-			"%v; delete the claim, and create it again so that it fits%s", cause, orEmpty(slot))
-		return false, v.Recheck, nil
-	} else if cause != nil {
-		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
-			"%v; run: kubectl delete -n %s %s; then, within %s, create the set again with a claim template that fits%s",
-			cause, claim.Namespace, strings.Join(slot.DeleteArgs(claim.Name), " "), duration.HumanDuration(v.note.Margin()), orEmpty(slot))
-		return false, v.Recheck, nil
-	}
-	request, err := v.reuseEvidence(ctx, claim)
-	if err != nil {
-		return false, 0, err
-	}
-	if refusal := gate.Decide(request); refusal != nil {
-		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
-			"its kept volume %s is given back only once a proxy has kept the driver from making and deleting a spare volume: %s; "+
-				"on an unwrapped driver the claim gets a new volume, and restore --from-volume brings the kept one back", v.pv.Name, refusal.Message)
-		return false, v.Recheck, nil
+		return false, again, err
 	}
 	if err := v.change(ctx, func() { v.note.Offer(v.pv, claim) }); err != nil {
 		return false, 0, err
 	}
 	v.Events.Eventf(claim, corev1.EventTypeNormal, string(reasons.Reused), "it gets its kept volume %s back", v.pv.Name)
 	return true, 0, nil
+}
+
+// entitledClaim is the recreated claim that may have the volume back, or nil. It tells a claim that may not why, and
+// returns when to ask again.
+func (v *volume) entitledClaim(ctx context.Context) (*corev1.PersistentVolumeClaim, time.Duration, error) {
+	if claim, _, err := v.reusingClaim(ctx, v.Cache.Trimmed); claim == nil {
+		return nil, 0, err
+	}
+	claim, slot, err := v.reusingClaim(ctx, v.Client)
+	if claim == nil {
+		return nil, 0, err
+	}
+	namespace, err := lookup.Find[corev1.Namespace](ctx, v.Client, "", claim.Namespace)
+	if namespace == nil {
+		return nil, 0, err
+	}
+	record, err := lookup.Find[v1alpha1.VolumeRecord](ctx, v.Cache, "", v.pv.Name)
+	if err != nil {
+		return nil, 0, err
+	}
+	if cause := retention.CheckNamespace(v.pv, v.note, namespace, record); cause != nil {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused), "%v%s", cause, orEmpty(slot))
+		return nil, v.Recheck, nil
+	}
+	var all corev1.PersistentVolumeList
+	if err := v.Cache.Trimmed.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, 0, err
+	}
+	if cause := retention.CheckNoTwinInUse(v.pv, "", lookup.Pointers(all.Items)); cause != nil {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused), "%v%s", cause, orEmpty(slot))
+		return nil, min(v.Recheck, time.Minute), nil // a member is down, and no watch leads from a PV to its twin
+	}
+	if cause := retention.CheckFits(v.pv, claim); cause != nil && slot.Set.Kind != "" {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
+			"%v; delete the claim, and create it again so that it fits%s", cause, orEmpty(slot))
+		return nil, v.Recheck, nil
+	} else if cause != nil {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
+			"%v; run: kubectl delete -n %s %s; then, within %s, create the set again with a claim template that fits%s",
+			cause, claim.Namespace, strings.Join(slot.DeleteArgs(claim.Name), " "), duration.HumanDuration(v.note.Margin()), orEmpty(slot))
+		return nil, v.Recheck, nil
+	}
+	request, err := v.reuseEvidence(ctx, claim)
+	if err != nil {
+		return nil, 0, err
+	}
+	if refusal := gate.Decide(request); refusal != nil {
+		v.Events.Eventf(claim, corev1.EventTypeWarning, string(reasons.ReuseRefused),
+			"its kept volume %s is given back only once a proxy has kept the driver from making and deleting a spare volume: %s; "+
+				"on an unwrapped driver the claim gets a new volume, and restore --from-volume brings the kept one back", v.pv.Name, refusal.Message)
+		return nil, v.Recheck, nil
+	}
+	return claim, 0, nil
 }
 
 // orEmpty ends each refusal to give a volume back with the other way out.

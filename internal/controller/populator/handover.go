@@ -17,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
 )
 
 // handOver points the scratch claim's PV at the real claim, which Kubernetes then binds. The PV never lacks a claim that exists.
@@ -25,7 +26,7 @@ func (j *job) handOver(ctx context.Context, scratch *corev1.PersistentVolumeClai
 		return nil // a cache that lacks this PV may also lack one that was reserved for the claim
 	}
 	if refused := gate.Decide(gate.Scratch{PV: pv, Profile: j.storage.Profile, All: j.storage.PVs}); refused != nil {
-		if err := j.retain(ctx, pv); err != nil {
+		if err := destroy.RetainScratch(ctx, j.Client, pv); err != nil {
 			return err
 		}
 		return refusal(fmt.Errorf("the new volume may not be separate storage: %s. Its PV %s stays at Retain; "+

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -20,7 +19,6 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/population"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 )
@@ -58,7 +56,7 @@ func (p *populator) tidy(ctx context.Context, left *leftovers, waiting *corev1.P
 		errs = append(errs, err)
 	}
 	for _, pv := range left.pvs {
-		errs = append(errs, p.discard(ctx, pv))
+		errs = append(errs, destroy.Abandoned(ctx, p.Client, pv, p.Cache.Trimmed, p.Namespace))
 	}
 	for _, request := range lookup.Pointers(left.requests.Items) {
 		if !needed(request) {
@@ -85,7 +83,7 @@ func (p *populator) deleteScratch(ctx context.Context, scratch *corev1.Persisten
 			"which has no use for it. It stays reserved; to make it Available again, remove its spec.claimRef")
 		err = lookup.Patch(ctx, p.Client, pv, func() { retention.Point(pv, parking(realClaim(scratch))) })
 	case pv != nil:
-		request.PV, err = pv, p.retain(ctx, pv)
+		request.PV, err = pv, destroy.RetainScratch(ctx, p.Client, pv)
 	case scratch.Spec.VolumeName == "":
 		request.Making, err = p.classAtWork(ctx, scratch)
 	}
@@ -126,51 +124,4 @@ func (p *populator) classAtWork(ctx context.Context, scratch *corev1.PersistentV
 		return nil, err
 	}
 	return lookup.Find[storagev1.StorageClass](ctx, p.Cache, "", volume.GetPersistentVolumeClaimClass(scratch))
-}
-
-// retain sets a scratch claim's PV to Retain. If the PV is handed over after all, keep gives it its own policy back.
-func (p *populator) retain(ctx context.Context, pv *corev1.PersistentVolume) error {
-	note, err := retention.Begin(pv)
-	if err != nil {
-		return err
-	}
-	note.Claim = retention.ClaimOf(pv.Spec.ClaimRef)
-	return lookup.Patch(ctx, p.Client, pv, func() { note.Write(pv) })
-}
-
-// discard deletes a volume that was made for a scratch claim which has gone, whatever its class's policy. No pod has had the volume.
-func (p *populator) discard(ctx context.Context, cached *corev1.PersistentVolume) error {
-	if cached.Status.Phase != corev1.VolumeReleased || cached.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain {
-		return nil
-	}
-	pv, scratch := cached.DeepCopy(), retention.ClaimOf(cached.Spec.ClaimRef)
-	note, _ := retention.Read(pv)
-	// A provisioner puts the start of the claim's UID into the PV's name.
-	ours := (note != nil && note.Claim == scratch) || strings.Contains(pv.Name, strings.Split(string(scratch.UID), "-")[0])
-	protected := note != nil && (note.For != "" || note.Until != nil || note.Promised != nil || note.Probation != nil)
-	if scratch.UID == "" || !ours || protected || !population.Provisioned(pv) {
-		return nil
-	}
-	if claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, p.Client, scratch.Namespace, scratch.Name); err != nil {
-		return err
-	} else if claim != nil && claim.UID == scratch.UID {
-		return nil
-	}
-	request := gate.Discard{Scratch: gate.Scratch{PV: pv}, Claim: scratch}
-	var allErr, profileErr, classErr error
-	request.All, allErr = p.volumes(ctx)
-	request.Profile, profileErr = lookup.Profile(ctx, p.Client, volumes.Identity(pv).Driver)
-	request.Class, classErr = lookup.Find[storagev1.StorageClass](ctx, p.Client, "", pv.Spec.StorageClassName)
-	if err := cmp.Or(allErr, profileErr, classErr); err != nil {
-		return err
-	}
-	refused, err := destroy.Volume(ctx, p.Client, request)
-	if refused != nil {
-		left := &retention.Note{
-			Policy: corev1.PersistentVolumeReclaimRetain, Claim: scratch,
-			LeftBehind: true, HeldUp: &retention.HeldUp{Reason: string(refused.Reason), Message: refused.Message},
-		}
-		err = lookup.Patch(ctx, p.Client, pv, func() { left.Withdraw(pv, p.Namespace) })
-	}
-	return client.IgnoreNotFound(err)
 }

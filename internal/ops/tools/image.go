@@ -1,4 +1,4 @@
-// Package tools runs the pods that a swap creates from the tools image: the movers, and those that only mount a volume or wait for a node.
+// Package tools runs the pods from the tools image: a swap's movers, those that only mount a volume or wait for a node, and a browse's.
 package tools
 
 import (

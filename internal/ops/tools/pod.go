@@ -75,22 +75,27 @@ var (
 	}
 )
 
-// build has none of the member's labels, so that no Service or disruption budget selects the pod.
-func (p Pod) build(swap *v1alpha1.VolumeSwap, image string) *corev1.Pod {
-	pod := &corev1.Pod{ObjectMeta: ownMeta(swap, p.Name), Spec: corev1.PodSpec{
+// plainSpec runs one container once, with no token, and with the member's pull secrets.
+func plainSpec(member *corev1.Pod, container corev1.Container) corev1.PodSpec {
+	container.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
+	// Small, so that it fits on a full node beside the member.
+	container.Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("64Mi")}
+	return corev1.PodSpec{
 		RestartPolicy:                corev1.RestartPolicyNever,
 		AutomountServiceAccountToken: new(false),
 		DNSPolicy:                    corev1.DNSDefault,
 		EnableServiceLinks:           new(false),
-		ImagePullSecrets:             p.Member.Spec.ImagePullSecrets,
-		Containers: []corev1.Container{{
-			Name: "mover", Image: image, Command: []string{moverapi.Program}, TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
-			// Small, so that it fits on a full node beside the member.
-			Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
-				corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("64Mi"),
-			}},
-		}},
-	}}
+		ImagePullSecrets:             member.Spec.ImagePullSecrets,
+		Containers:                   []corev1.Container{container},
+	}
+}
+
+// build has none of the member's labels, so that no Service or disruption budget selects the pod.
+func (p Pod) build(swap *v1alpha1.VolumeSwap, image string) *corev1.Pod {
+	pod := &corev1.Pod{
+		ObjectMeta: ownMeta(swap, p.Name),
+		Spec:       plainSpec(p.Member, corev1.Container{Name: "mover", Image: image, Command: []string{moverapi.Program}}),
+	}
 	maps.Copy(pod.Labels, optOutLabels)
 	pod.Annotations = maps.Clone(optOutAnnotations)
 	p.place(&pod.Spec)

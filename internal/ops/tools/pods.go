@@ -68,16 +68,21 @@ func (p Pods) create(ctx context.Context, wanted Pod, options ...client.CreateOp
 	if image == "" {
 		return nil, step.Refuse(reasons.NoTools, "the tools image is no longer installed; %s", HowToAdd)
 	}
-	pod := wanted.build(p.Swap, image)
-	err = p.Client.Create(ctx, pod, options...)
-	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "must specify limits.") {
-		pod = withLimits(wanted.build(p.Swap, image))
-		err = p.Client.Create(ctx, pod, options...)
-	}
+	pod, err := createWithinQuota(ctx, p.Client, wanted.build(p.Swap, image), options...)
 	if err != nil {
 		return nil, notAdmitted("pod "+pod.Name, err)
 	}
 	return pod, nil
+}
+
+// createWithinQuota gives the pod limits if the namespace's quota wants them.
+func createWithinQuota(ctx context.Context, c client.Writer, pod *corev1.Pod, options ...client.CreateOption) (*corev1.Pod, error) {
+	limited := withLimits(pod)
+	err := c.Create(ctx, pod, options...)
+	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "must specify limits.") {
+		return limited, c.Create(ctx, limited, options...)
+	}
+	return pod, err
 }
 
 func notAdmitted(what string, err error) error {
@@ -130,7 +135,7 @@ func (p Pods) RemoveUnmounted(ctx context.Context) error {
 		return err
 	}
 	for _, pod := range pods {
-		if err := p.delete(ctx, pod, client.GracePeriodSeconds(0)); err != nil {
+		if err := DeletePod(ctx, p.Client, pod, client.GracePeriodSeconds(0)); err != nil {
 			return err
 		}
 	}
@@ -144,9 +149,9 @@ func (p Pods) Remove(ctx context.Context, pods []*corev1.Pod) error {
 		switch {
 		case err != nil:
 		case force:
-			err = p.delete(ctx, pod, client.GracePeriodSeconds(0))
+			err = DeletePod(ctx, p.Client, pod, client.GracePeriodSeconds(0))
 		case pod.DeletionTimestamp == nil:
-			err = p.delete(ctx, pod)
+			err = DeletePod(ctx, p.Client, pod)
 		}
 		if err != nil {
 			return err
@@ -158,8 +163,9 @@ func (p Pods) Remove(ctx context.Context, pods []*corev1.Pod) error {
 	return nil
 }
 
-func (p Pods) delete(ctx context.Context, pod *corev1.Pod, options ...client.DeleteOption) error {
-	return client.IgnoreNotFound(p.Client.Delete(ctx, pod, append(options, client.Preconditions{UID: &pod.UID})...))
+// DeletePod deletes pod, and no successor of its name. It is no error if pod has gone already.
+func DeletePod(ctx context.Context, c client.Writer, pod *corev1.Pod, options ...client.DeleteOption) error {
+	return client.IgnoreNotFound(c.Delete(ctx, pod, append(options, client.Preconditions{UID: &pod.UID})...))
 }
 
 // mayForce is true for a pod whose kubelet cannot confirm its end, in a swap that is put back.

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -27,6 +28,11 @@ func (p *plugin) restConfig() (*rest.Config, error) {
 	return config, nil
 }
 
+// An exitError is the status of a command that a verb has run for the user. That command has said all there is to say.
+type exitError int
+
+func (e exitError) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
 // Run runs a command line, the program's name included, and returns its exit status.
 func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams) int {
 	root := newRoot(&plugin{IOStreams: streams, config: genericclioptions.NewConfigFlags(true)})
@@ -36,7 +42,11 @@ func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams)
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
 	root.SetArgs(args)
-	if err := root.ExecuteContext(ctx); err != nil {
+	err := root.ExecuteContext(ctx)
+	if status, is := errors.AsType[exitError](err); is {
+		return int(status)
+	}
+	if err != nil {
 		fmt.Fprintln(streams.ErrOut, "error:", err)
 		return 1
 	}
@@ -64,6 +74,7 @@ func newRoot(p *plugin) *cobra.Command {
 		newHistory(p),
 		newExplain(p),
 		newSnapshot(p),
+		newBrowse(p),
 		newMove(p),
 		newResize(p),
 		newEvacuate(p),

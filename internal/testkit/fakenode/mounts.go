@@ -85,6 +85,9 @@ func (b *backend) acknowledge(pod types.UID, flush bool) bool {
 		}
 	}
 	for claim, id := range m.volumes {
+		if slices.Contains(m.readOnly, id) {
+			continue
+		}
 		write := Write{Claim: claim, Pod: pod, Number: len(b.acknowledged[claim]) + 1}
 		b.unflushed[id] = append(b.unflushed[id], write)
 		b.acknowledged[claim] = append(b.acknowledged[claim], write)
