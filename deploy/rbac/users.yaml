@@ -56,9 +56,10 @@ rules:
   - apiGroups: [csi-ordinal.io]
     resources: [volumerollouts]
     verbs: [create, patch, delete]
+  # patch confirms a snapshot that was taken under a hook. The hook also needs pods/exec, which no role here gives.
   - apiGroups: [snapshot.storage.k8s.io]
     resources: [volumesnapshots]
-    verbs: [create, delete]
+    verbs: [create, patch, delete]
   # The snapshot of an in-tree PV is taken from a stand-in claim, which the controller deletes.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]

@@ -27,7 +27,7 @@ const acknowledge = `n=0; while :; do n=$(( n + 1 )); $BIN/psql -qc "insert into
 
 func init() { copyCases["PostgreSQL"] = postgresMovesUnderLoad }
 
-func postgresContainer(t *testing.T, pod *corev1.PodSpec, script string) {
+func postgresContainer(t testing.TB, pod *corev1.PodSpec, script string) {
 	programs, err := filepath.Glob(filepath.Join(os.Getenv("LAB_DIR"), "postgresql/usr/lib/postgresql/*/bin"))
 	if err != nil || len(programs) != 1 {
 		t.Fatalf("the lab has PostgreSQL in %q: %v; install it with: sanity/lab/lab install postgresql", programs, err)

@@ -12,6 +12,24 @@ const (
 	HookContainerAnnotation = snapshotGroup + "/hook-container"
 	// HookTimeoutAnnotation is the longest time for which the hook is held.
 	HookTimeoutAnnotation = snapshotGroup + "/hook-timeout"
+	// TogetherAnnotation, if "true", holds the hooks of all members at once.
+	TogetherAnnotation = snapshotGroup + "/together"
+)
+
+// SnapshotPrefix begins each annotation that says how a workload is snapshotted.
+const SnapshotPrefix = snapshotGroup + "/"
+
+// What marks the parts of a snapshot that is taken under a hook.
+const (
+	// UnconfirmedLabel stands in place of SnapshotLabel until the hook is known to have been held for the whole cut.
+	// Until then SwapLabel is NoSwap, since that label hides a VolumeSnapshot from a released proxy's "latest".
+	UnconfirmedLabel = snapshotGroup + "/unconfirmed"
+	// NoSwap is a value of SwapLabel that is no swap's UID.
+	NoSwap = "none"
+	// RunAnnotation has one value on all VolumeSnapshots that one command has created.
+	RunAnnotation = snapshotGroup + "/run"
+	// ConfirmWithinAnnotation is the time from a VolumeSnapshot's creation after which its command no longer confirms it.
+	ConfirmWithinAnnotation = snapshotGroup + "/confirm-within"
 )
 
 // QuiescedAnnotation marks a VolumeSnapshot that was seen to be cut while its hook was held.

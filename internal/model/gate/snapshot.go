@@ -1,9 +1,11 @@
 package gate
 
 import (
+	"cmp"
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -35,7 +37,7 @@ func (s SwapSnapshot) refusal() *Refusal {
 	switch member := annotations[v1alpha1.AwaitsReadyAnnotation]; {
 	case !ends:
 		return no(NotOurs, "its swap is running, or a user has taken the annotation %s off to keep it", v1alpha1.KeptUntilAnnotation)
-	case putBack && !cut(s.Snapshot):
+	case putBack && !snapshots.Cut(s.Snapshot):
 		return nil // it holds nothing, and would keep its claim from being deleted
 	case member != "" && s.ReadyOn == "":
 		return no(MemberNotReady, "member %s has not been Ready since the swap, so this may be the last copy of its data", member)
@@ -60,7 +62,7 @@ func (u UncutSnapshot) refusal() *Refusal {
 	switch {
 	case u.Swap == "" || u.Snapshot.Labels[v1alpha1.SwapLabel] != string(u.Swap):
 		return no(NotOurs, "it is not this swap's")
-	case cut(u.Snapshot):
+	case snapshots.Cut(u.Snapshot):
 		return no(Kept, "it may be the last copy of its data")
 	}
 	return nil
@@ -90,10 +92,6 @@ func (p PurgeSnapshot) refusal() *Refusal {
 func KeptUntil(v *snapshotv1.VolumeSnapshot) (time.Time, bool) {
 	until, err := time.Parse(time.RFC3339, v.Annotations[v1alpha1.KeptUntilAnnotation])
 	return until, err == nil && v.Labels[v1alpha1.SwapLabel] != ""
-}
-
-func cut(v *snapshotv1.VolumeSnapshot) bool {
-	return snapshots.Ready(v) || (v.Status != nil && v.Status.CreationTime != nil)
 }
 
 // SurplusSnapshot asks to delete a part of an old snapshot, because its series has enough newer ones.
@@ -134,8 +132,40 @@ type FailedSnapshot struct {
 func (f FailedSnapshot) Target() *snapshotv1.VolumeSnapshot { return f.Snapshot }
 
 func (f FailedSnapshot) refusal() *Refusal {
-	if f.Name == "" || f.Snapshot.UID == "" || f.Snapshot.Labels[v1alpha1.SnapshotLabel] != f.Name {
+	name := cmp.Or(f.Snapshot.Labels[v1alpha1.SnapshotLabel], f.Snapshot.Labels[v1alpha1.UnconfirmedLabel])
+	if f.Name == "" || f.Snapshot.UID == "" || name != f.Name {
 		return no(NotOurs, "it was not created as a part of snapshot %s", f.Name)
+	}
+	return nil
+}
+
+// AbandonedSnapshot asks to delete a VolumeSnapshot that a command asked for under a hook, and never confirmed.
+type AbandonedSnapshot struct {
+	Snapshot *snapshotv1.VolumeSnapshot
+	// Now is the API server's time.
+	Now time.Time
+	// Claim has the name of the snapshot's source. It is nil if there is none.
+	Claim *corev1.PersistentVolumeClaim
+	// WantedBy names what is going to read the snapshot. It is empty if nothing is.
+	WantedBy string
+}
+
+// Target implements [SnapshotDeletion].
+func (a AbandonedSnapshot) Target() *snapshotv1.VolumeSnapshot { return a.Snapshot }
+
+func (a AbandonedSnapshot) refusal() *Refusal {
+	created := a.Snapshot.CreationTimestamp.Time
+	within, err := time.ParseDuration(a.Snapshot.Annotations[v1alpha1.ConfirmWithinAnnotation])
+	claimGone := a.Claim == nil || a.Claim.DeletionTimestamp != nil || a.Claim.CreationTimestamp.After(created)
+	switch {
+	case !snapshots.Unconfirmed(a.Snapshot) || err != nil:
+		return no(NotOurs, "it is confirmed, or a user has taken the annotation %s off to keep it", v1alpha1.ConfirmWithinAnnotation)
+	case a.Now.Before(created.Add(within)):
+		return no(InUse, "it is unconfirmed, and its command may still be running")
+	case a.WantedBy != "":
+		return no(InUse, "%s needs it", a.WantedBy)
+	case claimGone && snapshots.Cut(a.Snapshot):
+		return no(Kept, "it is unconfirmed, but may be the last copy of a deleted claim; delete it yourself if you do not need it")
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
@@ -103,5 +104,24 @@ func TestRunningSwapDropsOnlyItsOwnSnapshotThatWasNeverTaken(t *testing.T) {
 		"ready":                       {func(r *request) { r.Snapshot.Status = &snapshotv1.VolumeSnapshotStatus{ReadyToUse: new(true)} }, gate.Kept},
 		"another swap's":              {func(r *request) { r.Swap = "other" }, gate.NotOurs},
 		"a user's, and no swap named": {func(r *request) { r.Snapshot.Labels, r.Swap = nil, "" }, gate.NotOurs},
+	})
+}
+
+func TestUnconfirmedSnapshotGoesOnlyOnceItsCommandHasGivenUp(t *testing.T) {
+	type request = gate.AbandonedSnapshot
+	check(t, func() request {
+		v := snapshot(v1alpha1.UnconfirmedLabel, "nightly", v1alpha1.ConfirmWithinAnnotation, "2m")
+		v.CreationTimestamp = metav1.NewTime(now.Add(-2 * time.Minute))
+		return request{Snapshot: v, Now: now, Claim: &corev1.PersistentVolumeClaim{}}
+	}, map[string]row[request]{
+		"its command may still run": {func(r *request) { r.Now = now.Add(-time.Second) }, gate.InUse},
+		"the time is not known":     {func(r *request) { r.Now = time.Time{} }, gate.InUse},
+		"it is confirmed":           {func(r *request) { r.Snapshot.Labels = nil }, gate.NotOurs},
+		"a user keeps it":           {func(r *request) { r.Snapshot.Annotations = nil }, gate.NotOurs},
+		"a restore reads it":        {func(r *request) { r.WantedBy = "swap/x" }, gate.InUse},
+		"its claim has gone":        {func(r *request) { r.Claim = nil }, gate.Kept},
+		"its claim is going":        {func(r *request) { r.Claim.DeletionTimestamp = &earlier }, gate.Kept},
+		"its claim was replaced":    {func(r *request) { r.Claim.CreationTimestamp = metav1.NewTime(now) }, gate.Kept},
+		"it holds nothing":          {func(r *request) { r.Claim, r.Snapshot.Status = nil, nil }, yes},
 	})
 }

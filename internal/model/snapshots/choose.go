@@ -45,7 +45,7 @@ func (s Shelf) Part(name string, slot member.Slot) (*snapshotv1.VolumeSnapshot, 
 		}
 		return v, err
 	}
-	if valid := s.Names(slot); !slices.Contains(valid, name) {
+	if valid := s.Names(slot); !slices.Contains(valid, name) && s.unconfirmedPart(name, slot) == nil {
 		return nil, fmt.Errorf("claim %s of member %s has no snapshot %q; %s", slot.Claim(), slot.Name(), name, text.Choices("snapshots", valid))
 	}
 	return s.Named(name, slot)
@@ -58,9 +58,12 @@ func (s Shelf) Named(name string, slot member.Slot) (*snapshotv1.VolumeSnapshot,
 		return v.Labels[v1alpha1.SnapshotLabel] == name && (v.Labels[v1alpha1.SetLabel] == slot.Set.Label() || labelledFor(v, slot))
 	})
 	own := sift.Only(parts, func(v *snapshotv1.VolumeSnapshot) bool { return labelledFor(v, slot) })
-	switch {
+	switch unconfirmed := s.unconfirmedPart(name, slot); {
 	case len(own) == 1:
 		return own[0], nil
+	case len(own) == 0 && unconfirmed != nil:
+		return nil, fmt.Errorf("snapshot %q is unconfirmed: VolumeSnapshot %q may have been cut after its hook had ended; "+
+			"wait if the snapshot is still being taken, or choose another", name, unconfirmed.Name)
 	case len(own) > 1:
 		return nil, fmt.Errorf("VolumeSnapshots %q and %q are both labelled as %s in snapshot %q; take the labels off one",
 			own[0].Name, own[1].Name, slot.Claim(), name)
@@ -102,16 +105,22 @@ func (s Shelf) Latest(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
 		anyAtAll = anyAtAll || len(s.of(member.Slot{Member: slot.Member, Template: template.Name})) > 0
 	}
 	for _, v := range s.of(slot) {
-		if Ready(v) && s.whole(v, slot) {
+		if Ready(v) && s.whole(v, slot) && !s.partlyConfirmed(v) {
 			candidates = append(candidates, v)
 		}
 	}
+	unconfirmed := sift.First(s, func(v *snapshotv1.VolumeSnapshot) bool {
+		return Unconfirmed(v) && v.DeletionTimestamp == nil && labelledFor(v, slot)
+	})
 	switch {
 	case len(candidates) > 0:
 		return slices.MaxFunc(candidates, func(a, b *snapshotv1.VolumeSnapshot) int {
 			return cmp.Or(s.taken(a, slot).Compare(s.taken(b, slot)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
 				cmp.Compare(a.Labels[v1alpha1.SnapshotLabel], b.Labels[v1alpha1.SnapshotLabel]), cmp.Compare(a.Name, b.Name))
 		}), nil
+	case unconfirmed != nil:
+		return nil, fmt.Errorf("claim %s has no ready snapshot, and VolumeSnapshot %q may have been cut after its hook had ended; "+
+			"wait if that snapshot is still being taken, or delete it", slot.Claim(), unconfirmed.Name)
 	case !anyAtAll:
 		return nil, nil
 	case len(slot.Set.ClaimTemplates) > 1:
@@ -177,6 +186,11 @@ func Taken(v *snapshotv1.VolumeSnapshot) metav1.Time {
 // Ready tells whether v can be restored now.
 func Ready(v *snapshotv1.VolumeSnapshot) bool {
 	return v.DeletionTimestamp == nil && v.Status != nil && ptr.Deref(v.Status.ReadyToUse, false)
+}
+
+// Cut tells whether the driver has fixed the data that v holds. A snapshot may be ready only much later.
+func Cut(v *snapshotv1.VolumeSnapshot) bool {
+	return Ready(v) || (v.Status != nil && v.Status.CreationTime != nil)
 }
 
 // Names lists the named snapshots that have a part for slot.

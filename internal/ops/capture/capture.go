@@ -22,10 +22,12 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/hook"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/quiesce"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/source"
 )
 
@@ -48,6 +50,9 @@ type Request struct {
 	Claims  []*corev1.PersistentVolumeClaim
 	// NeedController fails if the cluster is known to have no controller, which an in-tree PV needs.
 	NeedController func(context.Context) error
+	// Hook is held through Exec while the snapshot is cut.
+	Hook hook.Hook
+	Exec quiesce.Exec
 }
 
 // A Reporter tells the user what a job does, and words the commands that the job suggests.
@@ -70,11 +75,11 @@ type Job struct {
 }
 
 // Prepare makes every check that can refuse the snapshot, and gives it a name if it has none.
-// It changes nothing, unless old snapshots must go first to stay within the driver's limit.
+// It changes only what earlier jobs have left unconfirmed, and old snapshots that must go to stay within the driver's limit.
 // The end of waiting stops only the wait for them to go.
 func Prepare(ctx, waiting context.Context, api client.Client, reporter Reporter, request Request) (*Job, error) {
 	j := &Job{Request: request, api: api, reporter: reporter, set: request.Members[0].Set}
-	for _, step := range []func(context.Context) error{j.draftAll, j.chooseName, j.draftStandIns} {
+	for _, step := range []func(context.Context) error{j.draftAll, j.settleLeftovers, j.chooseName, j.draftStandIns, j.checkHook} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -100,7 +105,7 @@ func (j *Job) draftAll(ctx context.Context) error {
 			return err
 		case skewed && !j.AllowSkew:
 			return fmt.Errorf("member %s is running and has several claims, which are not captured at one instant; "+
-				"stop it first, or if it can recover from that, add --allow-skew", slot.Name())
+				"give it a hook with --hook, stop it first, or if it can recover from that, add --allow-skew", slot.Name())
 		case skewed:
 			draft.Annotations[v1alpha1.SkewAnnotation] = "true"
 		}
@@ -163,7 +168,7 @@ func (j *Job) readSource(ctx context.Context, draft *claimSnapshot) error {
 
 // skewed tells whether m may write to one claim between the snapshots of two.
 func (j *Job) skewed(ctx context.Context, m member.Member) (bool, error) {
-	if len(m.Slots()) == 1 {
+	if len(m.Slots()) == 1 || j.hooked() {
 		return false, nil
 	}
 	pods, err := lookup.MemberPods(ctx, j.api, j.set.Namespace, m.Name(), sift.Map(m.Slots(), member.Slot.Claim)...)
@@ -181,7 +186,17 @@ func (j *Job) chooseName(ctx context.Context) error {
 	}
 	used := groupByName(all, j.set.Label())
 	if used[j.Name] != nil {
-		return advice.Errorf(j.kubectl("delete"), "%s already has a snapshot %q; choose another name, or delete it with:", j.set.Title(), j.Name)
+		return advice.Errorf(j.kubectl("delete", v1alpha1.SnapshotLabel), "%s already has a snapshot %q; choose another name, or delete it with:", j.set.Title(), j.Name)
+	}
+	var begun []string
+	for _, v := range all {
+		if snapshots.Unconfirmed(v) && v.Labels[v1alpha1.SetLabel] == j.set.Label() {
+			begun = append(begun, v.Labels[v1alpha1.UnconfirmedLabel])
+		}
+	}
+	if slices.Contains(begun, j.Name) {
+		return advice.Errorf(j.kubectl("delete", v1alpha1.UnconfirmedLabel),
+			"%s has an unconfirmed snapshot %q; choose another name, or if no command is still taking it, delete it with:", j.set.Title(), j.Name)
 	}
 	// A claim that is mounted by name has the snapshots of deploy/NAME and of pvc/NAME alike.
 	var shared []string
@@ -191,7 +206,8 @@ func (j *Job) chooseName(ctx context.Context) error {
 	if slices.Contains(shared, j.Name) {
 		return fmt.Errorf("a claim of %s already has a snapshot %q, which was taken of another target; choose another name", j.set.Title(), j.Name)
 	}
-	for at := time.Now().UTC(); j.Name == "" || used[j.Name] != nil || slices.Contains(shared, j.Name); at = at.Add(time.Second) {
+	taken := slices.Concat(begun, shared)
+	for at := time.Now().UTC(); j.Name == "" || used[j.Name] != nil || slices.Contains(taken, j.Name); at = at.Add(time.Second) {
 		j.Name = at.Format("20060102-150405")
 	}
 	for _, draft := range j.pending {
@@ -200,8 +216,8 @@ func (j *Job) chooseName(ctx context.Context) error {
 	return nil
 }
 
-// kubectl is a command on the VolumeSnapshots that have the job's name.
-func (j *Job) kubectl(verb string) advice.Command {
-	selector := fmt.Sprintf("%s=%s,%s=%s", v1alpha1.SetLabel, j.set.Label(), v1alpha1.SnapshotLabel, j.Name)
+// kubectl is a command on the VolumeSnapshots that have the job's name in a label.
+func (j *Job) kubectl(verb, label string) advice.Command {
+	selector := fmt.Sprintf("%s=%s,%s=%s", v1alpha1.SetLabel, j.set.Label(), label, j.Name)
 	return j.reporter.KubectlIn(j.set.Namespace, verb, "volumesnapshots", "-l", selector)
 }

@@ -16,13 +16,13 @@ import (
 // answerWait is how long the controller has to answer for any of the stand-ins.
 const answerWait = 30 * time.Second
 
-func (j *Job) inTree() []*claimSnapshot {
-	return sift.Only(j.pending, func(s *claimSnapshot) bool { return s.inTree })
+func inTree(parts []*claimSnapshot) []*claimSnapshot {
+	return sift.Only(parts, func(s *claimSnapshot) bool { return s.inTree })
 }
 
 // draftStandIns points the drafts for in-tree PVs at their stand-ins, once the drafts have names.
 func (j *Job) draftStandIns(ctx context.Context) error {
-	drafts := j.inTree()
+	drafts := inTree(j.pending)
 	if len(drafts) == 0 {
 		return nil
 	}
@@ -35,9 +35,9 @@ func (j *Job) draftStandIns(ctx context.Context) error {
 	return nil
 }
 
-// awaitStandIns returns once each in-tree PV has a stand-in that can be snapshotted. After an error, no snapshot has been begun.
-func (j *Job) awaitStandIns(ctx, waiting context.Context) error {
-	drafts := j.inTree()
+// awaitStandIns returns once each in-tree PV among parts has a stand-in that can be snapshotted.
+func (j *Job) awaitStandIns(waiting context.Context, parts []*claimSnapshot) error {
+	drafts := inTree(parts)
 	if len(drafts) == 0 {
 		return nil
 	}
@@ -62,15 +62,11 @@ func (j *Job) awaitStandIns(ctx, waiting context.Context) error {
 		}
 		return waitingFor, nil
 	})
-	if err == nil {
-		return nil
-	}
-	if waiting.Err() != nil && !answered {
-		err = fmt.Errorf("stopped waiting (%w), and the controller has made no second PV for the in-tree PV of claim %s; "+
+	if err != nil && waiting.Err() != nil && !answered {
+		return fmt.Errorf("stopped waiting (%w), and the controller has made no second PV for the in-tree PV of claim %s; "+
 			"see that the controller runs, and upgrade it and its role if they are older than this plugin", err, drafts[0].claim.Name)
 	}
-	j.dropStandIns(ctx)
-	return fmt.Errorf("%w; snapshot %s was not taken", err, j.Name)
+	return err
 }
 
 func (j *Job) askForStandIn(ctx context.Context, s *claimSnapshot) (source.StandIn, error) {
@@ -93,7 +89,7 @@ func (j *Job) checkStandIn(ctx context.Context, s *claimSnapshot) error {
 
 // dropStandIns is for a job that has failed. Its user may lack the right to delete a claim.
 func (j *Job) dropStandIns(ctx context.Context) {
-	for _, s := range j.inTree() {
+	for _, s := range inTree(j.pending) {
 		if found, err := source.DropStandIn(context.WithoutCancel(ctx), j.api, s.VolumeSnapshot); found && err != nil {
 			j.reporter.Warn(fmt.Sprintf("the stand-in PVC %s stays until the controller deletes it, and you can delete it without harm: %v",
 				*s.Spec.Source.PersistentVolumeClaimName, err))

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/hook"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/capture"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
@@ -27,6 +28,7 @@ type reporter struct {
 // SnapshotOptions are the flags of snapshot.
 type SnapshotOptions struct {
 	capture.Options
+	Hook hook.Flags
 	// Timeout is zero for no limit.
 	Timeout time.Duration
 }
@@ -44,8 +46,16 @@ func (s Session) Snapshot(ctx context.Context, target string, o SnapshotOptions)
 	if err != nil {
 		return err
 	}
+	if err := c.Err(cluster.Deployments); err != nil && members[0].Set.Kind == v1alpha1.ClaimWorkload && !o.Hook.Skip {
+		s.Warn("could not see whether a Deployment that mounts the claim asks for a hook: " + err.Error())
+	}
+	held, err := hook.For(members[0].Set, c.Workloads(), o.Hook)
+	if err != nil {
+		return err
+	}
 	request := capture.Request{
 		Options: o.Options, Series: cluster.ParseTarget(target).String(), Members: members, Claims: c.Claims, NeedController: s.needController,
+		Hook: held, Exec: s.Exec,
 	}
 	job, err := s.take(ctx, request, o.Timeout)
 	if err != nil {
@@ -64,7 +74,7 @@ func (s Session) Snapshot(ctx context.Context, target string, o SnapshotOptions)
 	return job.Prune(ctx)
 }
 
-// take ends its waits on a signal or after timeout. Neither keeps a begun snapshot from getting all of its parts.
+// take ends its waits on a signal or after timeout. Neither leaves a snapshot with only some of its parts.
 func (s Session) take(ctx context.Context, request capture.Request, timeout time.Duration) (*capture.Job, error) {
 	waiting, stopWaiting := detachable(ctx, timeout)
 	defer stopWaiting()

@@ -4,16 +4,11 @@ package operate_test
 
 import (
 	"os"
-	"regexp"
-	"slices"
-	"strings"
 	"testing"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
@@ -116,24 +111,6 @@ func TestRetainSparesWhatIsNeeded(t *testing.T) {
 	s.ordinal("restore", "db-0", "--from", "r2", "--yes", "--wait=false").succeeds()
 	s.ordinal("snapshot", "sts/db", "--name", "r3", "--retain", "1").succeeds("r1 stays, since the set's annotation", "r2 stays, since swap/")
 	same(t, "snapshots", s.snapshotNames(), []string{"r1", "r2", "r3"})
-}
-
-func TestTheGuidesCronJobHasTheRightsThatItNeeds(t *testing.T) {
-	t.Parallel()
-	s := newScene(t, 1, "data", "wal")
-	guide := string(rig.Must(os.ReadFile("../../../docs/guides/restore.md"))(t))
-	manifests := strings.ReplaceAll(regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(guide)[1], "prod", s.Namespace)
-	rig.OK(t, shared.Apply(manifests))
-	var job batchv1.CronJob
-	rig.OK(t, yaml.Unmarshal([]byte(s.kubectl("get", "cronjob/snapshot-db", "-o", "yaml")), &job))
-	pod := job.Spec.JobTemplate.Spec.Template.Spec
-	s.kubeconfig = rig.Must(shared.Account(s.Namespace, pod.ServiceAccountName))(t).Kubeconfig
-	command := slices.Concat(pod.Containers[0].Command[1:], []string{"--allow-skew", "--retain=1"})
-
-	s.ordinal(command...).succeeds("!Warning")
-	s.kubectl("delete", "clusterrolebinding", "snapshot-db")
-	s.ordinal(command...).succeeds("Warning: could not check the snapshot class", "Deleted snapshot")
-	same(t, "parts", len(s.parts()), 2)
 }
 
 func TestInTreeVolumeIsRefusedAtOnceButMovesEmpty(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -27,5 +28,6 @@ func (s *Session) Exec(ctx context.Context, pod *corev1.Pod, container string, c
 	if err != nil {
 		return fmt.Errorf("prepare to run a command in pod %q: %w", pod.Name, err)
 	}
-	return executor.StreamWithContext(ctx, streams)
+	// client-go would also log a broken stream, which the error reports.
+	return executor.StreamWithContext(logr.NewContext(ctx, logr.Discard()), streams)
 }
