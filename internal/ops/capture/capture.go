@@ -111,7 +111,7 @@ func (j *Job) draftAll(ctx context.Context) error {
 		}
 		j.pending = append(j.pending, draft)
 	}
-	if unchecked != nil {
+	if unchecked != nil && j.Class == "" {
 		j.reporter.Warn("could not check the snapshot class, so Kubernetes will: " + unchecked.Error())
 	}
 	return nil
@@ -139,7 +139,7 @@ func (j *Job) draft(slot member.Slot) (*claimSnapshot, error) {
 		v.Spec.VolumeSnapshotClassName = new(j.Class)
 	}
 	if j.Name == "" || !j.Retain.IsZero() {
-		v.Annotations[v1alpha1.SeriesAnnotation] = j.Series
+		v.Annotations[v1alpha1.SeriesAnnotation] = j.Retain.SeriesOf(j.Series)
 	}
 	// The claim's annotations are all that a user has who may not read PVs.
 	migratedTo := claim.Annotations[storagehelpers.AnnMigratedTo]

@@ -40,7 +40,7 @@ The workload's annotations under snapshot.csi-ordinal.io/ stand in for the hook'
 	flags := cmd.Flags()
 	flags.StringVar(&o.Name, "name", "", "the snapshot's name (default: the time in UTC)")
 	flags.StringVar(&o.Class, "class", "", "the VolumeSnapshotClass (default: the driver's default, or its only one)")
-	flags.Var(&o.Retain, "retain", "then delete all but this many of the target's snapshots; one taken with --name and without --retain always stays")
+	addRetainFlags(cmd, &o.Retain)
 	flags.Var(text.NewDurationFlag(&o.DriverErrorWait, time.Minute), "driver-error-wait", "how long the driver must go on refusing a snapshot before that counts as final")
 	flags.Var(text.NewDurationFlag(&o.Timeout, 0), "timeout", "stop waiting after this long, and let the snapshot go on; 0 is no limit")
 	flags.BoolVar(&o.AllowSkew, "allow-skew", false, "accept that a running member's several claims are not captured at one instant")
