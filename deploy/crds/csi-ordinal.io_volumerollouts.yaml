@@ -316,11 +316,22 @@ spec:
                         intent and helps make sure that UIDs and names do not get conflated.
                       type: string
                     description: |-
-                      Replaces has the UID of each of the members' claims, by name. On a mismatch the swap does
+                      Replaces has the UID of each claim that the members have, by name. On a mismatch the swap does
                       nothing, so a copy from Git or a backup cannot run again.
                     maxProperties: 200
                     minProperties: 1
                     type: object
+                  seeds:
+                    description: |-
+                      Seeds names the members' claims that have no volume. One that is Lost or Pending is in replaces too.
+                      Any other must not exist, and is created.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 200
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
                   statefulSet:
                     description: StatefulSet is in the swap's namespace. It is never
                       edited.
@@ -380,7 +391,6 @@ spec:
                     type: object
                 required:
                 - from
-                - replaces
                 type: object
                 x-kubernetes-validations:
                 - message: only paused and cancelled can be changed
@@ -388,6 +398,8 @@ spec:
                 - message: give either statefulSet and ordinals, or workload
                   rule: 'has(self.workload) ? !has(self.statefulSet) && !has(self.ordinals)
                     : has(self.statefulSet) && has(self.ordinals)'
+                - message: give replaces, seeds or both
+                  rule: has(self.replaces) || has(self.seeds)
             required:
             - swap
             type: object
@@ -401,6 +413,9 @@ spec:
             - message: swap.from must be the members' current data, or volumes
               rule: has(self.swap.from.volumes) || self.swap.from.?current.orValue(false)
                 || self.swap.from.?custom.?current.orValue(false)
+            - message: a rollout is for members that have volumes; give swap.replaces,
+                and no swap.seeds
+              rule: has(self.swap.replaces) && !has(self.swap.seeds)
             - message: leave goes with neither swap.to nor swap.from.volumes
               rule: '!has(self.leave) || !(has(self.swap.to) || has(self.swap.from.volumes))'
           status:

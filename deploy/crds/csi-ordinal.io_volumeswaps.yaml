@@ -242,11 +242,22 @@ spec:
                     intent and helps make sure that UIDs and names do not get conflated.
                   type: string
                 description: |-
-                  Replaces has the UID of each of the members' claims, by name. On a mismatch the swap does
+                  Replaces has the UID of each claim that the members have, by name. On a mismatch the swap does
                   nothing, so a copy from Git or a backup cannot run again.
                 maxProperties: 200
                 minProperties: 1
                 type: object
+              seeds:
+                description: |-
+                  Seeds names the members' claims that have no volume. One that is Lost or Pending is in replaces too.
+                  Any other must not exist, and is created.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 200
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: set
               statefulSet:
                 description: StatefulSet is in the swap's namespace. It is never edited.
                 maxLength: 253
@@ -305,7 +316,6 @@ spec:
                 type: object
             required:
             - from
-            - replaces
             type: object
             x-kubernetes-validations:
             - message: a swap cannot be changed; delete it to cancel it, and create
@@ -314,6 +324,8 @@ spec:
             - message: give either statefulSet and ordinals, or workload
               rule: 'has(self.workload) ? !has(self.statefulSet) && !has(self.ordinals)
                 : has(self.statefulSet) && has(self.ordinals)'
+            - message: give replaces, seeds or both
+              rule: has(self.replaces) || has(self.seeds)
           status:
             description: SwapStatus is all that a swap needs to go on, or to put everything
               back.
@@ -405,7 +417,8 @@ spec:
                       type: object
                       x-kubernetes-map-type: atomic
                     oldVolume:
-                      description: OldVolume is the PV that the claim had.
+                      description: OldVolume is the PV that the claim had. A claim
+                        in spec.seeds had none.
                       properties:
                         name:
                           description: Name is the PV's name.
@@ -502,7 +515,6 @@ spec:
                   - manifest
                   - member
                   - name
-                  - oldVolume
                   - template
                   type: object
                 type: array

@@ -43,6 +43,7 @@ type VolumeRollout struct {
 // +kubebuilder:validation:XValidation:rule="has(self.order) == has(oldSelf.order) && has(self.leave) == has(oldSelf.leave) && has(self.batch) == has(oldSelf.batch)",message="only paused and cancelled can be changed; cancel the rollout, and create another"
 // +kubebuilder:validation:XValidation:rule="self.?cancelled.orValue(false) || !oldSelf.?cancelled.orValue(false)",message="a cancelled rollout stays cancelled; create another"
 // +kubebuilder:validation:XValidation:rule="has(self.swap.from.volumes) || self.swap.from.?current.orValue(false) || self.swap.from.?custom.?current.orValue(false)",message="swap.from must be the members' current data, or volumes"
+// +kubebuilder:validation:XValidation:rule="has(self.swap.replaces) && !has(self.swap.seeds)",message="a rollout is for members that have volumes; give swap.replaces, and no swap.seeds"
 // +kubebuilder:validation:XValidation:rule="!has(self.leave) || !(has(self.swap.to) || has(self.swap.from.volumes))",message="leave goes with neither swap.to nor swap.from.volumes"
 type RolloutSpec struct {
 	// Swap is the change, written as one swap of all the members. Each member that needs a swap gets its own part of this one.

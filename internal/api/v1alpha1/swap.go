@@ -48,6 +48,7 @@ const (
 // SwapSpec says which volumes are replaced, and by what.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.workload) ? !has(self.statefulSet) && !has(self.ordinals) : has(self.statefulSet) && has(self.ordinals)",message="give either statefulSet and ordinals, or workload"
+// +kubebuilder:validation:XValidation:rule="has(self.replaces) || has(self.seeds)",message="give replaces, seeds or both"
 type SwapSpec struct {
 	// StatefulSet is in the swap's namespace. It is never edited.
 	// +kubebuilder:validation:MinLength=1
@@ -70,11 +71,20 @@ type SwapSpec struct {
 	// goes wherever else the pod can run.
 	// +optional
 	To *Destination `json:"to,omitempty"`
-	// Replaces has the UID of each of the members' claims, by name. On a mismatch the swap does
+	// Replaces has the UID of each claim that the members have, by name. On a mismatch the swap does
 	// nothing, so a copy from Git or a backup cannot run again.
 	// +kubebuilder:validation:MinProperties=1
 	// +kubebuilder:validation:MaxProperties=200
-	Replaces map[string]types.UID `json:"replaces"`
+	// +optional
+	Replaces map[string]types.UID `json:"replaces,omitempty"`
+	// Seeds names the members' claims that have no volume. One that is Lost or Pending is in replaces too.
+	// Any other must not exist, and is created.
+	// +listType=set
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=200
+	// +kubebuilder:validation:items:MaxLength=253
+	// +optional
+	Seeds []string `json:"seeds,omitempty"`
 	// Stop is Evict, which respects disruption budgets, or Delete, which ignores them.
 	// +kubebuilder:default=Evict
 	// +optional

@@ -159,8 +159,9 @@ type SwapClaim struct {
 	Template string `json:"template"`
 	// Manifest is the claim on its old volume, as JSON that kubectl can create.
 	Manifest string `json:"manifest"`
-	// OldVolume is the PV that the claim had.
-	OldVolume Volume `json:"oldVolume"`
+	// OldVolume is the PV that the claim had. A claim in spec.seeds had none.
+	// +optional
+	OldVolume Volume `json:"oldVolume,omitzero"`
 	// NewVolume is the PV that the claim is to have.
 	// +optional
 	NewVolume *Volume `json:"newVolume,omitempty"`

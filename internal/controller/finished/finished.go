@@ -128,11 +128,14 @@ func (c Config) guardsEarlier(ctx context.Context, latest client.Object, spec v1
 }
 
 // wouldRunAgain tells whether something would create a swap or rollout anew, and find a claim that it names.
-// A claim stays the same through a failure, and through a growth in place.
+// A claim stays the same through a failure, and through a growth in place. One that a swap has created may be missing again some day.
 func (c Config) wouldRunAgain(ctx context.Context, object client.Object, spec *v1alpha1.SwapSpec) (bool, error) {
 	// The cache has no managed fields.
 	if err := c.Client.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil || !rollout.ComesBack(object) {
 		return false, client.IgnoreNotFound(err)
+	}
+	if len(spec.Replaces) == 0 {
+		return len(spec.Seeds) > 0, nil
 	}
 	for name, uid := range spec.Replaces {
 		claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, c.Client, object.GetNamespace(), name)

@@ -28,20 +28,25 @@ func (r *run) held(claim *corev1.PersistentVolumeClaim) bool {
 // letGo ends a claim that is being deleted. No pod is held in its place, so whoever creates the claim next lets the pods start.
 // Kubernetes must therefore have seen the reservation first: until then it would give that claim an empty volume.
 func (r *run) letGo(ctx context.Context, claim *corev1.PersistentVolumeClaim, want *v1alpha1.Volume) error {
-	pv, err := step.NeedVolume(ctx, r.Client, want)
-	if err != nil {
+	if err := r.awaitReserved(ctx, claim, want); err != nil {
 		return err
 	}
-	if pv.Status.Phase != corev1.VolumeAvailable {
-		return step.Waiting("PV %s to be reserved for claim %s", pv.Name, claim.Name)
-	}
 	// Kubernetes' own finalizer would wait for pods that have ended, and for those that go on running on the old volume.
-	err = lookup.Patch(ctx, r.Client, claim, func() {
+	err := lookup.Patch(ctx, r.Client, claim, func() {
 		controllerutil.RemoveFinalizer(claim, v1alpha1.SwapFinalizer)
 		controllerutil.RemoveFinalizer(claim, pvc.Protection)
 	})
 	r.Client.forget()
 	return client.IgnoreNotFound(err)
+}
+
+// awaitReserved returns nil once Kubernetes has seen that want is for the next claim of claim's name.
+func (r *run) awaitReserved(ctx context.Context, claim *corev1.PersistentVolumeClaim, want *v1alpha1.Volume) error {
+	pv, err := step.NeedVolume(ctx, r.Client, want)
+	if err == nil && pv.Status.Phase != corev1.VolumeAvailable {
+		return step.Waiting("PV %s to be reserved for claim %s", pv.Name, claim.Name)
+	}
+	return err
 }
 
 // endUnbound is for a claim that a GitOps tool has created with another PV's name, and that has just been deleted.
@@ -54,15 +59,18 @@ func (r *run) endUnbound(ctx context.Context, claim *corev1.PersistentVolumeClai
 	return r.letGo(ctx, going, want)
 }
 
-// mayBeRunning tells whether Switch has let a held claim go. The pods may then be writing to the new volumes,
-// so the swap finishes if it can, even when it is cancelled or late.
+// mayBeRunning tells whether Switch has let a held claim go, or has given a claim its first volume.
+// The pods may then be writing to the new volumes, so the swap finishes if it can, even when it is cancelled or late.
 func (r *run) mayBeRunning(ctx context.Context) (bool, error) {
-	if r.status.Step != v1alpha1.StepSwitch || !r.status.Switching || !r.status.ClaimsHeld || r.namespace.DeletionTimestamp != nil {
+	if r.status.Step != v1alpha1.StepSwitch || !r.status.Switching || r.namespace.DeletionTimestamp != nil {
 		return false, nil
+	}
+	if started, err := r.startedMembers(ctx); len(started) > 0 || err != nil || !r.status.ClaimsHeld {
+		return len(started) > 0, err
 	}
 	for _, planned := range r.claims() {
 		claim, err := r.claim(ctx, planned.Name)
-		if claim == nil || claim.UID != r.swap.Spec.Replaces[planned.Name] {
+		if !r.began(claim) {
 			return err == nil, err
 		}
 	}

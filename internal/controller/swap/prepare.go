@@ -15,7 +15,7 @@ import (
 func (r *run) prepare(ctx context.Context) error {
 	prepareSource := func(ctx context.Context) error { return r.source.Prepare(ctx, r) }
 	for _, part := range []func(context.Context) error{
-		r.forEach(r.lockVolumes), r.forEach(r.checkIntact), r.awaitNodes, r.planCopies,
+		r.forEach(r.lockVolumes), r.forEach(r.barClaim), r.forEach(r.checkIntact), r.awaitNodes, r.planCopies,
 		prepareSource, r.tidy, r.forEach(r.checkDeletable), r.source.AwaitStop,
 	} {
 		if err := part(ctx); err != nil {

@@ -47,6 +47,9 @@ func (r *run) putBack(ctx context.Context) error {
 	if err := r.workload.Release(ctx); err != nil {
 		return err
 	}
+	if err := r.each(ctx, r.releaseClaim); err != nil {
+		return err
+	}
 	if err := r.each(ctx, r.dropReader); err != nil {
 		return err
 	}
@@ -76,11 +79,16 @@ func (r *run) putBack(ctx context.Context) error {
 }
 
 // lostVolumes has the claims whose old PV somebody has deleted. For those, all else that the swap has is kept.
+// So it is for a member that has got a part of its first data, since its other claims must not be from another moment.
 func (r *run) lostVolumes(ctx context.Context) (map[string]bool, error) {
+	started, err := r.startedMembers(ctx)
+	if err != nil {
+		return nil, err
+	}
 	lost := map[string]bool{}
 	return lost, r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 		pv, err := step.Volume(ctx, r.Client, &planned.OldVolume)
-		if pv == nil || pv.DeletionTimestamp != nil {
+		if slices.Contains(started, planned.Member) || (!planned.Seeded() && (pv == nil || pv.DeletionTimestamp != nil)) {
 			lost[planned.Name] = true
 		}
 		return err
@@ -98,6 +106,9 @@ func (r *run) newVolumeFacts(oldLost bool) newVolumeFacts {
 func (r *run) wayBack(ctx context.Context, lost map[string]bool) (side, error) {
 	back := map[string]*v1alpha1.Volume{}
 	err := r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		if planned.Seeded() {
+			return nil
+		}
 		claim, claimErr := r.claim(ctx, planned.Name)
 		pv, pvErr := step.Volume(ctx, r.Client, &planned.OldVolume)
 		stillOnOld := r.intact(claim) && claim.DeletionTimestamp == nil && volumes.Bound(claim, pv)
@@ -126,10 +137,15 @@ func (r *run) switchBack(ctx context.Context, lost map[string]bool) error {
 	if err := r.Save(ctx); err != nil {
 		return err
 	}
+	if r.status.Switching {
+		if err := r.each(ctx, r.barAgain); err != nil {
+			return err
+		}
+	}
 	// The new volumes must not be what a recreated claim binds.
 	err = r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 		pv, err := step.Volume(ctx, r.Client, planned.NewVolume)
-		if oldSide(planned) == planned.NewVolume || r.locked(pv) == nil || pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != "" {
+		if oldSide(planned) == planned.NewVolume || (planned.Seeded() && lost[planned.Name]) || r.locked(pv) == nil || pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != "" {
 			return err
 		}
 		return lookup.Patch(ctx, r.Client, pv, func() { retention.Point(pv, retention.Tombstone(pv, r.Namespace)) })

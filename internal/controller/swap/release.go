@@ -39,7 +39,11 @@ func (r *run) presentVolume(ctx context.Context, planned *v1alpha1.SwapClaim) (*
 	if claim == nil {
 		return nil, err
 	}
-	return lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", claim.Spec.VolumeName)
+	pv, err := lookup.Find[corev1.PersistentVolume](ctx, r.Client, "", claim.Spec.VolumeName)
+	if planned.Seeded() && !volumes.Bound(claim, pv) {
+		return nil, err // a Lost claim may name a PV that is another's now
+	}
+	return pv, err
 }
 
 // checkReleased waits until no node holds, or has attached, the volume that is behind the claim now.

@@ -103,7 +103,7 @@ func (r *run) scratchEvidence(ctx context.Context, pv *corev1.PersistentVolume) 
 		}
 		if old != nil {
 			request.All = append(request.All, old)
-		} else if !planned.Separate {
+		} else if !planned.Separate && (!planned.Seeded() || pvc.LostVolume(*planned)) {
 			request.OldGone = true
 		}
 	}

@@ -34,7 +34,10 @@ func (r *run) start(ctx context.Context) error {
 	if err := r.each(ctx, r.startProbation); err != nil {
 		return err
 	}
-	const switched = "the volumes were switched, and the old ones are kept"
+	switched := "the volumes were switched, and the old ones are kept"
+	if len(r.swap.Spec.Seeds) == len(r.status.Claims) {
+		switched = "the claims have their volumes"
+	}
 	if !ready {
 		r.end(metav1.ConditionFalse, reasons.NotReady, switched+", but "+message)
 		return nil
@@ -68,7 +71,10 @@ func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err 
 	}
 	wait := step.Waiting("pod %s to be Ready", absent)
 	if why != "" {
-		wait.Message += fmt.Sprintf(", but %s; the way back is: %s", why, back)
+		wait.Message += ", but " + why
+		if len(r.swap.Spec.Seeds) == 0 {
+			wait.Message += "; the way back is: " + back.String()
+		}
 	}
 	if pod == nil && !slices.Contains(r.swap.Spec.MemberNames(), absent) {
 		return false, "", wait // no name is known to watch
@@ -100,8 +106,11 @@ func (r *run) commit(ctx context.Context) error {
 
 // noteInRecord says in the new volume's timeline what it replaced, and with what.
 func (r *run) noteInRecord(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-	message := fmt.Sprintf("swap %s put it behind claim %s in place of PV %s, %s",
-		r.swap.Name, planned.Name, planned.OldVolume.Name, r.source.Describe(planned))
+	before := " in place of PV " + planned.OldVolume.Name
+	if planned.Seeded() {
+		before = ", which had no volume"
+	}
+	message := fmt.Sprintf("swap %s put it behind claim %s%s, %s", r.swap.Name, planned.Name, before, r.source.Describe(planned))
 	_, err := r.Ledger.EditRecord(ctx, planned.NewVolume.Name, func(record *v1alpha1.VolumeRecord) error {
 		if record.Spec.Driver == "" {
 			return step.Waiting("the record of PV %s", planned.NewVolume.Name)

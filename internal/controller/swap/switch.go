@@ -63,9 +63,15 @@ func (r *run) switchOver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(sift.Only(inTheWay, r.intact)) == len(r.status.Claims) {
+	if err := r.checkNamed(inTheWay); err != nil {
+		return err
+	}
+	if len(sift.Only(inTheWay, r.intact)) == len(r.swap.Spec.Replaces) {
 		// No claim has gone yet, and a PV that somebody has deleted lasts only as long as its claim.
 		err := r.each(ctx, func(ctx context.Context, c *v1alpha1.SwapClaim) error {
+			if c.Seeded() {
+				return nil
+			}
 			_, err := step.NeedVolume(ctx, r.Client, &c.OldVolume)
 			return err
 		})
@@ -107,7 +113,12 @@ func (r *run) backToStop(ctx context.Context) error {
 func (r *run) inTheWay(ctx context.Context, want side) (claims []*corev1.PersistentVolumeClaim, err error) {
 	err = r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 		claim, err := r.claim(ctx, planned.Name)
-		if claim != nil && want(planned) != nil && (claim.DeletionTimestamp != nil || (claim.Spec.VolumeName != "" && claim.Spec.VolumeName != want(planned).Name)) {
+		if claim == nil || want(planned) == nil {
+			return err
+		}
+		// A claim that somebody has just created again can take the volume as it is.
+		settled := claim.Spec.VolumeName != "" || claim.UID == r.swap.Spec.Replaces[claim.Name]
+		if claim.DeletionTimestamp != nil || (settled && claim.Spec.VolumeName != want(planned).Name) {
 			claims = append(claims, claim)
 		}
 		return err
@@ -180,6 +191,11 @@ func (r *run) DeleteClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 
 // clearAway makes a claim that is in the way of want go.
 func (r *run) clearAway(ctx context.Context, claim *corev1.PersistentVolumeClaim, want *v1alpha1.Volume) error {
+	if r.swap.Spec.IsSeed(claim.Name) && claim.DeletionTimestamp == nil { // no finalizer holds it, and it may have no pod
+		if err := r.awaitReserved(ctx, claim, want); err != nil {
+			return err
+		}
+	}
 	if err := r.DeleteClaim(ctx, claim); err != nil {
 		return err
 	}
@@ -189,8 +205,12 @@ func (r *run) clearAway(ctx context.Context, claim *corev1.PersistentVolumeClaim
 	if r.status.ClaimsHeld && claim.Status.Phase == corev1.ClaimPending {
 		return r.endUnbound(ctx, claim, want)
 	}
-	// The stopped pod keeps Kubernetes from taking its finalizer off. With no such pod, that
-	// finalizer is what guards against one that has just appeared.
+	return r.freeFromPod(ctx, claim)
+}
+
+// freeFromPod lets a deleted claim go. The stopped pod keeps Kubernetes from taking its finalizer off.
+// With no such pod, that finalizer is what guards against one that has just appeared.
+func (r *run) freeFromPod(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
 	planned := r.status.Claim(claim.Name)
 	going, err := r.claim(ctx, claim.Name)
 	if going == nil || going.UID != claim.UID || r.status.Member(planned.Member).PodUID == "" {
@@ -259,7 +279,10 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 		}
 	case claim.DeletionTimestamp != nil:
 	case claim.Spec.VolumeName == "":
-		err = lookup.Patch(ctx, r.Client, claim, func() { claim.Spec.VolumeName = pv.Name })
+		err = lookup.Patch(ctx, r.Client, claim, func() {
+			pvc.Unbar(claim)
+			claim.Spec.VolumeName = pv.Name
+		})
 	case volumes.Bound(claim, pv) && claim.Status.Phase == corev1.ClaimBound && pv.Status.Phase == corev1.VolumeBound:
 		return r.finishClaim(ctx, planned, claim, pv)
 	case claim.Spec.VolumeName == pv.Name && claim.Status.Phase != corev1.ClaimBound:
@@ -289,7 +312,7 @@ func (r *run) finishClaim(ctx context.Context, planned *v1alpha1.SwapClaim, clai
 	}
 	return lookup.Patch(ctx, r.Client, claim, func() {
 		delete(claim.Annotations, pvc.NudgeAnnotation)
-		if r.intact(claim) {
+		if claim.UID == r.swap.Spec.Replaces[claim.Name] {
 			return
 		}
 		delete(claim.Annotations, volume.AnnSelectedNode) // the scheduler may have chosen a node that does not have the volume

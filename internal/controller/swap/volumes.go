@@ -133,7 +133,7 @@ func (r *run) startProbation(ctx context.Context, planned *v1alpha1.SwapClaim) e
 // lockVolumes comes first, so that nothing that happens to the claims from here on can destroy a volume.
 func (r *run) lockVolumes(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	// Once claims are being switched, the loss of an old volume is one more reason to finish.
-	if !r.status.Switching {
+	if !r.status.Switching && !planned.Seeded() {
 		old, err := step.NeedVolume(ctx, r.Client, &planned.OldVolume)
 		if err == nil {
 			err = r.lock(ctx, old, r.meantFor(planned))
@@ -190,7 +190,7 @@ func (r *run) CachedVolumes(ctx context.Context) ([]*corev1.PersistentVolume, er
 func (r *run) checkIntact(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	claim, err := r.claim(ctx, planned.Name)
 	if err == nil && !r.intact(claim) {
-		return step.Refuse(reasons.Claim, "claim %s was deleted during the swap", planned.Name)
+		return notIntact(planned, claim)
 	}
 	return err
 }
@@ -200,7 +200,10 @@ func (r *run) checkIntact(ctx context.Context, planned *v1alpha1.SwapClaim) erro
 func (r *run) checkDeletable(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	claim, err := r.claim(ctx, planned.Name)
 	if err != nil || !r.intact(claim) {
-		return cmp.Or(err, step.Refuse(reasons.Claim, "claim %s was deleted during the swap", planned.Name))
+		return cmp.Or(err, notIntact(planned, claim))
+	}
+	if r.swap.Spec.Creates(planned.Name) {
+		return nil // it is never deleted
 	}
 	for _, finalizer := range claim.Finalizers {
 		if finalizer == pvc.SnapshotProtection || finalizer == v1alpha1.SourceFinalizer {
@@ -213,7 +216,11 @@ func (r *run) checkDeletable(ctx context.Context, planned *v1alpha1.SwapClaim) e
 	return nil
 }
 
-// intact is true of the claim that the swap began with, unless somebody else has deleted it.
+// intact is true of the claim that the swap began with, unless somebody else has deleted it,
+// or has given it the volume that it lacked.
 func (r *run) intact(claim *corev1.PersistentVolumeClaim) bool {
-	return claim != nil && claim.UID == r.swap.Spec.Replaces[claim.Name] && (claim.DeletionTimestamp == nil || r.held(claim))
+	if !r.began(claim) || (r.swap.Spec.IsSeed(claim.Name) && claim.Status.Phase == corev1.ClaimBound) {
+		return false
+	}
+	return claim.DeletionTimestamp == nil || r.held(claim)
 }

@@ -17,14 +17,17 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/workload"
 )
 
-// replacement is a claim that will be deleted, and what will be created in its place.
+// replacement is a claim that will be deleted, and what will be created in its place. old is nil if no claim is deleted.
 type replacement struct{ old, new *corev1.PersistentVolumeClaim }
 
 // replacementOf takes nil for a new volume that has not been made yet.
-func replacementOf(planned v1alpha1.SwapClaim, pv *corev1.PersistentVolume) (replacement, error) {
+func replacementOf(swap *v1alpha1.VolumeSwap, planned v1alpha1.SwapClaim, pv *corev1.PersistentVolume) (replacement, error) {
 	old, err := pvc.Original(planned)
 	if err != nil {
 		return replacement{}, err
+	}
+	if swap.Spec.Creates(planned.Name) {
+		old = nil
 	}
 	claim, err := pvc.On(planned, pv, "")
 	return replacement{old, claim}, err
@@ -33,13 +36,13 @@ func replacementOf(planned v1alpha1.SwapClaim, pv *corev1.PersistentVolume) (rep
 func (s *planner) checkRecreation(ctx context.Context) error {
 	var all []replacement
 	for _, one := range s.claims {
-		next, err := replacementOf(one.Planned, one.Given)
+		next, err := replacementOf(s.swap, one.Planned, one.Given)
 		if err != nil {
 			return err
 		}
 		all = append(all, next)
 	}
-	if err := checkRecreation(ctx, s.c, s.swap, s.workload, all); err != nil {
+	if err := cmp.Or(checkRecreation(ctx, s.c, s.swap, s.workload, all), s.checkSeedQuotas(ctx, all)); err != nil {
 		return err
 	}
 	cold := slices.ContainsFunc(s.members, func(m *plannedMember) bool { return m.planned.Copy != nil && m.planned.Copy.Cold })
@@ -51,14 +54,16 @@ func (s *planner) checkRecreation(ctx context.Context) error {
 	for _, one := range all {
 		atOnce = append(atOnce, one.old, pvc.Reader(s.swap, "", one.old), one.new)
 	}
-	return checkQuotas(ctx, s.c, s.swap, atOnce)
+	return checkQuotas(ctx, s.c, s.swap.Namespace, s.swap, atOnce)
 }
 
 // checkRecreation refuses if admission or a quota would keep a claim from being created again once it is deleted.
 func checkRecreation(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap, w workload.Workload, all []replacement) error {
 	for _, one := range all {
-		if err := w.CheckReplacement(ctx, one.old, one.new); err != nil {
-			return err
+		if one.old != nil {
+			if err := w.CheckReplacement(ctx, one.old, one.new); err != nil {
+				return err
+			}
 		}
 		// By then the present claim is gone, and with it its name and its share of the quota.
 		if err := c.Create(ctx, one.new.DeepCopy(), client.DryRunAll); !apierrors.IsAlreadyExists(err) && !step.OverQuota(err) && err != nil {
@@ -68,23 +73,23 @@ func checkRecreation(ctx context.Context, c client.Client, swap *v1alpha1.Volume
 	// The old claims need room too, should the swap be put back.
 	var before, after []*corev1.PersistentVolumeClaim
 	for _, one := range all {
-		before, after = append(before, one.old), append(after, one.new)
+		before, after = append(before, cmp.Or(one.old, one.new)), append(after, one.new)
 	}
-	return checkQuotas(ctx, c, swap, after, before)
+	return checkQuotas(ctx, c, swap.Namespace, swap, after, before)
 }
 
 // checkQuotas wants room for each of groups in turn, in the place of the claims that the swap replaces or has made.
-func checkQuotas(ctx context.Context, c client.Reader, swap *v1alpha1.VolumeSwap, groups ...[]*corev1.PersistentVolumeClaim) error {
+func checkQuotas(ctx context.Context, c client.Reader, namespace string, swap *v1alpha1.VolumeSwap, groups ...[]*corev1.PersistentVolumeClaim) error {
 	var quotas corev1.ResourceQuotaList
-	if err := c.List(ctx, &quotas, client.InNamespace(swap.Namespace)); err != nil || len(quotas.Items) == 0 {
+	if err := c.List(ctx, &quotas, client.InNamespace(namespace)); err != nil || len(quotas.Items) == 0 {
 		return err
 	}
 	var claims corev1.PersistentVolumeClaimList
-	if err := c.List(ctx, &claims, client.InNamespace(swap.Namespace)); err != nil {
+	if err := c.List(ctx, &claims, client.InNamespace(namespace)); err != nil {
 		return err
 	}
 	others := sift.Only(lookup.Pointers(claims.Items), func(claim *corev1.PersistentVolumeClaim) bool {
-		_, replaced := swap.Spec.Replaces[claim.Name]
+		replaced := namespace == swap.Namespace && swap.Spec.HasClaim(claim.Name)
 		return !replaced && (swap.UID == "" || claim.Labels[v1alpha1.SwapLabel] != string(swap.UID))
 	})
 	for _, quota := range lookup.Pointers(quotas.Items) {
@@ -143,7 +148,7 @@ func CheckRecreation(ctx context.Context, c client.Client, swap *v1alpha1.Volume
 		if err != nil {
 			return err
 		}
-		next, err := replacementOf(planned, pv)
+		next, err := replacementOf(swap, planned, pv)
 		if err != nil {
 			return err
 		}

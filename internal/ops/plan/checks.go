@@ -27,7 +27,7 @@ func (s *planner) checkOtherSwaps(ctx context.Context) error {
 	}
 	for _, other := range swaps.Items {
 		for _, claim := range other.Status.Claims {
-			if _, shared := s.swap.Spec.Replaces[claim.Name]; shared && other.UID != s.swap.UID && other.Running() {
+			if s.swap.Spec.HasClaim(claim.Name) && other.UID != s.swap.UID && other.Running() {
 				return step.RefuseWith(UndoCommand(other.Namespace, other.Name), reasons.Busy,
 					"swap %s is working on member %s; wait for it, or cancel it with:", other.Name, claim.Member)
 			}
@@ -38,11 +38,11 @@ func (s *planner) checkOtherSwaps(ctx context.Context) error {
 
 func (s *planner) chooseSources(ctx context.Context) error {
 	from := s.swap.Spec.From.Data()
-	if max(len(s.swap.Spec.From.Volumes), len(from.VolumeSnapshots)) > len(s.swap.Spec.Replaces) {
+	if max(len(s.swap.Spec.From.Volumes), len(from.VolumeSnapshots)) > len(s.claims) {
 		return step.Refuse(reasons.Source, "spec.from names more claims than the members have")
 	}
 	for _, claim := range slices.Concat(slices.Sorted(maps.Keys(from.StorageClasses)), slices.Sorted(maps.Keys(from.Sizes))) {
-		if _, replaced := s.swap.Spec.Replaces[claim]; !replaced {
+		if !s.swap.Spec.HasClaim(claim) {
 			return step.Refuse(reasons.Source, "spec.from.custom has a class or a size for %.253q, which is not a claim of the members", claim)
 		}
 	}
@@ -57,7 +57,9 @@ func (s *planner) chooseSources(ctx context.Context) error {
 func (s *planner) checkSource(ctx context.Context) error {
 	found, err := s.source.Check(ctx, sift.Map(s.members, func(m *plannedMember) *source.Member {
 		oldNodes := sift.Only(s.index.nodes, func(node *corev1.Node) bool {
-			return m.reachesOld(node) && !slices.ContainsFunc(m.claims, func(one *source.Claim) bool { return !s.index.runs(node, volumes.HeldUnder(one.PV).Driver) })
+			return m.reachesOld(node) && !slices.ContainsFunc(m.claims, func(one *source.Claim) bool {
+				return one.PV != nil && !s.index.runs(node, volumes.HeldUnder(one.PV).Driver)
+			})
 		})
 		return &source.Member{Planned: m.planned, Claims: m.claims, Pod: m.Pod, Node: m.node, OldNodes: oldNodes}
 	}))

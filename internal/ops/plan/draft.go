@@ -13,6 +13,7 @@ import (
 )
 
 // Draft is a swap of members, who are of one set, with no name yet. claims are those of their namespace.
+// A restore seeds the claims that have no volume.
 func Draft(members []member.Member, claims []*corev1.PersistentVolumeClaim, from v1alpha1.SwapSource) (*v1alpha1.VolumeSwap, error) {
 	set := members[0].Set
 	swap := &v1alpha1.VolumeSwap{
@@ -23,12 +24,18 @@ func Draft(members []member.Member, claims []*corev1.PersistentVolumeClaim, from
 		swap.Spec.StatefulSet = set.Name
 		swap.Spec.Ordinals = sift.Map(members, func(m member.Member) int32 { return m.Ordinal })
 	}
+	moves := from.Data().Current || from.Data().Empty
 	for _, slot := range member.SlotsOf(members) {
 		claim, err := slot.FindClaim(claims)
-		if err != nil {
+		if err != nil && moves {
 			return nil, err
 		}
-		swap.Spec.Replaces[claim.Name] = claim.UID
+		if claim != nil {
+			swap.Spec.Replaces[claim.Name] = claim.UID
+		}
+		if !moves && (claim == nil || claim.Status.Phase != corev1.ClaimBound) {
+			swap.Spec.Seeds = append(swap.Spec.Seeds, slot.Claim())
+		}
 	}
 	return swap, nil
 }

@@ -127,6 +127,11 @@ func (s *planner) chooseNode(ctx context.Context, m *plannedMember, full []strin
 	candidates := sift.Only(s.index.nodes, func(node *corev1.Node) bool {
 		return s.canHaveVolumes(m, node) && !slices.Contains(full, node.Name)
 	})
+	if m.seeded() {
+		if found, err := s.chooseSeedNode(ctx, m, candidates); found || err != nil {
+			return err
+		}
+	}
 	for _, preferred := range s.preferences(m) {
 		node, verdict, err := s.bestNode(ctx, m, sift.Only(candidates, preferred))
 		if err != nil {
@@ -225,7 +230,7 @@ func (m *plannedMember) reachesSource(node *corev1.Node) bool {
 }
 
 func (m *plannedMember) reachesOld(node *corev1.Node) bool {
-	return !slices.ContainsFunc(m.claims, func(one *source.Claim) bool { return !placement.Reaches(one.PV)(node) })
+	return !m.seeded() && !slices.ContainsFunc(m.claims, func(one *source.Claim) bool { return one.PV != nil && !placement.Reaches(one.PV)(node) })
 }
 
 // preferences has a restore stay where the member is, and a move go elsewhere.
@@ -236,6 +241,9 @@ func (s *planner) preferences(m *plannedMember) []placement.NodeTest {
 	elsewhere := func(node *corev1.Node) bool { return !m.reachesOld(node) }
 	here := func(node *corev1.Node) bool { return m.Pod != nil && m.Pod.Spec.NodeName == node.Name }
 	anywhere := func(*corev1.Node) bool { return true }
+	if m.seeded() {
+		return append([]placement.NodeTest{here, inOwnZone}, s.leastUsed(m)...)
+	}
 	if s.source.Traits().Relocates {
 		return []placement.NodeTest{func(node *corev1.Node) bool { return elsewhere(node) && inOwnZone(node) }, elsewhere, here, anywhere}
 	}

@@ -102,8 +102,8 @@ func read(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) (*pla
 		}
 		s.members, s.claims = append(s.members, m), append(s.claims, m.claims...)
 	}
-	if len(swap.Spec.Replaces) != len(s.claims) {
-		return nil, step.Refuse(reasons.Mismatch, "spec.replaces names %d claims and the members have %d, so nothing was done", len(swap.Spec.Replaces), len(s.claims))
+	if named := len(swap.Spec.ClaimNames()); named != len(s.claims) {
+		return nil, step.Refuse(reasons.Mismatch, "spec.replaces names %d claims and the members have %d, so nothing was done", named, len(s.claims))
 	}
 	return s, nil
 }
@@ -113,6 +113,8 @@ func (s *planner) readClaim(ctx context.Context, m *plannedMember, name string, 
 	switch {
 	case err != nil:
 		return nil, err
+	case s.swap.Spec.Creates(name):
+		return s.planNewClaim(ctx, slot, claim)
 	case claim == nil:
 		return nil, step.Refuse(reasons.Mismatch, "member %s has no claim %s, so nothing was done", m.Name, name)
 	case claim.UID != s.swap.Spec.Replaces[name]:
@@ -128,6 +130,8 @@ func (s *planner) readClaim(ctx context.Context, m *plannedMember, name string, 
 	switch {
 	case err != nil:
 		return nil, err
+	case s.swap.Spec.IsSeed(name):
+		return s.planSeed(slot, claim, pv)
 	case !volumes.Bound(claim, pv):
 		return nil, step.RefuseWith(ExplainCommand(s.swap.Namespace, m.Name), reasons.Claim,
 			"claim %s is not bound, so it has no volume to replace; see why, and how to bind it, with:", name)
@@ -142,7 +146,7 @@ func (s *planner) plan(ctx context.Context) (*Plan, error) {
 	// What a user may have mistyped comes before what the cluster has against it.
 	for _, check := range []func(context.Context) error{
 		s.checkOtherSwaps, s.chooseSources, s.chooseNodes, s.checkClaims, s.checkOrder, s.checkNodesUp,
-		s.checkSource, s.checkEviction, s.checkRecreation, s.checkScratch,
+		s.checkSource, s.warnOfKept, s.checkEviction, s.checkRecreation, s.checkScratch,
 	} {
 		if err := check(ctx); err != nil {
 			return nil, err

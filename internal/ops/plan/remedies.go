@@ -18,5 +18,8 @@ func ExplainCommand(namespace, member string) advice.Command {
 // GoBackClause ends the message of a swap whose pod has not become Ready on its new volumes.
 // Plugins of every version take it off again, so it must not change.
 func GoBackClause(swap *v1alpha1.VolumeSwap) string {
+	if len(swap.Spec.Seeds) > 0 {
+		return ""
+	}
 	return ", or go back with: " + UndoCommand(swap.Namespace, swap.Name).String()
 }

@@ -43,6 +43,9 @@ func (s *planner) judge(ctx context.Context, m *plannedMember, nodes []*corev1.N
 	if err != nil {
 		return nil, err
 	}
+	if !m.Present && m.seeded() {
+		judge = onceItStarts(judge)
+	}
 	return s.withSharers(ctx, m, judge)
 }
 
@@ -52,7 +55,7 @@ func (s *planner) judgeNext(ctx context.Context, m *plannedMember, nodes []*core
 	if err != nil {
 		return nil, err
 	}
-	if !m.Present {
+	if !m.expected() {
 		return onceItGrows(placement.Fit(pod, placement.Cluster{Volumes: mounted})), nil
 	}
 	judge := s.fit(m, pod, mounted)
@@ -92,7 +95,7 @@ func (s *planner) fit(m *plannedMember, pod placement.Pod, mounted []*corev1.Per
 		}
 		stopped[other.Name] = true
 		switch {
-		case other == m || other.node == nil || !other.Present:
+		case other == m || other.node == nil || !other.expected():
 		case other.Ordinal < m.Ordinal:
 			lower = append(lower, other.Next.On(other.node))
 		default:

@@ -41,5 +41,5 @@ func (s *planner) withSharers(ctx context.Context, m *plannedMember, judge place
 
 // tiesPods is false for a volume that any number of nodes can mount, wherever they are.
 func tiesPods(one *source.Claim) bool {
-	return one.PV.Spec.NodeAffinity != nil || !slices.Contains(one.PVC.Spec.AccessModes, corev1.ReadWriteMany)
+	return one.PV == nil || one.PV.Spec.NodeAffinity != nil || !slices.Contains(one.PVC.Spec.AccessModes, corev1.ReadWriteMany)
 }

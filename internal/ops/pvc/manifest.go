@@ -38,7 +38,7 @@ func Manifest(claim *corev1.PersistentVolumeClaim) string {
 	}
 	maps.DeleteFunc(plain.Annotations, func(key, _ string) bool {
 		added := strings.HasPrefix(key, "pv.kubernetes.io/") || strings.HasPrefix(key, "volume.kubernetes.io/") || key == volume.AnnBetaStorageProvisioner
-		return (added && key != volume.AnnSelectedNode) || key == NudgeAnnotation
+		return (added && key != volume.AnnSelectedNode) || key == NudgeAnnotation || key == v1alpha1.SeedAnnotation
 	})
 	plain.OwnerReferences = slices.DeleteFunc(slices.Clone(claim.OwnerReferences), func(owner metav1.OwnerReference) bool {
 		return owner.Kind == "StatefulSet" || owner.Kind == "Pod"

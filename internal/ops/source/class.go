@@ -26,7 +26,10 @@ const byHand = "make a PV by hand, and restore with --from-volume"
 // A claim's own may be that of an earlier volume.
 func (s empty) className(one *Claim) string {
 	named := s.swap.Spec.From.Data().StorageClasses[one.PVC.Name]
-	return cmp.Or(named, volume.GetPersistentVolumeClass(one.PV), volume.GetPersistentVolumeClaimClass(one.PVC))
+	if named == "" && one.PV != nil {
+		named = volume.GetPersistentVolumeClass(one.PV)
+	}
+	return cmp.Or(named, volume.GetPersistentVolumeClaimClass(one.PVC))
 }
 
 // findClass returns nil if there is no such class.
@@ -61,7 +64,7 @@ func (s empty) reshape(one *Claim, class, driver string) {
 
 func shapeOf(one *Claim, class, driver string) *v1alpha1.ClaimShape {
 	shape := &v1alpha1.ClaimShape{StorageClass: class, Size: one.Size.String()}
-	if driver == volumes.HeldUnder(one.PV).Driver { // an attributes class is one driver's
+	if one.PV == nil || driver == volumes.HeldUnder(one.PV).Driver { // an attributes class is one driver's
 		shape.AttributesClass = ptr.Deref(one.PVC.Spec.VolumeAttributesClassName, "")
 	}
 	return shape

@@ -56,6 +56,10 @@ func (s snapshotData) Choose(ctx context.Context, one *Claim) error {
 	one.Planned.VolumeSnapshot = snapshot.Name
 	if size := snapshot.Status.RestoreSize; size != nil && size.Cmp(one.Size) > 0 {
 		one.Size = *size
+		// The volume has grown since the template was written, and a quota counts only what a claim asks for.
+		if one.PV == nil && size.Cmp(*one.PVC.Status.Capacity.Storage()) > 0 {
+			one.Planned.Shape = shapeOf(one, one.Planned.StorageClass, one.Driver())
+		}
 	}
 
 	if zonal, err := isZonal(ctx, s.c, snapshots.ClassName(snapshot, content)); !zonal {

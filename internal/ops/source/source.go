@@ -2,6 +2,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -82,8 +83,9 @@ type Traits struct {
 type Claim struct {
 	Planned v1alpha1.SwapClaim
 	Slot    member.Slot
-	PVC     *corev1.PersistentVolumeClaim
-	PV      *corev1.PersistentVolume
+	// PVC is the claim that will be created, if there is none. PV is nil for a claim that the swap seeds.
+	PVC *corev1.PersistentVolumeClaim
+	PV  *corev1.PersistentVolume
 	// Siblings are all claims of its member, with itself.
 	Siblings []*Claim
 	// Class makes the new volume. It is nil if that exists already, and Given is then set.
@@ -117,7 +119,7 @@ func (c *Claim) Driver() string {
 	if c.Class != nil {
 		return volumes.ServingDriver(c.Class.Provisioner)
 	}
-	return volumes.HeldUnder(c.PV).Driver
+	return volumes.HeldUnder(cmp.Or(c.PV, c.Given)).Driver
 }
 
 // Findings are what the checks add to a plan.

@@ -51,7 +51,7 @@ func (s givenVolumes) Choose(ctx context.Context, one *Claim) error {
 	if err := s.c.List(ctx, &all); err != nil {
 		return err
 	}
-	if err := cmp.Or(retention.CheckServes(pv, one.PVC), retention.CheckNoTwinInUse(pv, one.PV.Name, lookup.Pointers(all.Items))); err != nil {
+	if err := cmp.Or(retention.CheckServes(pv, one.PVC), retention.CheckNoTwinInUse(pv, one.Planned.OldVolume.Name, lookup.Pointers(all.Items))); err != nil {
 		return step.Refuse(reasons.Source, "%v", err)
 	}
 	named := slices.Collect(maps.Values(s.swap.Spec.From.Volumes))

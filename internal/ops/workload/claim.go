@@ -85,8 +85,8 @@ func checkSameClaims(w Workload, swap *v1alpha1.VolumeSwap, m member.Member) err
 	if len(slots) == 0 {
 		return step.Refuse(reasons.Set, "%s mounts no claim, so it has no volume to replace", w)
 	}
-	added := slices.ContainsFunc(slots, func(slot member.Slot) bool { return swap.Spec.Replaces[slot.Claim()] == "" })
-	if added || len(slots) != len(swap.Spec.Replaces) {
+	added := slices.ContainsFunc(slots, func(slot member.Slot) bool { return !swap.Spec.HasClaim(slot.Claim()) })
+	if added || len(slots) != len(swap.Spec.ClaimNames()) {
 		return step.Refuse(reasons.Mismatch, "%s mounts other claims than spec.replaces names; it may have been edited since", w)
 	}
 	return nil

@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,12 +31,16 @@ type claimHold struct {
 	own    func(*corev1.Pod) bool
 }
 
-func (h *claimHold) claimNames() []string { return slices.Sorted(maps.Keys(h.swap.Spec.Replaces)) }
+func (h *claimHold) claimNames() []string { return h.swap.Spec.ClaimNames() }
 
 func (h *claimHold) Present(v1alpha1.SwapMember) bool                      { return h.wanted }
 func (h *claimHold) ClaimOwner(*v1alpha1.SwapClaim) *metav1.OwnerReference { return nil }
 func (h *claimHold) CheckComesBack([]corev1.Pod) error                     { return nil }
 func (h *claimHold) DeletesClaimsAtStop() bool                             { return true }
+
+func (h *claimHold) NewClaim(slot member.Slot) (*corev1.PersistentVolumeClaim, error) {
+	return nil, noTemplate(slot)
+}
 
 // CheckOwner has nothing to refuse, since a pod of another owner is a stranger.
 func (h *claimHold) CheckOwner(*corev1.Pod) error { return nil }
@@ -163,8 +166,9 @@ func (h *claimHold) eachClaim(ctx context.Context, do func(*corev1.PersistentVol
 	return nil
 }
 
+// holdClaim leaves a claim with no volume alone, since no pod can start on that.
 func (h *claimHold) holdClaim(ctx context.Context, r Run, claim *corev1.PersistentVolumeClaim) error {
-	if claim.DeletionTimestamp != nil {
+	if claim.DeletionTimestamp != nil || h.swap.Spec.IsSeed(claim.Name) {
 		return nil
 	}
 	if err := lookup.Patch(ctx, h.c, claim, func() { controllerutil.AddFinalizer(claim, v1alpha1.SwapFinalizer) }); err != nil {

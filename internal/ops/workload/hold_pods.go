@@ -68,6 +68,8 @@ func (w *podHold) Stop(ctx context.Context, r Run) error {
 		switch m := &w.swap.Status.Members[i]; {
 		case pod == nil:
 			m.PodUID = ""
+		case awaitsClaims(w.swap, m.Name, pod) && !Held(pod):
+			m.PodUID, pods[i] = "", nil
 		case pod.DeletionTimestamp != nil && !Held(pod):
 			return r.AwaitPod(ctx, pod, "pod %s, which was terminating already, to go", func(*corev1.Pod) bool { return false })
 		default:
@@ -96,6 +98,9 @@ func (w *podHold) StillStopped(ctx context.Context) (bool, error) {
 	}
 	for _, m := range w.swap.Status.Members {
 		pod := lifecycle.PodNamed(pods, m.Name)
+		if m.PodUID == "" && awaitsClaims(w.swap, m.Name, pod) {
+			continue
+		}
 		if m.PodUID == "" && (pod != nil || (!w.owner.Gone() && w.edited())) {
 			return false, nil // it has a pod now, or may have had one meanwhile
 		}

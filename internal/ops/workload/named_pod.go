@@ -67,6 +67,10 @@ func (w *namedPod) awaitSuccessor() error {
 	return step.Waiting("pod %s to be created again by its owner", w.name)
 }
 
+func (w *namedPod) NewClaim(slot member.Slot) (*corev1.PersistentVolumeClaim, error) {
+	return nil, noTemplate(slot)
+}
+
 // CheckClaim leaves the claim's other pods to [Workload.Strangers].
 func (w *namedPod) CheckClaim(claim *corev1.PersistentVolumeClaim) error {
 	return checkByName(w.neighbours, claim, v1alpha1.ClaimWorkload)

@@ -18,6 +18,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
 
@@ -75,6 +76,10 @@ func (w *statefulSet) Members(ctx context.Context, pods []corev1.Pod) ([]Member,
 	return members, w.c.List(ctx, &w.sets, client.InNamespace(w.swap.Namespace))
 }
 
+func (w *statefulSet) NewClaim(slot member.Slot) (*corev1.PersistentVolumeClaim, error) {
+	return pvc.FromTemplate(slot), nil
+}
+
 // CheckClaim refuses a claim that may be another set's: a-b-c-0 is template a-b of set c, and template a of set b-c.
 func (w *statefulSet) CheckClaim(claim *corev1.PersistentVolumeClaim) error {
 	for _, slot := range member.Match(claim, lookup.Pointers(w.sets.Items)) {
@@ -101,6 +106,9 @@ func (w *statefulSet) CheckOwner(pod *corev1.Pod) error {
 func (w *statefulSet) CheckComesBack(pods []corev1.Pod) error {
 	for _, ordinal := range slices.Sorted(slices.Values(w.swap.Spec.Ordinals)) {
 		m := w.member(ordinal)
+		if isNew(w.swap, sift.Map(m.Slots(), member.Slot.Claim)) {
+			continue // it is not stopped
+		}
 		for lower := w.member(ordinal - 1); m.Set.Ordered && m.InRange() && lower.InRange(); lower.Ordinal-- {
 			if !slices.Contains(w.swap.Spec.Ordinals, lower.Ordinal) && !lifecycle.PodReady(lifecycle.PodNamed(pods, lower.Name())) {
 				return step.Refuse(reasons.Set, "the set is OrderedReady and %s is not Ready, so %s would not come back; mend %[1]s first",

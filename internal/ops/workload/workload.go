@@ -30,6 +30,8 @@ type Workload interface {
 
 	// Members returns the members that the swap names, lowest first. pods are all those of the namespace.
 	Members(ctx context.Context, pods []corev1.Pod) ([]Member, error)
+	// NewClaim is the claim to create for a slot that has none. It may be called only after Members.
+	NewClaim(member.Slot) (*corev1.PersistentVolumeClaim, error)
 	// CheckClaim refuses a claim that may be another workload's. It may be called only after Members.
 	CheckClaim(*corev1.PersistentVolumeClaim) error
 	// CheckOwner refuses a member's pod that the workload does not own.

@@ -16,9 +16,34 @@ import (
 // ResolveMembers returns the members that targets name, for the verbs that snapshot or replace claims. There is at
 // least one, and all are of one set. It needs Sets and Claims to have been read, and for other workloads Deployments and Pods.
 func (c *Cluster) ResolveMembers(targets ...string) ([]member.Member, error) {
+	return resolveEach(targets, c.membersOf)
+}
+
+// ResolveFutureMembers is [Cluster.ResolveMembers] that also takes a member which its set does not have yet.
+// A set with no replicas stands for the members that have claims, and for those with these ordinals.
+func (c *Cluster) ResolveFutureMembers(ordinals func(member.Set) []int32, targets ...string) ([]member.Member, error) {
+	return resolveEach(targets, func(typed string) ([]member.Member, error) {
+		members, err := c.membersOf(typed)
+		t := ParseTarget(typed)
+		for _, set := range sift.Map(c.setsWithClaims(), member.SetOf) {
+			digits, named := strings.CutPrefix(t.Name, set.Name+"-")
+			if ordinal, ok := member.ParseOrdinal(digits); err != nil && t.Kind == PodTarget && named && ok && sift.Named(c.Pods, t.Name) == nil {
+				return []member.Member{{Set: set, Ordinal: ordinal}}, nil
+			}
+			if t.Kind == SetTarget && t.Name == set.Name && set.Replicas == 0 {
+				for _, ordinal := range ordinals(set) {
+					members, err = append(members, member.Member{Set: set, Ordinal: ordinal}), nil
+				}
+			}
+		}
+		return members, err
+	})
+}
+
+func resolveEach(targets []string, resolve func(string) ([]member.Member, error)) ([]member.Member, error) {
 	var members []member.Member
 	for _, typed := range targets {
-		named, err := c.membersOf(typed)
+		named, err := resolve(typed)
 		if err != nil {
 			return nil, err
 		}

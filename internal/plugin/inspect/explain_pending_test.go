@@ -85,6 +85,31 @@ func TestExplainPrintsAWholePVForALostClaim(t *testing.T) {
 	s.paste("kubectl ordinal restore db-0 --from safe").says("Ready again")
 }
 
+func TestExplainRestoresALostClaim(t *testing.T) {
+	s := newScene(t, fakenode.Driver{})
+	s.Run(s.Set("db", 1, "data"))
+	_, pv := s.Bound("data-db-0")
+	s.TakeSnapshot("safe", "data-db-0", nil)
+	s.kubectl("delete", "pv", pv.Name, "--wait=false")
+	s.kubectl("patch", "pv", pv.Name, "-p", `{"metadata":{"finalizers":null}}`)
+	s.follow(s.await("explain db-0", ": ClaimLost", "restore db-0 --from latest"), "restore the newest snapshot")
+	s.await("explain db-0", ": Healthy")
+}
+
+func TestExplainLetsAMemberStartEmptyAfterItsFirstRestoreHasFailed(t *testing.T) {
+	s := newScene(t, fakenode.Driver{})
+	s.Run(s.Set("db", 1, "data"))
+	s.TakeSnapshot("safe", "data-db-0", nil)
+	provision := s.Hold(fakenode.Creating)
+	s.paste("kubectl ordinal restore db-1 --from-snapshot safe --wait=false").says()
+	s.await("explain pvc/data-db-1", ": SwapRunning")
+	s.kubectl("scale", "sts/db", "--replicas=2")
+	s.kubectl("delete", "volumeswaps", "--all")
+	provision()
+	s.follow(s.await("explain db-1", ": ClaimLost", "does not start on an empty volume"), "starts EMPTY")
+	s.await("explain db-1", ": Healthy")
+}
+
 func TestExplainSaysHowAKeptVolumeThatIsTooSmallComesBackOrIsLeft(t *testing.T) {
 	for step, sameDisk := range map[string]bool{"Delete the set": true, "Start the set's new claims EMPTY": false} {
 		t.Run(step, func(t *testing.T) {

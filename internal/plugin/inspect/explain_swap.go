@@ -13,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/plan"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
@@ -25,7 +26,7 @@ func (s subject) lastSwap() *v1alpha1.VolumeSwap {
 	}
 	swaps := sift.Only(s.Swaps, func(sw *v1alpha1.VolumeSwap) bool {
 		if sw.Spec.Workload != nil {
-			return slices.ContainsFunc(claims, func(claim string) bool { return sw.Spec.Replaces[claim] != "" })
+			return slices.ContainsFunc(claims, func(claim string) bool { return sw.Spec.HasClaim(claim) })
 		}
 		return s.slot != nil && sw.Spec.StatefulSet == s.slot.Set.Name && slices.Contains(sw.Spec.Ordinals, s.slot.Ordinal) &&
 			(sw.Status.SetUID == "" || sw.Status.SetUID == s.slot.Set.UID)
@@ -59,6 +60,8 @@ func (s subject) swapFinding() *finding {
 		}
 	case outcome.Status == metav1.ConditionTrue, sw.Status.Switched != nil && (s.ready() || !s.canUndo(sw)):
 		return nil
+	case sw.Status.Switched == nil && slices.ContainsFunc(s.present, func(v *volume) bool { return pvc.BarredBy(v.Claim) != "" }):
+		return nil // the finding about that claim has the choices
 	case sw.Status.Switched != nil:
 		f = found(swapFailed, "swap/%s switched the volumes, and the pod did not become Ready on them.", sw.Name)
 		f.saw("%s: %s", outcome.Reason, strings.TrimSuffix(outcome.Message, plan.GoBackClause(sw)))
@@ -105,6 +108,6 @@ func (s subject) canUndo(sw *v1alpha1.VolumeSwap) bool {
 	return !slices.ContainsFunc(sw.Status.Claims, func(planned v1alpha1.SwapClaim) bool {
 		onNew := sift.First(s.present, func(v *volume) bool { return planned.NewVolume != nil && v.PVName == planned.NewVolume.Name }) != nil
 		hasOld := !s.Sees(cluster.PVs) || sift.First(s.Volumes, func(v *volume) bool { return v.PVName == planned.OldVolume.Name && lifecycle.Unclaimed(v.State) }) != nil
-		return planned.Member == s.memberIn(sw) && (!onNew || !hasOld)
+		return planned.Member == s.memberIn(sw) && (!onNew || !hasOld || planned.Seeded())
 	})
 }

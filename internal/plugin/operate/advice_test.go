@@ -78,7 +78,7 @@ func TestRefusalOfAClaimLeadsToItsExplanation(t *testing.T) {
 	s.kubectl("delete", "pv", pv, "--wait=false")
 	s.kubectl("patch", "pv", pv, "-p", `{"metadata":{"finalizers":null}}`)
 	s.kubectl("wait", "pvc/data-db-0", "--for=jsonpath={.status.phase}=Lost", "--timeout=2m")
-	s.paste(s.restore("--yes").fails("is not bound"), "").succeeds("ClaimLost")
+	s.paste(s.ordinal("move", "db-0", "--yes").fails("is not bound"), "").succeeds("ClaimLost")
 
 	s = restorable(t)
 	s.kubectl("delete", "pvc", "data-db-0", "--wait=false")

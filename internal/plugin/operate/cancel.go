@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 )
 
 // cancel deletes a running swap, and follows it until the controller has put everything back.
@@ -22,6 +24,9 @@ func (s Session) cancel(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOpti
 		title: fmt.Sprintf("Cancel swap/%s, which is at step %s, in namespace %s.", sw.Name, cmp.Or(sw.Status.Step, v1alpha1.StepCheck), s.Namespace),
 		stops: []string{"nothing more, and a member that has stopped starts again"},
 		keeps: []string{"the original volumes of " + who + ", which stay in use; only the volumes that the swap has made are deleted"},
+	}
+	if len(sw.Spec.Seeds) > 0 {
+		view.keeps = append(view.keeps, "no volume for "+text.List(sw.Spec.Seeds)+"; a pod that waits for one goes on waiting, and does not start empty")
 	}
 	if sw.Spec.From.Data().Current {
 		view.keeps = append(view.keeps, "any snapshot that the move has taken, until its member is Ready on its original volume")
@@ -69,11 +74,16 @@ func (s Session) confirmPutBack(ctx context.Context, sw *v1alpha1.VolumeSwap) er
 	for _, was := range sw.Status.Claims {
 		var claim corev1.PersistentVolumeClaim
 		switch err := s.API.Get(ctx, s.key(was.Name), &claim); {
-		case err != nil:
+		case err != nil && (!was.Seeded() || !apierrors.IsNotFound(err)):
 			return fmt.Errorf("swap/%s is gone; read claim %q: %w", sw.Name, was.Name, err)
+		case was.Seeded() && claim.Status.Phase != corev1.ClaimBound:
 		case claim.Spec.VolumeName != was.OldVolume.Name:
 			return s.switchedAndGone(sw)
 		}
+	}
+	if len(sw.Spec.Seeds) > 0 {
+		s.Sayf("Cancelled swap/%s. There is still no volume for %s.", sw.Name, text.List(sw.Spec.Seeds))
+		return nil
 	}
 	s.Sayf("Cancelled swap/%s. The original volumes of %s are in place.", sw.Name, strings.Join(membersOf(sw), ", "))
 	if tookSnapshots(sw) {

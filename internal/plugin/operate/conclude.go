@@ -37,6 +37,10 @@ func (s Session) conclude(ctx context.Context, sw *v1alpha1.VolumeSwap, gone boo
 	case outcome.Status != metav1.ConditionTrue:
 		return s.withWayOut(ctx, sw, failureOf(sw))
 	}
+	if len(sw.Spec.Seeds) > 0 {
+		s.concludeSeeds(ctx, sw, members)
+		return nil
+	}
 	if sw.Spec.Workload != nil && status.Ready == nil {
 		s.Sayf("Done: the volumes of %s are switched. No pod has started on them, since none is asked for.", members[0].Name())
 	} else {
@@ -119,6 +123,9 @@ func tookSnapshots(sw *v1alpha1.VolumeSwap) bool {
 
 // switchedAndGone gives the way back that needs no swap.
 func (s Session) switchedAndGone(sw *v1alpha1.VolumeSwap) error {
+	if len(sw.Spec.Seeds) > 0 {
+		return fmt.Errorf("swap/%s was deleted too late to cancel it: the claims have their new volumes", sw.Name)
+	}
 	var commands []advice.Command
 	for _, m := range sw.Status.Members {
 		words := []string{"restore", m.Name}

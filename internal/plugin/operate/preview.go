@@ -44,8 +44,7 @@ func (p proposal) preview(c *cluster.Cluster, plan *plan.Plan, o SwapOptions) pr
 	}
 	for _, slot := range member.SlotsOf(p.members) {
 		view.gets = append(view.gets, fmt.Sprintf("%s: %s%s", slot.Claim(), p.contents[slot.Claim()], describeVolume(plan, slot)))
-		view.keeps = append(view.keeps, fmt.Sprintf("%s: its present volume, PV %s, with all its data, for %s at least",
-			slot.Claim(), sift.Named(c.Claims, slot.Claim()).Spec.VolumeName, keepFor))
+		view.keeps = append(view.keeps, describeKept(slot, sift.Named(c.Claims, slot.Claim()), keepFor))
 	}
 	data := p.from.Data()
 	view.how = describeMethod(plan, data)

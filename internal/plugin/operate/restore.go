@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,7 +25,7 @@ const latest = string(policy.Latest)
 // RestoreOptions are the flags of restore. Exactly one of the sources is given.
 type RestoreOptions struct {
 	SwapOptions
-	From                                             string
+	From, Of                                         string
 	FromSnapshots, FromVolumes, FromHandles, Classes []string
 	Zone                                             string
 }
@@ -35,7 +36,7 @@ func (s Session) Restore(ctx context.Context, targets []string, o RestoreOptions
 	if err != nil {
 		return err
 	}
-	members, err := c.ResolveMembers(targets...)
+	members, err := s.membersToRestore(ctx, c, targets, o)
 	if err != nil {
 		return err
 	}
@@ -54,7 +55,9 @@ func (s Session) Restore(ctx context.Context, targets []string, o RestoreOptions
 	if err != nil {
 		return err
 	}
-	p.warnOfOthers()
+	if slices.ContainsFunc(members, member.Member.InRange) || slices.ContainsFunc(members, hasClaim(c)) {
+		p.warnOfOthers()
+	}
 	return s.run(ctx, c, p, o.SwapOptions)
 }
 
@@ -80,7 +83,12 @@ func (s Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOption
 		return err
 	}
 	shelf := snapshots.Shelf(all)
+	donor, err := parseDonor(o.Of, p.members[0].Set)
+	if err != nil {
+		return err
+	}
 	choose := func(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
+		slot = donor.of(slot)
 		part, err := shelf.Part(o.From, slot)
 		if namesake, _ := shelf.Find(o.From); err != nil && namesake != nil {
 			err = fmt.Errorf("%w; for the VolumeSnapshot of that name, use --from-snapshot", err)
@@ -103,6 +111,9 @@ func (s Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOption
 	default:
 		p.title += " from snapshot " + o.From
 	}
+	if o.Of != "" {
+		p.title += " of " + o.Of
+	}
 	parts := map[string]string{}
 	for _, slot := range member.SlotsOf(p.members) {
 		v, err := choose(slot)
@@ -110,21 +121,29 @@ func (s Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOption
 			return err
 		}
 		parts[slot.Claim()] = v.Name
-		taken := snapshots.Taken(v).Time
-		p.contents[slot.Claim()] = fmt.Sprintf("the data of %s (%s ago), from VolumeSnapshot %s", page.Moment(taken), page.Age(taken), v.Name)
-		skew := fmt.Sprintf("the claims of %s were not captured at one instant (--allow-skew), so they may not agree with each other.", slot.Name())
-		if _, skewed := v.Annotations[v1alpha1.SkewAnnotation]; skewed && !slices.Contains(p.warnings, skew) {
-			p.warnings = append(p.warnings, skew)
-		}
+		p.describeSnapshot(slot, v)
 	}
 	// latest is settled here: a snapshot taken while the question is open may be of the very damage.
 	data := v1alpha1.CustomSource{Snapshot: o.From}
-	if o.From == "" || o.From == latest {
+	if o.From == "" || o.From == latest || o.Of != "" {
 		data = v1alpha1.CustomSource{VolumeSnapshots: parts}
 	}
 	err = reshape(&data, p.members, o.Classes, nil)
 	p.from = data.Source()
 	return err
+}
+
+// describeSnapshot notes that slot's claim gets the data of v, and how far that data can be trusted.
+func (p *proposal) describeSnapshot(slot member.Slot, v *snapshotv1.VolumeSnapshot) {
+	taken := snapshots.Taken(v).Time
+	quiet := cmp.Or(map[v1alpha1.Quiescence]string{
+		v1alpha1.QuiescedMember: "quiesced", v1alpha1.QuiescedTogether: "quiesced together",
+	}[v1alpha1.Quiescence(v.Annotations[v1alpha1.QuiescedAnnotation])], "not quiesced")
+	p.contents[slot.Claim()] = fmt.Sprintf("the data of %s (%s ago, %s), from VolumeSnapshot %s", page.Moment(taken), page.Age(taken), quiet, v.Name)
+	skew := fmt.Sprintf("the claims of %s were not captured at one instant (--allow-skew), so they may not agree with each other.", slot.Name())
+	if _, skewed := v.Annotations[v1alpha1.SkewAnnotation]; skewed && !slices.Contains(p.warnings, skew) {
+		p.warnings = append(p.warnings, skew)
+	}
 }
 
 func takenByMoves(all []*snapshotv1.VolumeSnapshot, claim string) (names []string) {

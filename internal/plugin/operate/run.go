@@ -72,7 +72,7 @@ func (s Session) run(ctx context.Context, c *cluster.Cluster, p proposal, o Swap
 	if err != nil {
 		return err
 	}
-	p.warnings = slices.Concat(p.warnings, cautionOfShrink(c, p.from), s.cautionOfRollout(ctx, sw))
+	p.warnings = slices.Concat(cautionOfSeeds(sw, p.members), p.warnings, cautionOfShrink(c, p.from), s.cautionOfRollout(ctx, sw))
 	if err := s.agree(p.preview(c, plan, o), o); err != nil {
 		return err
 	}
@@ -145,6 +145,8 @@ func (s Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptio
 	switch {
 	case sw.Spec.Workload != nil && apierrors.IsInvalid(err) && strings.Contains(err.Error(), "spec.statefulSet: Required"):
 		return nil, errors.New("nothing was changed: " + olderCRD + ", and knows only the members of a StatefulSet; upgrade csi-ordinal")
+	case len(sw.Spec.Seeds) > 0 && ((err == nil && len(stored.Spec.Seeds) == 0) || (apierrors.IsInvalid(err) && strings.Contains(err.Error(), "spec.replaces: Required"))):
+		return nil, errors.New("nothing was changed: " + olderCRD + ", and knows only claims that have a volume; upgrade csi-ordinal")
 	case sw.Spec.From.Custom != nil && apierrors.IsInvalid(err) && strings.Contains(err.Error(), "spec.from: "): // the CRD has dropped the source
 		return nil, fmt.Errorf(olderCRDRefusal, "--class, --size, --method or any other choice for a copy")
 	case o.DryRun && apierrors.IsForbidden(err):

@@ -3,7 +3,6 @@ package operate
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +29,8 @@ func stepTitle(sw *v1alpha1.VolumeSwap) string {
 		return "Preparing the copy"
 	case step == v1alpha1.StepPrepare:
 		return "Preparing the volumes"
+	case len(sw.Spec.Replaces) == 0 && step != v1alpha1.StepPutBack && (step != v1alpha1.StepStart || sw.Status.Switched == nil):
+		return "Binding the claims"
 	case step == v1alpha1.StepStop:
 		return "Stopping " + who
 	case step == v1alpha1.StepCopy:
@@ -49,7 +50,7 @@ func stepTitle(sw *v1alpha1.VolumeSwap) string {
 func (s Session) describeUnready(ctx context.Context, sw *v1alpha1.VolumeSwap) string {
 	for _, name := range membersOf(sw) {
 		// Who may not read pods has the controller's word.
-		pods, _ := lookup.MemberPods(ctx, s.API, s.Namespace, name, slices.Collect(maps.Keys(sw.Spec.Replaces))...)
+		pods, _ := lookup.MemberPods(ctx, s.API, s.Namespace, name, sw.Spec.ClaimNames()...)
 		pod := sift.First(pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && !lifecycle.PodReady(pod) })
 		if pod == nil {
 			continue

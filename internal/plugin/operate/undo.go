@@ -64,7 +64,7 @@ func isOf(sw *v1alpha1.VolumeSwap, m member.Member) bool {
 	if sw.Spec.Workload == nil {
 		return m.Set.Kind == "" && slices.Contains(membersOf(sw), m.Name())
 	}
-	return slices.ContainsFunc(m.Slots(), func(slot member.Slot) bool { return sw.Spec.Replaces[slot.Claim()] != "" })
+	return slices.ContainsFunc(m.Slots(), func(slot member.Slot) bool { return sw.Spec.HasClaim(slot.Claim()) })
 }
 
 func swapNamed(swaps []v1alpha1.VolumeSwap, name string) (*v1alpha1.VolumeSwap, error) {
@@ -111,6 +111,11 @@ func latestSwap(swaps []v1alpha1.VolumeSwap, m member.Member) (*v1alpha1.VolumeS
 }
 
 func (s Session) reverse(ctx context.Context, c *cluster.Cluster, sw *v1alpha1.VolumeSwap, targets []string, o SwapOptions) error {
+	for _, was := range sw.Status.Claims {
+		if was.Seeded() && slices.Contains(targets, was.Member) {
+			return noWayBack(sw, was)
+		}
+	}
 	members, err := c.ResolveMembers(targets...)
 	if err != nil {
 		return err

@@ -60,6 +60,9 @@ func (s Session) inSession(cause advice.Error) error {
 
 // wayBack is the undo of a swap that has switched its volumes. The command is nil if it would be refused, and why says so.
 func (s Session) wayBack(ctx context.Context, sw *v1alpha1.VolumeSwap, members []member.Member) (command advice.Command, why string) {
+	if len(sw.Spec.Seeds) > 0 {
+		return nil, "A claim that had no volume has nothing to go back to."
+	}
 	words := []string{"undo", "swap/" + sw.Name}
 	if sw.Spec.Stop == v1alpha1.Delete {
 		words = append(words, "--disable-eviction")

@@ -1,0 +1,66 @@
+//go:build api
+
+package crash
+
+import (
+	"errors"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
+	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
+)
+
+const seededClaim = "data-db-1"
+
+var seedStories = []story{
+	{name: "seed", tell: tellSeed, claim: seededClaim},
+	{name: "lost", tell: tellLost},
+}
+
+func TestControllerIsKilledAtEveryWriteForAMemberWithNoVolume(t *testing.T) {
+	killAtWrites(t, seedStories, twoSurePoints)
+}
+
+// tellSeed scales up as soon as the swap has created the claim.
+func tellSeed(r *run) func() {
+	r.Run(r.DB)
+	safe, seed := r.Snapshot(0)[claimName], r.NewSeed("safe-"+claimName, 1)
+	r.arm()
+	r.Create(seed)
+	fakenode.Eventually(r.t, func() error { return r.Get(seededClaim, &corev1.PersistentVolumeClaim{}) })
+	r.Scale(2)
+	r.AwaitSuccess(seed)
+	return func() {
+		r.WantContents(seededClaim, safe)
+		r.wantVolumes(2)
+	}
+}
+
+// tellLost restores a member whose PV has been deleted by force, and whose disk has then been deleted too.
+func tellLost(r *run) func() {
+	r.Run(r.DB)
+	safe := r.Snapshot(0)[claimName]
+	claim, pv := r.Bound(claimName)
+	r.Scale(0)
+	r.AwaitGone(memberName, &corev1.Pod{})
+	r.expired = true
+	r.Delete(pv)
+	r.Change(pv, func() { pv.Finalizers = nil })
+	r.DropVolume(pv.Spec.CSI.VolumeHandle)
+	fakenode.Eventually(r.t, func() error {
+		return errors.Join(r.Get(claimName, claim), rig.Is("phase", claim.Status.Phase, corev1.ClaimLost))
+	})
+	r.Scale(1)
+	fakenode.Eventually(r.t, func() error { return r.Get(memberName, &corev1.Pod{}) })
+	swap := r.NewSwap(v1alpha1.SwapSource{Snapshot: "safe"}, 0)
+	swap.Spec.Seeds = []string{claimName}
+	r.arm()
+	r.Succeeds(swap)
+	return func() {
+		r.WantContents(claimName, safe)
+		r.wantVolumes(1)
+	}
+}
