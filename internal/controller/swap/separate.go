@@ -96,6 +96,10 @@ func (r *run) scratchEvidence(ctx context.Context, pv *corev1.PersistentVolume) 
 		return request, err
 	}
 	request.All = slices.Concat(all, []*corev1.PersistentVolume{pv})
+	// For a claim that has no old volume, any other volume of the class shows whether each gets a folder of its own.
+	hasPeer := slices.ContainsFunc(all, func(other *corev1.PersistentVolume) bool {
+		return other.UID != pv.UID && other.Spec.StorageClassName == pv.Spec.StorageClassName
+	})
 	for _, planned := range r.claims() {
 		old, err := step.Volume(ctx, r.Client, &planned.OldVolume)
 		if err != nil {
@@ -103,7 +107,7 @@ func (r *run) scratchEvidence(ctx context.Context, pv *corev1.PersistentVolume) 
 		}
 		if old != nil {
 			request.All = append(request.All, old)
-		} else if !planned.Separate && (!planned.Seeded() || pvc.LostVolume(*planned)) {
+		} else if !planned.Separate && (!planned.Seeded() || !hasPeer) {
 			request.OldGone = true
 		}
 	}

@@ -68,9 +68,3 @@ func Barred(
 	Bar(claim, swap.UID)
 	return claim, nil
 }
-
-// LostVolume tells whether a claim that a swap seeds had a PV once. Its data may still be at the backend.
-func LostVolume(planned v1alpha1.SwapClaim) bool {
-	claim, err := Original(planned)
-	return err != nil || claim.Spec.VolumeName != ""
-}

@@ -14,6 +14,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/browsing"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
@@ -118,6 +119,8 @@ func checkFree(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume
 		if ref.UID != pv.UID { // a tombstone is no claim, and is in a namespace that a user may not read
 			if claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, c, ref.Namespace, ref.Name); err != nil {
 				return err
+			} else if claim != nil && claim.UID == ref.UID && browsing.IsLent(pv) {
+				return step.Refuse(reasons.Source, "PV %q is being browsed in pod %s; end that browse, or delete that pod", name, browsing.ClaimOf(pv).Pod)
 			} else if claim != nil && claim.UID == ref.UID {
 				return step.Refuse(reasons.Source, "PV %q belongs to a claim", name)
 			}
