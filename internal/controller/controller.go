@@ -27,6 +27,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/automove"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/browse"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/finished"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/keep"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/populator"
@@ -161,6 +162,7 @@ func (e *env) addSwapAndKeep(ctx context.Context, mgr manager.Manager) error {
 			Client: e.live, Cache: e.cache, Poll: e.swapPoll, Patience: rollout.Patience{Error: e.driverErrorWait, Silence: e.resizeWait},
 		}),
 		finished.Add(mgr, finished.Config{Client: e.live, Cache: e.cache, Recheck: e.repeat}),
+		browse.Add(ctx, mgr, browse.Config{Client: e.live, Cache: e.cache, Namespace: e.namespace, DriverErrorWait: e.driverErrorWait}),
 		secondpv.Add(ctx, mgr, secondpv.Config{Client: e.live, Cache: e.cache}),
 		populator.Add(ctx, mgr, populator.Config{
 			Client: e.live, API: e.api, Cache: e.cache, Ledger: e.ledger, Events: e.events,
