@@ -64,7 +64,7 @@ func start(ctx context.Context, exec Exec, h hook.Hook, w hook.Writer, lose cont
 			if held.ended && !before.ended {
 				time.AfterFunc(lastWordsWait, hangUp)
 			}
-			if held.expired || held.endedEarly {
+			if held.closedEarly || held.endedEarly {
 				lose(&lostError{held})
 			}
 		}

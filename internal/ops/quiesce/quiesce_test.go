@@ -155,6 +155,14 @@ func TestInterruptReleasesTheHookAndVoidsALateCut(t *testing.T) {
 	wantError(t, err, "interrupted")
 }
 
+func TestInputThatBreaksVoidsTheSnapshot(t *testing.T) {
+	t.Parallel()
+	c := newContainer(t)
+	c.Change = func(cmd *exec.Cmd) { cmd.Args[2] = "head -n 1 | {\n" + cmd.Args[2] + "}" }
+	err := c.while(wellBehaved, time.Minute, neverCuts)
+	wantError(t, err, "its standard input broke")
+}
+
 func TestSecondHookInAContainerDoesNotStart(t *testing.T) {
 	t.Parallel()
 	c := newContainer(t)

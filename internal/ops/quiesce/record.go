@@ -18,6 +18,7 @@ const (
 	reportSaid    = "said"
 	// reportAsked is our own request to let go, as the wrapper repeats it.
 	reportAsked = "asked"
+	reportLate  = "late"
 	// reportClosing comes before the hook's input is closed, whatever the cause.
 	reportClosing = "closing"
 	reportOverdue = "overdue"
@@ -32,9 +33,11 @@ type record struct {
 	// obstacle is why the wrapper did not start the hook.
 	obstacle                                 string
 	started, wasQuiet, asked, closing, ended bool
-	// expired is set if the hook's input was closed before we had asked, and endedEarly if the hook ended before that was closed.
-	expired, endedEarly, overdue bool
-	status                       string
+	// closedEarly is set if the hook's input was closed before we had asked, and endedEarly if the hook ended before that.
+	closedEarly, endedEarly bool
+	// late is set if the time limit has passed, and overdue if the grace after it has too.
+	late, overdue bool
+	status        string
 	// said has the last lines of the hook's standard error, or of the container runtime's.
 	said      []string
 	streamErr error
@@ -53,8 +56,10 @@ func (r *record) note(line string) {
 		r.wasQuiet = r.wasQuiet || !r.closing
 	case reportAsked:
 		r.asked = true
+	case reportLate:
+		r.late = true
 	case reportClosing:
-		r.closing, r.expired = true, !r.asked
+		r.closing, r.closedEarly = true, !r.asked
 	case reportOverdue:
 		r.overdue = true
 	case reportEnded:
@@ -85,9 +90,11 @@ func (r *record) fault(h hook.Hook) string {
 		return "did not start: " + r.streamEnd()
 	case r.endedEarly:
 		return "ended with status " + r.status + " before it was released; a hook must print a line, and then wait for its standard input to close"
-	case r.expired && !r.wasQuiet:
+	case r.closedEarly && !r.late:
+		return "was released too early, since its standard input broke"
+	case r.closedEarly && !r.wasQuiet:
 		return "printed no line within " + limit + "; a hook must print one once the application is quiet"
-	case r.expired:
+	case r.closedEarly:
 		return "reached its time limit of " + limit + " before the driver had reported every snapshot as cut; raise --hook-timeout"
 	case r.overdue:
 		return "did not end when its standard input closed, so its commands got SIGTERM; check that the application goes on"

@@ -2,7 +2,7 @@
 # $1 is the time limit, $2 the time at which a hook is overdue, $3 the number of input lines that are the hook.
 # Every process is waited for: PostgreSQL as PID 1 takes an orphan that dies of a signal for a crashed backend.
 trap '' PIPE TERM
-exec 4>&1 2>/dev/null
+exec 4>&1 7>&2 2>/dev/null # containerd closes the input of a command that has closed its standard error
 say() { echo "$@" >&4; }
 
 # expires waits for a line or the end of its input, and is true if $1 seconds pass first.
@@ -30,7 +30,7 @@ run() {
   (
     trap - PIPE TERM
     export ORDINAL_HOOK="$hook" ORDINAL_HOOK_SECONDS="$1"
-    exec sh -c 'trap : TERM; eval "unset ORDINAL_HOOK; $ORDINAL_HOOK"' hook 2>&6 4>&- 5>&- 6>&-
+    exec sh -c 'trap : TERM; eval "unset ORDINAL_HOOK; $ORDINAL_HOOK"' hook 2>&6 4>&- 5>&- 6>&- 7>&-
   )
   say ended $?
   echo >&5
@@ -49,7 +49,7 @@ while [ $((left -= 1)) -ge 0 ]; do
 done
 say started
 
-{ expires "$1"; say closing; } |
+{ expires "$1" && say late; say closing; } |
   { { run "$1" | relay quiet 1; } 6>&1 | relay said 30; } 5>&1 |
   { expires "$2" && { say overdue; kill -TERM -$$; }; }
 exit 0
