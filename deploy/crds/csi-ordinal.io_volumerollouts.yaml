@@ -144,6 +144,50 @@ spec:
                 description: Swap is the change, written as one swap of all the members.
                   Each member that needs a swap gets its own part of this one.
                 properties:
+                  allowsClone:
+                    description: |-
+                      AllowsClone makes this swap only a consent, which changes nothing itself. The swap of the same name and the same
+                      from, in the namespace given, may clone the workload named. That swap must be created within a minute.
+                    properties:
+                      name:
+                        description: Name is that of the workload which is cloned.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: Namespace is the one that is cloned from in cloneOf,
+                          and the one that is cloned into in allowsClone.
+                        maxLength: 63
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    - namespace
+                    type: object
+                  cloneOf:
+                    description: |-
+                      CloneOf makes the claims in seeds for a copy of another workload of the same kind. The copy need not exist yet.
+                      The VolumeSnapshots are in that workload's namespace. If that is another, a swap there must allow the clone.
+                    properties:
+                      name:
+                        description: Name is that of the workload which is cloned.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: Namespace is the one that is cloned from in cloneOf,
+                          and the one that is cloned into in allowsClone.
+                        maxLength: 63
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    - namespace
+                    type: object
                   deadline:
                     default: 30m
                     description: Deadline bounds the time from Stop to Start. Past
@@ -233,7 +277,8 @@ spec:
                           volumeSnapshots:
                             additionalProperties:
                               type: string
-                            description: VolumeSnapshots are in the swap's namespace.
+                            description: VolumeSnapshots are in the swap's namespace,
+                              or in that of cloneOf.
                             maxProperties: 200
                             minProperties: 1
                             type: object
@@ -260,7 +305,8 @@ spec:
                       volumeSnapshots:
                         additionalProperties:
                           type: string
-                        description: VolumeSnapshots are in the swap's namespace.
+                        description: VolumeSnapshots are in the swap's namespace,
+                          or in that of cloneOf.
                         maxProperties: 200
                         minProperties: 1
                         type: object
@@ -396,10 +442,19 @@ spec:
                 - message: only paused and cancelled can be changed
                   rule: self == oldSelf
                 - message: give either statefulSet and ordinals, or workload
-                  rule: 'has(self.workload) ? !has(self.statefulSet) && !has(self.ordinals)
-                    : has(self.statefulSet) && has(self.ordinals)'
+                  rule: 'has(self.allowsClone) || (has(self.workload) ? !has(self.statefulSet)
+                    && !has(self.ordinals) : has(self.statefulSet) && has(self.ordinals))'
                 - message: give replaces, seeds or both
-                  rule: has(self.replaces) || has(self.seeds)
+                  rule: has(self.allowsClone) || has(self.replaces) || has(self.seeds)
+                - message: a clone replaces nothing; give seeds, and no replaces
+                  rule: '!has(self.cloneOf) || (has(self.seeds) && !has(self.replaces))'
+                - message: a clone is made from volumeSnapshots
+                  rule: '!(has(self.cloneOf) || has(self.allowsClone)) || has(self.from.volumeSnapshots)
+                    || self.from.?custom.?volumeSnapshots.hasValue()'
+                - message: allowsClone goes with no members and no claims
+                  rule: '!has(self.allowsClone) || !(has(self.statefulSet) || has(self.ordinals)
+                    || has(self.workload) || has(self.replaces) || has(self.seeds)
+                    || has(self.cloneOf))'
             required:
             - swap
             type: object

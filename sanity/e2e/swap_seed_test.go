@@ -31,3 +31,33 @@ func TestNewReplicaStartsOnItsPeersData(t *testing.T) {
 		s.wantUndisturbed(peer)
 	})
 }
+
+func TestCloneHasEachMembersDataAndEitherSideOutlivesTheOther(t *testing.T) {
+	t.Parallel()
+	original, first, second := newSwapScene(t, wrapped), newSwapScene(t, wrapped), newSwapScene(t, wrapped)
+	original.create(newSet(2, wrapped.name(), nil))
+	var writers []writer
+	var disks []volume
+	for ordinal := range 2 {
+		w, v := original.awaitWriting(memberName(ordinal), memberClaim(ordinal))
+		writers, disks = append(writers, w), append(disks, v)
+	}
+	original.ordinal("snapshot", "sts/db", "--name", "x")
+	startsOnTheData := func(s *scene) {
+		s.create(newSet(2, wrapped.name(), nil))
+		for ordinal, earlier := range writers {
+			w, v := s.awaitWriting(memberName(ordinal), memberClaim(ordinal))
+			s.wantTurns(v, earlier, w)
+		}
+	}
+	original.ordinal("clone", "sts/db", "--from", "x", "--to-namespace", first.namespace)
+	startsOnTheData(first)
+	first.expireKept()
+	first.deleteWorkloads()
+	original.awaitMoreWrites(disks...)
+
+	original.ordinal("clone", "sts/db", "--from", "x", "--to-namespace", second.namespace)
+	original.delete("volumesnapshot/data-db-0-x", "volumesnapshot/data-db-1-x")
+	original.deleteWorkloads()
+	startsOnTheData(second)
+}

@@ -62,7 +62,7 @@ func TestMoveThatCannotWorkNamesCauseAndStopsNobody(t *testing.T) {
 		"disruption budget":  {says: []string{"DisruptionBudget", "careful"}, arrange: func(s *scene, _ move) { s.budget(0, 1) }},
 		"quota of claims":    {says: []string{"tight"}, arrange: func(s *scene, _ move) { s.quota(corev1.ResourcePersistentVolumeClaims, "1") }},
 		"quota of storage":   {says: []string{"tight"}, arrange: func(s *scene, _ move) { s.quota(corev1.ResourceRequestsStorage, "1500Mi") }},
-		"over quota already": {says: []string{"tight", "could not be created again"}, arrange: func(s *scene, _ move) { s.quota(corev1.ResourceRequestsStorage, "500Mi") }},
+		"over quota already": {says: []string{"tight", "could not be created in namespace"}, arrange: func(s *scene, _ move) { s.quota(corev1.ResourceRequestsStorage, "500Mi") }},
 		"deadline, snapshot": {says: []string{"Deadline"}, arrange: func(s *scene, m move) { s.Hold(fakenode.Snapshotting); m.Spec.Deadline = "3s" }},
 	} {
 		t.Run(name, func(t *testing.T) {

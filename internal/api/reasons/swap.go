@@ -12,6 +12,8 @@ const (
 	Claim = "Claim"
 	// Source means that a snapshot or volume cannot be used.
 	Source = "Source"
+	// NoConsent means that the namespace of a clone's original does not allow the clone.
+	NoConsent = "NoConsent"
 	// NoSnapshots means that a volume's data cannot be copied.
 	NoSnapshots = "NoSnapshots"
 	// NoNode means that no node can take the pod with its new volumes.

@@ -47,8 +47,11 @@ const (
 
 // SwapSpec says which volumes are replaced, and by what.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.workload) ? !has(self.statefulSet) && !has(self.ordinals) : has(self.statefulSet) && has(self.ordinals)",message="give either statefulSet and ordinals, or workload"
-// +kubebuilder:validation:XValidation:rule="has(self.replaces) || has(self.seeds)",message="give replaces, seeds or both"
+// +kubebuilder:validation:XValidation:rule="has(self.allowsClone) || (has(self.workload) ? !has(self.statefulSet) && !has(self.ordinals) : has(self.statefulSet) && has(self.ordinals))",message="give either statefulSet and ordinals, or workload"
+// +kubebuilder:validation:XValidation:rule="has(self.allowsClone) || has(self.replaces) || has(self.seeds)",message="give replaces, seeds or both"
+// +kubebuilder:validation:XValidation:rule="!has(self.cloneOf) || (has(self.seeds) && !has(self.replaces))",message="a clone replaces nothing; give seeds, and no replaces"
+// +kubebuilder:validation:XValidation:rule="!(has(self.cloneOf) || has(self.allowsClone)) || has(self.from.volumeSnapshots) || self.from.?custom.?volumeSnapshots.hasValue()",message="a clone is made from volumeSnapshots"
+// +kubebuilder:validation:XValidation:rule="!has(self.allowsClone) || !(has(self.statefulSet) || has(self.ordinals) || has(self.workload) || has(self.replaces) || has(self.seeds) || has(self.cloneOf))",message="allowsClone goes with no members and no claims"
 type SwapSpec struct {
 	// StatefulSet is in the swap's namespace. It is never edited.
 	// +kubebuilder:validation:MinLength=1
@@ -85,6 +88,14 @@ type SwapSpec struct {
 	// +kubebuilder:validation:items:MaxLength=253
 	// +optional
 	Seeds []string `json:"seeds,omitempty"`
+	// CloneOf makes the claims in seeds for a copy of another workload of the same kind. The copy need not exist yet.
+	// The VolumeSnapshots are in that workload's namespace. If that is another, a swap there must allow the clone.
+	// +optional
+	CloneOf *CloneEnd `json:"cloneOf,omitempty"`
+	// AllowsClone makes this swap only a consent, which changes nothing itself. The swap of the same name and the same
+	// from, in the namespace given, may clone the workload named. That swap must be created within a minute.
+	// +optional
+	AllowsClone *CloneEnd `json:"allowsClone,omitempty"`
 	// Stop is Evict, which respects disruption budgets, or Delete, which ignores them.
 	// +kubebuilder:default=Evict
 	// +optional
@@ -120,7 +131,7 @@ type SwapSource struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Snapshot string `json:"snapshot,omitempty"`
-	// VolumeSnapshots are in the swap's namespace.
+	// VolumeSnapshots are in the swap's namespace, or in that of cloneOf.
 	// +kubebuilder:validation:MinProperties=1
 	// +kubebuilder:validation:MaxProperties=200
 	// +optional

@@ -48,7 +48,7 @@ type CustomSource struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Snapshot string `json:"snapshot,omitempty"`
-	// VolumeSnapshots are in the swap's namespace.
+	// VolumeSnapshots are in the swap's namespace, or in that of cloneOf.
 	// +kubebuilder:validation:MinProperties=1
 	// +kubebuilder:validation:MaxProperties=200
 	// +optional

@@ -135,7 +135,7 @@ func (c Config) wouldRunAgain(ctx context.Context, object client.Object, spec *v
 		return false, client.IgnoreNotFound(err)
 	}
 	if len(spec.Replaces) == 0 {
-		return len(spec.Seeds) > 0, nil
+		return true, nil
 	}
 	for name, uid := range spec.Replaces {
 		claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, c.Client, object.GetNamespace(), name)

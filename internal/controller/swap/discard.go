@@ -98,7 +98,7 @@ func (r *run) dispose(ctx context.Context, d *v1alpha1.Discard) error {
 		return err
 	}
 	// A corrected PV may never have had its claim. Without a UID it would be reserved, and not released.
-	claim := v1alpha1.Claim{Namespace: r.swap.Namespace, Name: d.Name, UID: cmp.Or(d.UID, pv.UID)}
+	claim := v1alpha1.Claim{Namespace: r.swap.SourceNamespace(), Name: d.Name, UID: cmp.Or(d.UID, pv.UID)}
 	refusal, err := destroy.Volume(ctx, r.Client, gate.Discard{Scratch: evidence, Claim: claim, Class: class, HadFiles: d.HadFiles})
 	if refusal != nil {
 		err = r.leaveBehind(ctx, pv, claim, refusal)

@@ -96,6 +96,9 @@ func (r *run) attempt(ctx context.Context, do func(context.Context) error) error
 	case r.workload.Gone() && r.status.Step != v1alpha1.StepCheck:
 		return step.Refuse(reasons.Set, "%s was deleted", r.workload)
 	}
+	if err := r.checkConsent(ctx); err != nil {
+		return err
+	}
 	// A late Switch that has begun still gets one more try: finishing it is as quick as putting it back.
 	late, waitedFor := r.late(), r.swap.Outcome().Message
 	if !late || (r.status.Step == v1alpha1.StepSwitch && r.status.Switching) {
@@ -222,6 +225,9 @@ func (r *run) announce(ctx context.Context) {
 }
 
 func (r *run) check(ctx context.Context) error {
+	if r.swap.Spec.AllowsClone != nil {
+		return r.consent(ctx)
+	}
 	r.lane.checking.Lock()
 	defer r.lane.checking.Unlock()
 	made, err := plan.Check(ctx, r.Client, r.swap)

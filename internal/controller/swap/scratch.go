@@ -99,7 +99,7 @@ func (r *run) provision(ctx context.Context, planned *v1alpha1.SwapClaim, named 
 
 // scratch returns nil if the claim does not exist, or is not this swap's.
 func (r *run) scratch(ctx context.Context, named *v1alpha1.Scratch) (*corev1.PersistentVolumeClaim, error) {
-	claim, err := r.claim(ctx, named.Name)
+	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, r.Client, r.swap.SourceNamespace(), named.Name)
 	if claim == nil || claim.Labels[v1alpha1.SwapLabel] != string(r.swap.UID) || (named.UID != "" && claim.UID != named.UID) {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (r *run) createScratch(ctx context.Context, planned *v1alpha1.SwapClaim, na
 		return nil, err
 	}
 	if source != "" {
-		snapshot, err := lookup.Find[snapshotv1.VolumeSnapshot](ctx, r.Client, r.swap.Namespace, source)
+		snapshot, err := lookup.Find[snapshotv1.VolumeSnapshot](ctx, r.Client, scratch.Namespace, source)
 		if err != nil {
 			return nil, err
 		} else if snapshot == nil || !snapshots.Ready(snapshot) {

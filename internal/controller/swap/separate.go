@@ -60,7 +60,7 @@ func (r *run) awaitProbesGone(ctx context.Context) error {
 	}
 	for _, pv := range all {
 		ref, changed := pv.Spec.ClaimRef, pv.Status.LastPhaseTransitionTime
-		if ref == nil || ref.Namespace != r.swap.Namespace || !strings.HasSuffix(ref.Name, probeSuffix) || changed == nil {
+		if ref == nil || ref.Namespace != r.swap.SourceNamespace() || !strings.HasSuffix(ref.Name, probeSuffix) || changed == nil {
 			continue
 		}
 		if strings.Contains(ref.Name, pvc.ScratchMark(r.swap)) && time.Since(changed.Time) < probePatience {

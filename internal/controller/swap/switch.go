@@ -241,7 +241,7 @@ func (r *run) awaitGone(claim *corev1.PersistentVolumeClaim) error {
 }
 
 func (r *run) claimGone(claim *corev1.PersistentVolumeClaim) func(context.Context) bool {
-	return r.cachedClaim(claim.Name, func(now *corev1.PersistentVolumeClaim) bool { return now == nil || now.UID != claim.UID })
+	return r.cachedClaim(claim.Namespace, claim.Name, func(now *corev1.PersistentVolumeClaim) bool { return now == nil || now.UID != claim.UID })
 }
 
 // protect makes sure that deleting claim destroys nothing, even if its volume is neither the old nor the new one.
@@ -299,7 +299,7 @@ func (r *run) bind(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1alp
 	if claim.Annotations[pvc.NudgeAnnotation] != "" {
 		nudge = nudge.Add(10 * r.Poll)
 	}
-	return step.Waiting("claim %s to be bound to PV %s", planned.Name, pv.Name).Until(r.cachedClaim(planned.Name, func(now *corev1.PersistentVolumeClaim) bool {
+	return step.Waiting("claim %s to be bound to PV %s", planned.Name, pv.Name).Until(r.cachedClaim(r.swap.Namespace, planned.Name, func(now *corev1.PersistentVolumeClaim) bool {
 		return time.Now().After(nudge) || (now != nil && now.Spec.VolumeName == pv.Name && now.Status.Phase == corev1.ClaimBound)
 	}))
 }

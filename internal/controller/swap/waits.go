@@ -57,9 +57,9 @@ func (s *sleep) lasts(ctx context.Context, config Config, swap *v1alpha1.VolumeS
 }
 
 // cachedClaim makes a wait's test from one of the cache's copy of a claim, which is nil once the claim has gone.
-func (r *run) cachedClaim(name string, test func(*corev1.PersistentVolumeClaim) bool) func(context.Context) bool {
+func (r *run) cachedClaim(namespace, name string, test func(*corev1.PersistentVolumeClaim) bool) func(context.Context) bool {
 	return func(ctx context.Context) bool {
-		claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, r.Cache.Trimmed, r.swap.Namespace, name)
+		claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, r.Cache.Trimmed, namespace, name)
 		return err != nil || test(claim)
 	}
 }

@@ -78,7 +78,7 @@ func read(ctx context.Context, c client.Client, swap *v1alpha1.VolumeSwap) (*pla
 		return nil, err
 	}
 	if w.Gone() {
-		return nil, step.Refuse(reasons.Set, "%s does not exist in namespace %q", w, swap.Namespace)
+		return nil, step.Refuse(reasons.Set, "%s does not exist in namespace %q", w, swap.SourceNamespace())
 	}
 	s := &planner{c: c, swap: swap, source: source.Of(c, swap), workload: w}
 	if s.pods, err = lookup.Pods(ctx, c, swap.Namespace); err != nil {

@@ -46,7 +46,8 @@ func checkQuota(quota *corev1.ResourceQuota, others, wanted []*corev1.Persistent
 		for _, limits := range []corev1.ResourceList{quota.Spec.Hard, quota.Status.Hard} {
 			hard, limited := limits[name]
 			if used := total[name]; limited && used.Cmp(hard) > 0 {
-				return step.Refuse(reasons.Quota, "quota %s allows %s of %s and %s is needed, so a claim could not be created again; raise the quota", quota.Name, &hard, name, &used)
+				return step.Refuse(reasons.Quota, "quota %s allows %s of %s and %s is needed, so a claim could not be created in namespace %s; raise the quota",
+					quota.Name, &hard, name, &used, quota.Namespace)
 			}
 		}
 	}

@@ -143,16 +143,20 @@ func (s *planner) warnOfKept(ctx context.Context) error {
 }
 
 // checkSeedQuotas wants room for each claim with no volume beside its scratch claim, since it has its name from the start.
+// A clone has its scratch claims in the original's namespace.
 func (s *planner) checkSeedQuotas(ctx context.Context, all []replacement) error {
 	if len(s.swap.Spec.Seeds) == 0 {
 		return nil
 	}
-	var atOnce []*corev1.PersistentVolumeClaim
+	var claims, scratch []*corev1.PersistentVolumeClaim
 	for i, one := range s.claims {
-		atOnce = append(atOnce, cmp.Or(all[i].old, all[i].new))
+		claims = append(claims, cmp.Or(all[i].old, all[i].new))
 		if one.Class != nil {
-			atOnce = append(atOnce, all[i].new)
+			scratch = append(scratch, all[i].new)
 		}
 	}
-	return checkQuotas(ctx, s.c, s.swap.Namespace, s.swap, atOnce)
+	if s.swap.Borrows() {
+		return checkQuotas(ctx, s.c, s.swap.SourceNamespace(), s.swap, scratch)
+	}
+	return checkQuotas(ctx, s.c, s.swap.Namespace, s.swap, slices.Concat(claims, scratch))
 }

@@ -21,7 +21,7 @@ func Scratch(swap *v1alpha1.VolumeSwap, planned v1alpha1.SwapClaim, name, node s
 	}
 	return &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: swap.Namespace, Name: name,
+			Namespace: swap.SourceNamespace(), Name: name,
 			Labels:      map[string]string{v1alpha1.SwapLabel: string(swap.UID)},
 			Annotations: map[string]string{volume.AnnSelectedNode: node},
 		},

@@ -11,6 +11,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 )
 
 // This file has the claims of a member that has no volume.
@@ -25,6 +26,14 @@ func FromTemplate(slot member.Slot) *corev1.PersistentVolumeClaim {
 		},
 		Spec: template.Spec,
 	}
+}
+
+// Unrelated asks for a volume like that of model. It has none of model's labels, annotations or owners, by which a GitOps
+// tool, Helm or a selector would take it for a part of the original.
+func Unrelated(model *corev1.PersistentVolumeClaim, namespace, name string) *corev1.PersistentVolumeClaim {
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: emptyLike(model)}
+	claim.Spec.StorageClassName, claim.Status.Capacity = volumes.ClassName(model), model.Status.Capacity
+	return claim
 }
 
 // Bar keeps a claim that names no PV from getting a volume, and so keeps its pods from starting. Kubernetes takes the claim

@@ -35,7 +35,7 @@ func (s snapshotData) Choose(ctx context.Context, one *Claim) error {
 		return err
 	}
 	var list snapshotv1.VolumeSnapshotList
-	if err := s.c.List(ctx, &list, client.InNamespace(s.swap.Namespace)); err != nil {
+	if err := s.c.List(ctx, &list, client.InNamespace(s.swap.SourceNamespace())); err != nil {
 		return SnapshotsMissing(err)
 	}
 	snapshot, err := pick(lookup.Pointers(list.Items), s.swap.Spec.From.Data(), one)

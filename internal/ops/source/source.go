@@ -52,6 +52,8 @@ type Source interface {
 // Of returns the source that swap asks for. c must read live.
 func Of(c client.Client, swap *v1alpha1.VolumeSwap) Source {
 	switch from, base := swap.Spec.From.Data(), (empty{c, swap}); {
+	case swap.Borrows():
+		return borrowedData{snapshotData{base}}
 	case swap.Spec.From.Volumes != nil:
 		return givenVolumes{base}
 	case from.Current && swap.Status.Method == v1alpha1.ByCopy:

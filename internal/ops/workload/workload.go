@@ -66,6 +66,8 @@ type Workload interface {
 // Read returns the workload that swap names, also if that does not exist. from is where it is read, and c does all else.
 func Read(ctx context.Context, c client.Client, from client.Reader, swap *v1alpha1.VolumeSwap) (Workload, error) {
 	switch named := swap.Spec.Workload; {
+	case swap.Spec.CloneOf != nil:
+		return readClone(ctx, c, from, swap)
 	case named == nil:
 		return readStatefulSet(ctx, c, from, swap)
 	case named.Kind == v1alpha1.DeploymentWorkload:

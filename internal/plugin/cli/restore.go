@@ -50,4 +50,4 @@ A member that has no volume gets one: a replica before the scale-up, a Lost clai
 	return cmd
 }
 
-func restoreVerbs(p *plugin) []*cobra.Command { return []*cobra.Command{newRestore(p)} }
+func restoreVerbs(p *plugin) []*cobra.Command { return []*cobra.Command{newRestore(p), newClone(p)} }

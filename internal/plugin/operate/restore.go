@@ -140,6 +140,9 @@ func (p *proposal) describeSnapshot(slot member.Slot, v *snapshotv1.VolumeSnapsh
 		v1alpha1.QuiescedMember: "quiesced", v1alpha1.QuiescedTogether: "quiesced together",
 	}[v1alpha1.Quiescence(v.Annotations[v1alpha1.QuiescedAnnotation])], "not quiesced")
 	p.contents[slot.Claim()] = fmt.Sprintf("the data of %s (%s ago, %s), from VolumeSnapshot %s", page.Moment(taken), page.Age(taken), quiet, v.Name)
+	if snapshots.Unconfirmed(v) {
+		p.warnings = append(p.warnings, "VolumeSnapshot "+v.Name+" is unconfirmed: it may have been cut after its hook had ended.")
+	}
 	skew := fmt.Sprintf("the claims of %s were not captured at one instant (--allow-skew), so they may not agree with each other.", slot.Name())
 	if _, skewed := v.Annotations[v1alpha1.SkewAnnotation]; skewed && !slices.Contains(p.warnings, skew) {
 		p.warnings = append(p.warnings, skew)

@@ -87,9 +87,8 @@ func (s Session) run(ctx context.Context, c *cluster.Cluster, p proposal, o Swap
 	if err := s.API.Create(ctx, sw); err != nil {
 		return fmt.Errorf("create swap/%s: %w", sw.Name, err)
 	}
-	s.Suggest(s.ordinal("undo", "swap/"+sw.Name), "Created swap/%s. Ctrl-C only stops the waiting. To cancel it:", sw.Name)
+	s.sayCreated(sw, o)
 	if !o.Wait {
-		s.Suggest(s.watchCommand(sw), "To follow it:")
 		return s.print(sw, o)
 	}
 	gone, err := s.follow(waiting, sw)
@@ -106,6 +105,13 @@ func (s Session) run(ctx context.Context, c *cluster.Cluster, p proposal, o Swap
 		s.sayDefinitionChanges(ctx, sw.Spec, c.Claims)
 	}
 	return errors.Join(err, s.print(sw, o))
+}
+
+func (s Session) sayCreated(sw *v1alpha1.VolumeSwap, o SwapOptions) {
+	s.Suggest(s.ordinal("undo", "swap/"+sw.Name), "Created swap/%s. Ctrl-C only stops the waiting. To cancel it:", sw.Name)
+	if !o.Wait {
+		s.Suggest(s.watchCommand(sw), "To follow it:")
+	}
 }
 
 func (p proposal) draft(c *cluster.Cluster, o SwapOptions) (*v1alpha1.VolumeSwap, error) {
@@ -147,6 +153,8 @@ func (s Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptio
 		return nil, errors.New("nothing was changed: " + olderCRD + ", and knows only the members of a StatefulSet; upgrade csi-ordinal")
 	case len(sw.Spec.Seeds) > 0 && ((err == nil && len(stored.Spec.Seeds) == 0) || (apierrors.IsInvalid(err) && strings.Contains(err.Error(), "spec.replaces: Required"))):
 		return nil, errors.New("nothing was changed: " + olderCRD + ", and knows only claims that have a volume; upgrade csi-ordinal")
+	case sw.Spec.CloneOf != nil && err == nil && stored.Spec.CloneOf == nil:
+		return nil, errors.New("nothing was changed: " + olderCRD + ", and knows no clones; upgrade csi-ordinal")
 	case sw.Spec.From.Custom != nil && apierrors.IsInvalid(err) && strings.Contains(err.Error(), "spec.from: "): // the CRD has dropped the source
 		return nil, fmt.Errorf(olderCRDRefusal, "--class, --size, --method or any other choice for a copy")
 	case o.DryRun && apierrors.IsForbidden(err):

@@ -3,6 +3,8 @@
 package operate_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -103,4 +105,29 @@ func TestCancelledSeedLeavesNoClaim(t *testing.T) {
 	rig.Eventually(t, func() error { return s.Get("data-db-1", &corev1.PersistentVolumeClaim{}) })
 	s.ordinal("undo", "db-1", "-y").succeeds("still no volume for data-db-1")
 	s.kubectl("wait", "pvc/data-db-1", "--for=delete", "--timeout=2m")
+}
+
+// It changes the CRD that all tests share, so it is not parallel.
+func TestCRDThatKnowsNoSeedsRefusesThem(t *testing.T) {
+	s := newScene(t, 1, "data")
+	s.ordinal("snapshot", "db-0", "--name", "safe").succeeds()
+	s.losePV("data-db-0")
+	const spec = "/spec/versions/0/schema/openAPIV3Schema/properties/spec"
+	patch := `[{"op": "add", "path": "` + spec + `/required/-", "value": "replaces"}`
+	for _, path := range []string{"x-kubernetes-validations", "properties/seeds", "properties/cloneOf", "properties/allowsClone"} {
+		patch += fmt.Sprintf(`, {"op": "remove", "path": "%s/%s"}`, spec, path)
+	}
+	refused := func(want bool) {
+		for _, line := range []string{"restore db-0", "restore db-1 --of db-0", "clone sts/db --as copy"} {
+			rig.Eventually(t, func() error {
+				c := s.ordinal(strings.Fields(line + " --from safe --dry-run")...)
+				<-c.done
+				return rig.Is("the refusal in "+c.output(), c.says("CRD is older"), want)
+			})
+		}
+	}
+	s.kubectl("patch", "crd", "volumeswaps.csi-ordinal.io", "--type=json", "-p", patch+"]")
+	defer refused(false)
+	defer s.kubectl("apply", "--server-side", "--force-conflicts", "-f", "../../../deploy/crds/csi-ordinal.io_volumeswaps.yaml")
+	refused(true)
 }

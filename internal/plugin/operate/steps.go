@@ -29,7 +29,7 @@ func stepTitle(sw *v1alpha1.VolumeSwap) string {
 		return "Preparing the copy"
 	case step == v1alpha1.StepPrepare:
 		return "Preparing the volumes"
-	case len(sw.Spec.Replaces) == 0 && step != v1alpha1.StepPutBack && (step != v1alpha1.StepStart || sw.Status.Switched == nil):
+	case len(sw.Spec.Replaces) == 0 && (step == v1alpha1.StepStop || step == v1alpha1.StepSwitch || step == v1alpha1.StepStart):
 		return "Binding the claims"
 	case step == v1alpha1.StepStop:
 		return "Stopping " + who

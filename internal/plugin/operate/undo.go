@@ -49,6 +49,8 @@ func (s Session) Undo(ctx context.Context, target string, o SwapOptions) error {
 	switch {
 	case err != nil:
 		return err
+	case sw.Spec.AllowsClone != nil:
+		return fmt.Errorf("swap/%s only allows a clone; undo the swap of that name in namespace %s, or delete this one", sw.Name, sw.Spec.AllowsClone.Namespace)
 	case sw.Running():
 		return s.cancel(ctx, sw, o)
 	case sw.Status.Switched == nil:

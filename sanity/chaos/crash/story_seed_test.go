@@ -13,11 +13,12 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
 
-const seededClaim = "data-db-1"
+const seededClaim, clonedClaim = "data-db-1", "data-copy-0"
 
 var seedStories = []story{
 	{name: "seed", tell: tellSeed, claim: seededClaim},
 	{name: "lost", tell: tellLost},
+	{name: "clone", tell: tellClone, claim: clonedClaim},
 }
 
 func TestControllerIsKilledAtEveryWriteForAMemberWithNoVolume(t *testing.T) {
@@ -35,6 +36,21 @@ func tellSeed(r *run) func() {
 	r.AwaitSuccess(seed)
 	return func() {
 		r.WantContents(seededClaim, safe)
+		r.wantVolumes(2)
+	}
+}
+
+func tellClone(r *run) func() {
+	r.Run(r.DB)
+	safe := r.Snapshot(0)[claimName]
+	clone := r.NewSwap(v1alpha1.SwapSource{VolumeSnapshots: map[string]string{clonedClaim: "safe-" + claimName}})
+	clone.Spec.StatefulSet, clone.Spec.Ordinals, clone.Spec.Seeds = "copy", []int32{0}, []string{clonedClaim}
+	clone.Spec.CloneOf = &v1alpha1.CloneEnd{Namespace: r.Namespace, Name: r.DB.Name}
+	r.arm()
+	r.Succeeds(clone)
+	return func() {
+		r.Run(r.Set("copy", 1, "data"))
+		r.WantContents(clonedClaim, safe)
 		r.wantVolumes(2)
 	}
 }
