@@ -18,6 +18,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/browsing"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/capture"
@@ -67,7 +68,10 @@ func describe(ctx context.Context, s *session.Session, target string, o Options)
 		return wanted, nil, err
 	}
 	for i, p := range parts {
-		request.Volumes[i].Block = isBlock(ctx, s, c, m, p)
+		// A tenant may not read the PV, and the controller reports one that is missing.
+		pv, _ := lookup.Find[corev1.PersistentVolume](ctx, s.API, "", p.PV)
+		request.Volumes[i].Block = isBlock(c, m, p, pv)
+		warnIfUnfinished(s, pv)
 	}
 	mounts := browsing.Mounts(pod, request.Volumes, sift.Map(parts, func(p part) string { return p.template }))
 	contents = sift.Map(mounts, func(at browsing.Mount) string {
@@ -168,10 +172,20 @@ func fromVolumes(m member.Member, values []string) ([]part, error) {
 	return parts, nil
 }
 
-// isBlock goes by the kept PV if the user may read that, and otherwise by the member's claim or its template.
-func isBlock(ctx context.Context, s *session.Session, c *cluster.Cluster, m member.Member, p part) bool {
-	if pv, _ := lookup.Find[corev1.PersistentVolume](ctx, s.API, "", p.PV); pv != nil { // the controller reports a PV that is missing
+// isBlock goes by the kept PV, or if that is nil, by the member's claim or its template.
+func isBlock(c *cluster.Cluster, m member.Member, p part, pv *corev1.PersistentVolume) bool {
+	if pv != nil {
 		return ptr.Deref(pv.Spec.VolumeMode, "") == corev1.PersistentVolumeBlock
 	}
 	return volumes.IsBlock(cmp.Or(sift.Named(c.Claims, p.Claim), sift.Named(lookup.Pointers(m.Set.ClaimTemplates), p.template)))
+}
+
+func warnIfUnfinished(s *session.Session, pv *corev1.PersistentVolume) {
+	if pv == nil {
+		return
+	}
+	note, _ := retention.Read(pv) // the controller reports one that cannot be read
+	if err := retention.CheckWhole(pv, note); err != nil {
+		s.Warn(err.Error() + ".")
+	}
 }

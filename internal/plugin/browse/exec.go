@@ -2,7 +2,6 @@ package browse
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"golang.org/x/term"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/remotecommand"
-	"k8s.io/client-go/util/exec"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/tools"
@@ -36,12 +34,14 @@ func (b *Browse) exec(ctx context.Context) (status int, err error) {
 		}
 		defer func() { _ = term.Restore(in, cooked) }() // it fails only for a terminal that has gone
 		streams.Tty, streams.Stderr, streams.TerminalSizeQueue = true, nil, &sizes{fd: out, done: streaming.Done()}
+	} else {
+		command = attested(command) // on a terminal, Ctrl-C would end the shell around the command
 	}
 	err = s.Exec(streaming, b.Pod, tools.BrowserContainer, command, streams)
 	if cause := context.Cause(streaming); cause != nil {
 		return 0, cause
 	}
-	// A stream that is cut can look like a command that has succeeded, and a drill must not pass by that.
+	// The status of a command that was killed with its pod says nothing about the data.
 	pod, readErr := lookup.Find[corev1.Pod](ctx, s.API, b.Pod.Namespace, b.Pod.Name)
 	if readErr != nil {
 		return 0, fmt.Errorf("see whether pod %s outlived the command: %w", b.Pod.Name, readErr)
@@ -49,12 +49,10 @@ func (b *Browse) exec(ctx context.Context) (status int, err error) {
 	if ended := checkAlive(b.Pod.Name, pod); ended != nil {
 		return 0, fmt.Errorf("the command was cut short: %w", ended)
 	}
-	if exited, is := errors.AsType[exec.ExitError](err); is {
-		return exited.ExitStatus(), nil
-	} else if err != nil {
-		return 0, fmt.Errorf("run %s in pod %s: %w", command[0], b.Pod.Name, err)
+	if status, err = exitStatus(err, !streams.Tty); err != nil {
+		return 0, fmt.Errorf("run the command in pod %s: %w", b.Pod.Name, err)
 	}
-	return 0, nil
+	return status, nil
 }
 
 // output ends the command when a write fails. The stream would only log that, and a full disk would pass for a whole copy.
