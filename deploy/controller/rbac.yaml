@@ -65,6 +65,13 @@ rules:
   - apiGroups: [snapshot.storage.k8s.io]
     resources: [volumesnapshotcontents, volumesnapshotclasses]
     verbs: [get, list]
+  # For the metrics on snapshots and schedules. Only the CronJobs of schedules are watched.
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshots, volumesnapshotcontents]
+    verbs: [watch]
+  - apiGroups: [batch]
+    resources: [cronjobs]
+    verbs: [list, watch]
   # Where this kind exists, a validator warns of every data source that no such object registers.
   - apiGroups: [populator.storage.k8s.io]
     resources: [volumepopulators]

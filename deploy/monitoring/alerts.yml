@@ -50,3 +50,13 @@ groups:
         annotations:
           summary: A pod keeps being refused a volume of {{ $labels.driver_name }} that another node holds.
           action: Find it with "kubectl get events -A --field-selector reason=VolumeHeld".
+      - alert: OrdinalScheduleStopped
+        # The controller works out from each schedule's own cron line when it is overdue.
+        expr: >-
+          max by (target_namespace, schedule) (csi_ordinal_schedule_overdue_seconds) > 0
+          or max by (target_namespace, schedule) (csi_ordinal_schedule_suspended) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Schedule {{ $labels.schedule }} in {{ $labels.target_namespace }} is suspended, or its last run gave no snapshot.
+          action: Run "kubectl ordinal list --schedules -n {{ $labels.target_namespace }}", and read the log of the schedule's last Job.

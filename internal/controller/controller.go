@@ -29,6 +29,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/automove"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/browse"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/finished"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/inventory"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/keep"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/populator"
 	"github.com/csi-ordinal/csi-ordinal/internal/controller/rollouts"
@@ -168,6 +169,7 @@ func (e *env) addSwapAndKeep(ctx context.Context, mgr manager.Manager) error {
 			Client: e.live, API: e.api, Cache: e.cache, Ledger: e.ledger, Events: e.events,
 			Namespace: e.namespace, ZoneKey: e.zoneKey, Recheck: e.repeat,
 		}),
+		inventory.Add(mgr, inventory.Config{Client: e.live, Cache: e.cache, Registry: e.registry, Cluster: e.cluster}),
 		automove.Add(mgr, automove.Config{Client: e.live, Cache: e.cache, Events: e.events, After: e.autoMoveAfter}),
 		keep.Add(ctx, mgr, keep.Config{Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Namespace: e.namespace, Recheck: e.repeat}),
 	)

@@ -43,6 +43,7 @@ down() {
 
 build_tests() {
   [[ $1 != *full* ]] || install_tools postgresql
+  [[ $1 != *full* ]] || unpack_debian bin/promtool prometheus
   [[ $1 != *full* ]] || install_tools last-release
   go test -C "$REPO" -c -tags "$1" -o "$LAB_DIR/e2e.test" ./sanity/e2e
 }

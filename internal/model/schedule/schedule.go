@@ -55,9 +55,18 @@ type Schedule struct {
 	Series string
 }
 
-// Read goes by the job's own arguments, since the CronJob may have been copied, edited or renamed in Git.
-// It returns false if the CronJob is no schedule.
-func Read(job *batchv1.CronJob) (Schedule, bool) {
+// Among returns the schedules among jobs.
+func Among(jobs []batchv1.CronJob) (all []Schedule) {
+	for i := range jobs {
+		if s, is := read(&jobs[i]); is {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// read goes by the job's own arguments, since the CronJob may have been copied, edited or renamed in Git.
+func read(job *batchv1.CronJob) (Schedule, bool) {
 	containers := job.Spec.JobTemplate.Spec.Template.Spec.Containers
 	at := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == Container })
 	if _, labelled := job.Labels[v1alpha1.ScheduleLabel]; !labelled || at < 0 {

@@ -12,15 +12,14 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
-	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
 
-// ListOptions are the flags of list. At most one of Kept, Snapshots and Holds is set.
+// ListOptions are the flags of list. At most one of Kept, Snapshots, Schedules and Holds is set.
 type ListOptions struct {
-	AllNamespaces, Kept, Snapshots, Holds bool
-	Node, Zone                            string
+	AllNamespaces, Kept, Snapshots, Schedules, Holds bool
+	Node, Zone                                       string
 	// Selector is nil if there is none.
 	Selector labels.Selector
 }
@@ -50,6 +49,9 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 	if o.AllNamespaces {
 		namespace = ""
 	}
+	if o.Schedules {
+		return s.listSchedules(ctx, namespace, targets)
+	}
 	more := o.kinds()
 	var c *view
 	var t cluster.Target
@@ -67,39 +69,56 @@ func (s Session) List(ctx context.Context, targets []string, o ListOptions) erro
 	if t.Volumes = c.filter(t.Volumes, o); len(t.Volumes) == 0 && o.Node != "" && c.Sees(cluster.Nodes) && sift.Named(c.Nodes, o.Node) == nil {
 		return fmt.Errorf("node %q was not found; %s", o.Node, text.Choices("nodes", sift.Map(c.Nodes, (*corev1.Node).GetName)))
 	}
+	snapshotted := t
+	if o.filters() {
+		snapshotted = cluster.Target{Kind: cluster.ClaimTarget, Volumes: t.Volumes}
+	}
 	switch {
-	case o.Snapshots && o.filters():
-		return s.listSnapshots(c, cluster.Target{Kind: cluster.ClaimTarget, Volumes: t.Volumes})
 	case o.Snapshots:
-		return s.listSnapshots(c, t)
+		return s.listSnapshots(c, snapshotted)
 	case o.Holds:
 		return s.listHolds(c, t, o)
 	}
-	items := sift.Only(slices.Concat(t.Volumes, related), func(v *volume) bool {
+	listed := sift.Only(slices.Concat(t.Volumes, related), func(v *volume) bool {
 		if o.Kept {
-			return lifecycle.Unclaimed(v.State) || v.KeptFrom != nil
+			return isKept(v)
 		}
 		return v.State != v1alpha1.Deleted || v.Claim != nil || t.IsVolume()
 	})
-	header := []string{"NAMESPACE", "MEMBER", "CLAIM", "VOLUME ID", "ZONE", "SIZE", "HOLDER", "STATE"}
-	if o.Kept {
-		header[6] = "UNTIL"
+	c.totals.Kept = c.keptTotal(listed)
+	if !o.Kept {
+		c.Read(ctx, s.API, cluster.Snapshots, cluster.Contents) // the disks are listed even if this fails
+		c.totals.Snapshots = c.snapshotTotal(c.snapshotsOf(snapshotted))
 	}
+	return s.listVolumes(c, listed, o)
+}
+
+func (s Session) listVolumes(c *view, listed []*volume, o ListOptions) error {
+	header := []string{"NAMESPACE", "MEMBER", "CLAIM", "VOLUME ID", "ZONE", "SIZE", "HOLDER", "STATE"}
 	if s.Format == wideFormat {
 		header = append(header, "PV", "DRIVER", "POLICY", "KEEP-FOR", "ONLY ON")
 	}
+	items := c.withLastSnapshots(listed)
 	var rows [][]string
 	for _, v := range items {
 		row := []string{v.Namespace, v.Member, v.ClaimName, v.ID, v.Zone, size(v.Bytes), v.Holder, string(v.State), v.PVName, v.Driver, v.ReclaimPolicy, string(v.KeepFor), v.Node}
+		row = row[:len(header)]
 		if o.Kept {
-			row[6] = until(v)
+			row[6] = until(v.volume)
+		} else {
+			row = append(row, c.snapshotAge(v.LastSnapshot.Time))
 		}
-		rows = append(rows, row[:len(header)])
+		rows = append(rows, row)
+	}
+	if o.Kept {
+		header[6] = "UNTIL"
+	} else {
+		header = append(header, "LAST SNAPSHOT")
 	}
 	if err := show(s, c, items, s.table(c, "volumes", header, rows)); err != nil {
 		return err
 	}
-	return s.writeNotes(c, items)
+	return s.writeNotes(c, listed)
 }
 
 // until is the end of a kept volume's time, for the table.

@@ -28,6 +28,10 @@ type snapshotItem struct {
 	Taken          metav1.Time `json:"taken"`
 	// WrongVolume is set if the snapshot has captured a later claim than it was asked of. It is then not ready.
 	WrongVolume bool `json:"wrongVolume,omitempty"`
+	// Quiesced is set if the snapshot was seen to be cut while its hook was held.
+	Quiesced v1alpha1.Quiescence `json:"quiesced,omitempty"`
+	// Unconfirmed is set if the snapshot was asked for under a hook, and that has not been seen. It is then not ready.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }
 
 // snapshotsOf lists the VolumeSnapshots of t, oldest first. A target of no kind has them all.
@@ -42,8 +46,10 @@ func (c *view) snapshotsOf(t cluster.Target) []snapshotItem {
 		same := func(v *volume) bool {
 			return v.Namespace == item.Namespace && v.ClaimName == item.Claim && v.ClaimName != ""
 		}
-		if v := sift.First(c.Volumes, same); v != nil && item.Member == "" {
-			item.Set, item.Member = v.Set, v.Member
+		if item.Member == "" {
+			if v := sift.First(c.Volumes, same); v != nil {
+				item.Set, item.Member = v.Set, v.Member
+			}
 		}
 		if t.Kind == cluster.NoTarget || slices.ContainsFunc(t.Volumes, same) || (t.Kind == cluster.SetTarget && item.Set == t.Name) || (t.Kind == cluster.PodTarget && item.Member == t.Name) {
 			items = append(items, item)
@@ -58,7 +64,11 @@ func (c *view) snapshotsOf(t cluster.Target) []snapshotItem {
 func describeSnapshot(v *snapshotv1.VolumeSnapshot) snapshotItem {
 	item := snapshotItem{
 		Namespace: v.Namespace, Claim: snapshots.ClaimOf(v), Snapshot: v.Labels[v1alpha1.SnapshotLabel],
-		VolumeSnapshot: v.Name, Ready: snapshots.Ready(v), Taken: snapshots.Taken(v),
+		VolumeSnapshot: v.Name, Ready: snapshots.Ready(v), Taken: snapshots.Taken(v), Bytes: snapshots.RestoreBytes(v),
+		Quiesced: v1alpha1.Quiescence(v.Annotations[v1alpha1.QuiescedAnnotation]),
+	}
+	if snapshots.Unconfirmed(v) {
+		item.Snapshot, item.Ready, item.Unconfirmed = v.Labels[v1alpha1.UnconfirmedLabel], false, true
 	}
 	set, ordinal := v.Labels[v1alpha1.SetLabel], v.Labels[v1alpha1.OrdinalLabel]
 	if item.Member = member.WorkloadOfLabel(set); item.Member != "" {
@@ -66,9 +76,6 @@ func describeSnapshot(v *snapshotv1.VolumeSnapshot) snapshotItem {
 	} else if set != "" && ordinal != "" {
 		item.Set, item.Member = set, set+"-"+ordinal
 		item.Claim = v.Labels[v1alpha1.TemplateLabel] + "-" + item.Member
-	}
-	if v.Status != nil && v.Status.RestoreSize != nil {
-		item.Bytes = v.Status.RestoreSize.Value()
 	}
 	return item
 }
@@ -81,7 +88,15 @@ func (s Session) listSnapshots(c *view, t cluster.Target) error {
 			page.Printf(s.ErrOut, "Warning: VolumeSnapshot %s has captured a later claim named %s, and not the volume that it was asked of. "+
 				"It will not be restored, so delete it.", i.VolumeSnapshot, i.Claim)
 		}
-		rows = append(rows, []string{i.Namespace, i.Member, i.Claim, i.Snapshot, i.VolumeSnapshot, strconv.FormatBool(i.Ready), size(i.Bytes), page.Age(i.Taken.Time)})
+		quiesced := cmp.Or(string(i.Quiesced), "no")
+		if i.Unconfirmed {
+			quiesced = "unconfirmed"
+		}
+		rows = append(rows, []string{
+			i.Namespace, i.Member, i.Claim, i.Snapshot, i.VolumeSnapshot, strconv.FormatBool(i.Ready), size(i.Bytes), page.Age(i.Taken.Time), quiesced,
+		})
 	}
-	return show(s, c, items, s.table(c, "snapshots", []string{"NAMESPACE", "MEMBER", "CLAIM", "SNAPSHOT", "VOLUMESNAPSHOT", "READY", "SIZE", "AGE"}, rows))
+	c.totals.Snapshots = c.snapshotTotal(items)
+	header := []string{"NAMESPACE", "MEMBER", "CLAIM", "SNAPSHOT", "VOLUMESNAPSHOT", "READY", "SIZE", "AGE", "QUIESCED"}
+	return show(s, c, items, s.table(c, "snapshots", header, rows))
 }

@@ -29,19 +29,25 @@ func (f Format) isData() bool { return f == jsonFormat || f == yamlFormat }
 type document[T any] struct {
 	Format int              `json:"format"`
 	Items  []T              `json:"items"`
+	Totals totals           `json:"totals,omitzero"`
 	Unseen []cluster.Unseen `json:"unseen"`
+}
+
+func newDocument[T any](items []T, sums totals, unseen []cluster.Unseen) document[T] {
+	return document[T]{Format: 1, Items: append([]T{}, items...), Totals: sums, Unseen: append([]cluster.Unseen{}, unseen...)}
 }
 
 // show prints items in the session's format, and says what c could not see.
 func show[T any](s Session, c *view, items []T, layOut func(*page.Page)) error {
 	if s.Format.isData() {
-		return PrintData(s.Out, s.Format, items, c.Unseen)
+		return encode(s.Out, s.Format, newDocument(items, c.totals, c.Unseen))
 	}
 	var out, notes page.Page
 	layOut(&out)
 	if _, err := io.WriteString(s.Out, out.String()); err != nil {
 		return err
 	}
+	c.totals.layOut(&notes)
 	c.layOutUnseen(&notes)
 	_, err := io.WriteString(s.ErrOut, notes.String())
 	return err
@@ -49,7 +55,7 @@ func show[T any](s Session, c *view, items []T, layOut func(*page.Page)) error {
 
 // PrintData writes items as a JSON or YAML document.
 func PrintData[T any](w io.Writer, format Format, items []T, unseen []cluster.Unseen) error {
-	return encode(w, format, document[T]{Format: 1, Items: append([]T{}, items...), Unseen: append([]cluster.Unseen{}, unseen...)})
+	return encode(w, format, newDocument(items, totals{}, unseen))
 }
 
 func encode[T any](w io.Writer, format Format, doc document[T]) error {

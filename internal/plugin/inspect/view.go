@@ -35,6 +35,8 @@ type view struct {
 	homeGone bool
 	// narrowed is true if the flags of list leave some volumes out.
 	narrowed bool
+	// totals are set only by list.
+	totals totals
 }
 
 // read lists what every verb needs, and more. A kind that is forbidden or not installed is noted and left empty.
@@ -101,5 +103,10 @@ func (c *view) layOutUnseen(p *page.Page) {
 	}
 	if c.Lacks(cluster.Snapshots) {
 		p.Prose("Not seen: ", "this cluster has no VolumeSnapshots.")
+	}
+	for _, unseen := range c.Unseen {
+		if unseen.Reason == cluster.Failed {
+			p.Prose("Not seen: ", fmt.Sprintf("%s could not be listed: %v.", unseen.Kind, unseen.Err))
+		}
 	}
 }
