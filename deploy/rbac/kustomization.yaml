@@ -6,5 +6,6 @@ resources:
   - hold-policy.yaml
   - swap-policy.yaml
   - rollout-policy.yaml
+  - browse-policy.yaml
   - second-pv-policy.yaml
   - users.yaml

@@ -10,9 +10,13 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/browsing"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
@@ -40,7 +44,9 @@ func TestKeptVolumeIsAsBeforeAndUndoWorksAfterwards(t *testing.T) {
 	if status, _, stderr := s.ordinal("purge", "pv/"+old.Name, "--yes"); status != 1 {
 		t.Errorf("purge during the browse has the status %d and the error %q, want a refusal", status, stderr)
 	}
-	t.Log(s.mustOrdinal("list"), s.mustOrdinal("list", "--kept"))
+	if said := s.mustOrdinal("list", "--kept"); !strings.Contains(said, disk.ID) {
+		t.Errorf("list --kept lacks the volume during the browse:\n%s", said)
+	}
 	v.kill()
 	s.awaitTidy(before)
 
@@ -108,6 +114,7 @@ func TestSetThatComesBackDuringABrowseGetsItsDisk(t *testing.T) {
 		return errors.Join(s.Get("data-db-0", claim), rig.Is("the volume that the claim names", claim.Spec.VolumeName, pv.Name))
 	})
 	release()
+	s.Change(again, func() { delete(again.Annotations, v1alpha1.ReuseAnnotation) }) // too late: the claim can bind no other volume
 	v.has("/volumes/data", disk.Writes)
 	v.end()
 
@@ -131,4 +138,49 @@ func TestNoOtherVolumeIsTaken(t *testing.T) {
 		rig.OK(t, errors.Join(s.Get(c.pv.Name, now), rig.Is("the PV's claim", now.Spec.ClaimRef.UID, c.pv.Spec.ClaimRef.UID)))
 	}
 	s.create("db-0", fromVolume("expired")).failsWith("does not exist")
+}
+
+func TestKeptVolumeNeedsTheRightToRestore(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, fakenode.Driver{})
+	o := fromVolume(s.keepByScalingDown().Name)
+	v := s.start("db-0", o)
+	s.Delete(&rbacv1.RoleBinding{ObjectMeta: s.Meta("ordinal-operator")})
+	api := s.connect(s.tenant).API
+	own := &corev1.Pod{ObjectMeta: s.Meta(browsing.PodName(1)), Spec: v.Pod.Spec}
+	own.Spec.NodeName, own.Spec.SchedulingGates = "", []corev1.PodSchedulingGate{{Name: v1alpha1.BrowseGate}}
+	own.Labels = map[string]string{v1alpha1.BrowseLabel: own.Name}
+	rig.Must(browsing.ReadRequest(v.Pod))(t).Write(own)
+	eventually(t, func() error {
+		return rig.Is("whether it is refused", strings.Contains(fmt.Sprint(api.Create(t.Context(), own.DeepCopy(), client.DryRunAll)), "ordinal-operator"), true)
+	})
+	v.end()
+
+	delete(own.Labels, v1alpha1.BorrowsLabel)
+	rig.OK(t, api.Create(t.Context(), own))
+	label := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":{"`+v1alpha1.BorrowsLabel+`":"true"}}}`))
+	rig.OK(t, rig.Is("whether the label is refused", strings.Contains(fmt.Sprint(api.Patch(t.Context(), own, label)), "ordinal-operator"), true))
+	eventually(t, func() error {
+		rig.OK(t, s.Get(own.Name, own))
+		status, _ := browsing.ReadStatus(own)
+		return rig.Is("whether the controller refuses", strings.Contains(status.Refusal, v1alpha1.BorrowsLabel), true)
+	})
+}
+
+func TestVolumeThatASwapIsAboutToUseIsNotLent(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, fakenode.Driver{})
+	s.Run(s.DB)
+	s.Snapshot(0)
+	_, old := s.Bound("data-db-0")
+	s.mustOrdinal("restore", "db-0", "--from", "safe", "--yes")
+	s.awaitKept(old.Name)
+	s.Intercept(func(w stage.Write) stage.Verdict {
+		if w.Resource == "volumeswaps" {
+			return stage.Refuse
+		}
+		return stage.Pass
+	})
+	s.Create(s.NewSwap(v1alpha1.SwapSource{Volumes: map[string]string{"data-db-0": old.Name}}, 0))
+	s.create("db-0", fromVolume(old.Name)).failsWith("is about to use it")
 }

@@ -75,7 +75,7 @@ func newScene(t *testing.T, driver fakenode.Driver) *scene {
 	t.Helper()
 	s := &scene{Scene: shared.NewScene(t, driver, 1), t: t}
 	s.Create(&corev1.ServiceAccount{ObjectMeta: s.Meta("tenant")})
-	for _, role := range []string{"edit", "ordinal-viewer"} {
+	for _, role := range []string{"edit", "ordinal-viewer", "ordinal-operator"} {
 		s.Create(&rbacv1.RoleBinding{
 			ObjectMeta: s.Meta(role), RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: role},
 			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: s.Namespace, Name: "tenant"}},
@@ -175,7 +175,8 @@ func (v visit) at(path string) fakenode.Disk {
 	v.s.t.Helper()
 	for _, mount := range v.Pod.Spec.Containers[0].VolumeMounts {
 		for _, volume := range v.Pod.Spec.Volumes {
-			if source := volume.PersistentVolumeClaim; mount.MountPath == path && volume.Name == mount.Name && mount.ReadOnly && source.ReadOnly {
+			if source := volume.PersistentVolumeClaim; mount.MountPath == path && volume.Name == mount.Name && mount.ReadOnly {
+				rig.OK(v.s.t, rig.Is("read-only at the claim", source.ReadOnly, browsing.ParseClaim(source.ClaimName).Role == browsing.Loan))
 				return v.s.Volume(source.ClaimName)
 			}
 		}

@@ -130,6 +130,10 @@ func TestSharedFolderIsNeitherOverwrittenNorDeleted(t *testing.T) {
 		"the probe shows it": {shares, func(s *scene) {
 			s.create("db-0", fromSnapshot("safe")).failsWith("may not be separate storage")
 		}, 1},
+		"the driver would delete the top folder": {
+			fakenode.Driver{Retain: true, Folder: "top/${pvc.metadata.name}", Profile: "deletes-top-folder=true"},
+			func(s *scene) { s.create("db-0", fromSnapshot("safe")).failsWith("top folder") }, 1,
+		},
 		"the plugin is killed during the probe": {shares, func(s *scene) {
 			release := s.Hold(fakenode.Provisioning)
 			v := s.create("db-0", fromSnapshot("safe"))
@@ -251,4 +255,14 @@ func TestBadInputCreatesNothing(t *testing.T) {
 	var pods corev1.PodList
 	s.List(&pods)
 	rig.OK(t, rig.Is("pods", len(pods.Items), 1))
+}
+
+func TestClaimThatOnlyHasABrowsesNameLosesNoSharedFolder(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, fakenode.Driver{Retain: true, Immediate: true, Folder: "shared"})
+	s.Create(s.Claim(browsing.Claim{Pod: browsing.PodName(0), Role: browsing.Copy}.Name()))
+	claim, pv := s.Bound(browsing.Claim{Pod: browsing.PodName(0), Role: browsing.Copy}.Name())
+	s.Delete(claim)
+	s.awaitNote(pv.Name, "left behind", func(_ *corev1.PersistentVolume, note *retention.Note) bool { return note.LeftBehind })
+	rig.OK(t, rig.Is("volumes", len(s.Volumes()), 1))
 }

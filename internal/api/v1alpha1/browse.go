@@ -5,7 +5,11 @@ const (
 	// BrowseLabel marks the pod and the claims of a browse. Its value is the pod's name.
 	BrowseLabel = Group + "/browse"
 	// BrowseGate keeps the pod off the nodes until the controller has checked its volumes.
-	BrowseGate = Group + "/browse"
+	BrowseGate = BrowseLabel
+	// BorrowsLabel marks the pod of a browse of kept volumes. The admission policy ordinal-browses says who may set it.
+	BorrowsLabel = Group + "/borrows"
+	// AwaitsVolumeLabel marks a claim that reuse has made name a volume which a browse had. Its value is the PV's UID.
+	AwaitsVolumeLabel = Group + "/awaits-volume"
 	// BrowseRequestAnnotation is, on the pod, what the plugin asks for, as JSON.
 	BrowseRequestAnnotation = "browse." + Group + "/request"
 	// BrowseStatusAnnotation is, on the pod, how far the controller has come, as JSON.

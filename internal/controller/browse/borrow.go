@@ -17,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/browsing"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/destroy"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
 )
@@ -65,6 +66,9 @@ func (j *job) lend(
 
 // checkLendable begins with the namespace, so that a stranger learns nothing else about the PV.
 func (j *job) checkLendable(ctx context.Context, wanted browsing.Volume, pv *corev1.PersistentVolume) error {
+	if !metav1.HasLabel(j.pod.ObjectMeta, v1alpha1.BorrowsLabel) {
+		return step.Refuse(reasons.Source, "only a pod with the label %s may have a kept volume", v1alpha1.BorrowsLabel)
+	}
 	namespace, namespaceErr := lookup.Find[corev1.Namespace](ctx, j.Client, "", j.pod.Namespace)
 	record, recordErr := lookup.Find[v1alpha1.VolumeRecord](ctx, j.Client, "", pv.Name)
 	all, allErr := j.allVolumes(ctx)
@@ -87,7 +91,11 @@ func (j *job) checkLendable(ctx context.Context, wanted browsing.Volume, pv *cor
 	if err := browsing.CheckLendable(wanted, pv, note, all); err != nil {
 		return step.Refuse(reasons.Source, "%v", err)
 	}
-	return nil
+	waiter, err := destroy.AwaitedBy(ctx, j.Client, pv, []string{j.pod.Namespace, note.Claim.Namespace})
+	if waiter != "" {
+		return step.Refuse(reasons.Busy, "PV %q cannot be browsed now: %s", pv.Name, waiter)
+	}
+	return err
 }
 
 // createLoan asks for next to no storage, which spares the quota. Where a LimitRange forbids that, it asks for the PV's size.

@@ -59,7 +59,7 @@ func (j *job) run(ctx context.Context) (err error) {
 		return err
 	}
 	get := j.restore
-	if j.request.Volumes[0].PV != "" {
+	if j.request.Borrows() {
 		get = j.borrow
 	} else if j.status.Node == "" {
 		return j.planRestores(ctx)

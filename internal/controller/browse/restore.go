@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -104,16 +105,19 @@ func (j *job) whyPending(ctx context.Context, named browsing.Claim, scratch *cor
 	return step.Waiting("a temporary volume for claim %s, which last failed with: %s", wanted.Claim, failure.Message)
 }
 
+// checkSeparate refuses a volume that could not be deleted afterwards without harm to another.
 func (j *job) checkSeparate(ctx context.Context, wanted browsing.Volume, pv *corev1.PersistentVolume) error {
 	all, allErr := j.allVolumes(ctx)
 	driver, profileErr := lookup.Profile(ctx, j.Client, volumes.Identity(pv).Driver)
-	if err := cmp.Or(allErr, profileErr); err != nil {
+	class, classErr := lookup.Find[storagev1.StorageClass](ctx, j.Cache, "", pv.Spec.StorageClassName)
+	if err := cmp.Or(allErr, profileErr, classErr); err != nil {
 		return err
 	}
-	if refusal := gate.Decide(gate.Scratch{PV: pv, Profile: driver, All: append(all, pv)}); refusal != nil {
+	request := gate.Discard{Scratch: gate.Scratch{PV: pv, Profile: driver, All: append(all, pv)}, Class: class}
+	if refusal := gate.Decide(gate.Abandoned{Discard: request}); refusal != nil {
 		return step.Refuse(reasons.SharedStorage, "a temporary volume for claim %s may not be separate storage: %s. "+
-			"Its PV %s is left behind at Retain, where you can delete it without harm to any file; give the class a folder for each volume, "+
-			"and see that its provisioner runs with --extra-create-metadata", wanted.Claim, refusal.Message, pv.Name)
+			"Its PV %s is left behind at Retain, where you can delete it without harm to any file. The class needs a folder for each volume, "+
+			"and its provisioner needs --extra-create-metadata", wanted.Claim, refusal.Message, pv.Name)
 	}
 	return nil
 }

@@ -42,16 +42,18 @@ func (v *volume) askers(ctx context.Context, reader client.Reader, claim *corev1
 // reusingSlot is claim's place in the workload that asks for its kept volume, or nil.
 func (v *volume) reusingSlot(ctx context.Context, reader client.Reader, claim *corev1.PersistentVolumeClaim) (*member.Slot, error) {
 	slot, err := lookup.Slot(ctx, reader, claim)
+	// Such a claim can bind no other volume, so it gets this one even if reuse has been taken off since.
+	promised := claim.Spec.VolumeName == v.pv.Name && claim.Labels[v1alpha1.AwaitsVolumeLabel] == string(v.pv.UID)
 	switch {
 	case err != nil:
 		return nil, err
-	case slot != nil && slot.Set.Reuses():
+	case slot != nil && (slot.Set.Reuses() || promised):
 		return slot, nil
 	case slot != nil || (claim.Spec.VolumeName == "" && hasDataSource(claim)):
 		return nil, nil
 	}
 	workloads, err := lookup.Workloads(ctx, reader, claim.Namespace)
-	if err != nil || !policy.ReusesByName(claim.Annotations, workloads.Mounting(claim.Namespace, claim.Name), v.note.Reuse) {
+	if err != nil || (!promised && !policy.ReusesByName(claim.Annotations, workloads.Mounting(claim.Namespace, claim.Name), v.note.Reuse)) {
 		return nil, err
 	}
 	return &workloads.Claim(claim.Namespace, claim.Name).Slots()[0], nil

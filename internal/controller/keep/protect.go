@@ -146,7 +146,10 @@ func (v *volume) whileBrowsed(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	if waiting != nil {
-		if err := lookup.Patch(ctx, v.Client, waiting, func() { waiting.Spec.VolumeName = v.pv.Name }); err != nil {
+		if err := lookup.Patch(ctx, v.Client, waiting, func() {
+			waiting.Spec.VolumeName = v.pv.Name
+			metav1.SetMetaDataLabel(&waiting.ObjectMeta, v1alpha1.AwaitsVolumeLabel, string(v.pv.UID))
+		}); err != nil {
 			return 0, err
 		}
 		v.Events.Eventf(waiting, corev1.EventTypeWarning, string(reasons.ReuseRefused),

@@ -51,6 +51,9 @@ func (r Request) Mounted(pod string, volume int) Claim {
 	return Claim{Pod: pod, Volume: volume, Role: Copy}
 }
 
+// Borrows tells whether the request is for kept volumes.
+func (r Request) Borrows() bool { return len(r.Volumes) > 0 && r.Volumes[0].PV != "" }
+
 // Lease is bounded, so that no request keeps its volumes for long after its plugin has gone.
 func (r Request) Lease() time.Duration {
 	if r.LeaseSeconds <= 0 {
@@ -63,6 +66,9 @@ func (r Request) Lease() time.Duration {
 func (r Request) Write(pod *corev1.Pod) {
 	text, _ := json.Marshal(r) // every field can be encoded
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.BrowseRequestAnnotation, string(text))
+	if r.Borrows() {
+		metav1.SetMetaDataLabel(&pod.ObjectMeta, v1alpha1.BorrowsLabel, "true")
+	}
 }
 
 // ReadRequest refuses a field that it does not know, since a newer plugin may depend on that field.

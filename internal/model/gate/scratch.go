@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -72,4 +73,23 @@ func (d Discard) refusal() *Refusal {
 		return no(SharedStorage, "it had files when it was made, so it may be somebody else's folder")
 	}
 	return cmp.Or(d.Scratch.refusal(), takesTopFolder(d.PV, d.All, d.Profile, d.Class))
+}
+
+// Abandoned is [Discard] for a volume that is known as scratch only by its claim's name, which any tenant can choose.
+// So nothing says that its class was checked, and a shared folder may have files that no PV shows.
+type Abandoned struct{ Discard }
+
+func (a Abandoned) refusal() *Refusal {
+	unproven := !a.Profile.SeparateVolumes && volumes.HasFolder(a.PV)
+	switch refusal := a.Discard.refusal(); {
+	case refusal != nil:
+		return refusal
+	case unproven && a.Class == nil:
+		return no(SharedStorage, "its StorageClass has gone, so its folder is not known to be its own")
+	case unproven && strings.Contains(volumes.Identity(a.PV).ID, "${"):
+		return no(SharedStorage, "the driver did not fill in its folder's name, so all volumes of its class share that folder")
+	case a.Class == nil:
+		return nil
+	}
+	return Provision{Class: a.Class, Profile: a.Profile}.refusal()
 }

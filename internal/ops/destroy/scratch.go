@@ -55,7 +55,7 @@ func Abandoned(ctx context.Context, c client.Client, cached *corev1.PersistentVo
 	if err := cmp.Or(allErr, profileErr, classErr); err != nil {
 		return err
 	}
-	refused, err := Volume(ctx, c, request)
+	refused, err := Volume(ctx, c, gate.Abandoned{Discard: request})
 	if refused != nil {
 		left := &retention.Note{
 			Policy: corev1.PersistentVolumeReclaimRetain, Claim: scratch,

@@ -79,13 +79,16 @@ func (b Browser) identify(spec *corev1.PodSpec, asRoot bool) {
 	}
 }
 
-// mount is read-only at the claim too. Kubelet then relabels no file, and gives a block device no write permission.
+// mount makes a kept volume read-only at the claim too, so that kubelet relabels no file, and a block device, which has no
+// other switch. A temporary file system is read-only only in the container: SELinux may need it relabelled to be read.
 func (b Browser) mount(spec *corev1.PodSpec) {
 	container := &spec.Containers[0]
 	name := func(volume int) string { return fmt.Sprint("volume-", volume) }
-	for i := range b.Request.Volumes {
+	for i, v := range b.Request.Volumes {
 		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name(i), VolumeSource: corev1.VolumeSource{
-			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: b.Request.Mounted(b.Name, i).Name(), ReadOnly: true},
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{
+				ClaimName: b.Request.Mounted(b.Name, i).Name(), ReadOnly: v.PV != "" || v.Block,
+			},
 		}})
 	}
 	for _, m := range b.Mounts {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/browsing"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/policy"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
@@ -35,6 +36,10 @@ func (c *Cluster) swapsLeft(s *section) {
 		}
 	}
 	for _, claim := range c.Claims {
+		if pod := claim.Labels[v1alpha1.BrowseLabel]; pod != "" {
+			s.add(todo, "Claim "+claim.Namespace+"/"+claim.Name+" belongs to a browse, and only the controller tidies up after that. "+
+				"End the browse, or delete its pod "+pod+".")
+		}
 		if slices.Contains(claim.Finalizers, v1alpha1.SourceFinalizer) {
 			s.add(todo, "The in-tree PV of claim "+claim.Namespace+"/"+claim.Name+" is being snapshotted, and only the controller tidies up after that. "+
 				"Wait until the VolumeSnapshot is ready, or delete it.")
@@ -51,7 +56,7 @@ func (c *Cluster) keptLeft(s *section) {
 		switch note, err := retention.Read(pv); {
 		case err != nil:
 			s.add(todo, "The "+err.Error()+". Leave that PV at its present reclaim policy, as your own:", disown)
-		case note == nil:
+		case note == nil, browsing.ClaimOf(pv).Pod != "": // a browse is in the step before
 		case pv.Status.Phase == corev1.VolumeBound && note.Kept():
 			s.add(todo, "PV "+pv.Name+" is kept for claim "+note.Claim.Namespace+"/"+note.Claim.Name+
 				", and another claim has bound it. Leave it at Retain as your own:", disown)

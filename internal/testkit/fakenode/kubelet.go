@@ -91,7 +91,7 @@ func (w *World) mountPod(ctx context.Context, pod *corev1.Pod) error {
 			w.AddVolume(Disk{ID: id})
 		}
 		m.volumes[claim.Name] = id
-		if volume.PersistentVolumeClaim.ReadOnly {
+		if volume.PersistentVolumeClaim.ReadOnly || mountedReadOnly(pod, volume.Name) {
 			m.readOnly = append(m.readOnly, id)
 		} else if !slices.Contains(pv.Spec.AccessModes, corev1.ReadWriteMany) {
 			m.exclusive = append(m.exclusive, id)
@@ -108,6 +108,11 @@ func (w *World) mountPod(ctx context.Context, pod *corev1.Pod) error {
 		m.mover.stop()
 	}
 	return err
+}
+
+// mountedReadOnly goes by the pod's first container.
+func mountedReadOnly(pod *corev1.Pod, volume string) bool {
+	return slices.ContainsFunc(pod.Spec.Containers[0].VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume && m.ReadOnly })
 }
 
 func (w *World) stopPod(ctx context.Context, pod *corev1.Pod) error {
