@@ -130,6 +130,17 @@ func resources(t *testing.T) [][]byte {
 	swap("no-snapshot", v1alpha1.SwapSource{Snapshot: "missing"}, nil, metav1.ConditionFalse)
 	swap("no-volume-snapshot", v1alpha1.SwapSource{VolumeSnapshots: map[string]string{"data-db-0": "missing"}}, nil, metav1.ConditionFalse)
 	swap("no-node", v1alpha1.SwapSource{Empty: true}, &v1alpha1.Destination{Node: "missing"}, metav1.ConditionFalse)
+	w.TakeSnapshot("safe", "data-db-0", nil)
+	clone := &v1alpha1.VolumeSwap{ObjectMeta: metav1.ObjectMeta{Namespace: w.Neighbour().Namespace, Name: "clone"}, Spec: v1alpha1.SwapSpec{
+		StatefulSet: "db", Ordinals: []int32{0}, Seeds: []string{"data-db-0"}, CloneOf: &v1alpha1.CloneEnd{Namespace: w.Namespace, Name: "db"},
+		From: v1alpha1.SwapSource{VolumeSnapshots: map[string]string{"data-db-0": "safe"}},
+	}}
+	consent := clone.Consent()
+	w.Create(consent, clone)
+	fakenode.Eventually(t, func() error {
+		rig.OK(t, w.Get(consent.Name, consent))
+		return rig.Is("the step of the consent", consent.Status.Step, v1alpha1.StepDone)
+	})
 	running.Stop()
 
 	proxy := func(node string) *rig.Proxy {

@@ -15,7 +15,7 @@ metadata:
     csi-ordinal.io/zones: a,b
   name: db
   namespace: fixtures
-  uid: fe165d39-a685-4c5e-8882-1da3720679ad
+  uid: 56d82338-ffd8-408c-82ed-0e3113a255c2
 spec:
   replicas: 0
   selector:
@@ -58,20 +58,20 @@ metadata:
     csi-ordinal.io/template: data
   name: old-data-db-0
   namespace: fixtures
-  uid: 88f7bb4a-5c33-47c4-a0e0-3367cf814d05
+  uid: c13fa9c7-643f-4407-a8b2-5b04e1ad02d0
 spec:
   source:
     persistentVolumeClaimName: data-db-0
 status:
-  boundVolumeSnapshotContentName: content-88f7bb4a-5c33-47c4-a0e0-3367cf814d05
-  creationTime: "2026-12-31T06:28:46Z"
+  boundVolumeSnapshotContentName: content-c13fa9c7-643f-4407-a8b2-5b04e1ad02d0
+  creationTime: "2026-12-31T06:36:16Z"
   readyToUse: true
 ---
 apiVersion: snapshot.storage.k8s.io/v1
 kind: VolumeSnapshotContent
 metadata:
-  name: content-88f7bb4a-5c33-47c4-a0e0-3367cf814d05
-  uid: d0555ac1-1e32-4dbf-bacd-e2de03478666
+  name: content-c13fa9c7-643f-4407-a8b2-5b04e1ad02d0
+  uid: bc36d842-ef81-4593-802c-57ba089bf0fa
 spec:
   deletionPolicy: Delete
   driver: rig.example
@@ -81,7 +81,7 @@ spec:
   volumeSnapshotRef:
     name: old-data-db-0
     namespace: fixtures
-    uid: 88f7bb4a-5c33-47c4-a0e0-3367cf814d05
+    uid: c13fa9c7-643f-4407-a8b2-5b04e1ad02d0
 status:
   readyToUse: true
   restoreSize: 1073741824
@@ -99,20 +99,20 @@ metadata:
     csi-ordinal.io/template: data
   name: old-data-db-1
   namespace: fixtures
-  uid: cdb2b37d-2822-4234-9bd1-3d1e07450d88
+  uid: de1ce942-cb2e-42a8-8b46-b65d6ea0bd95
 spec:
   source:
     persistentVolumeClaimName: data-db-1
 status:
-  boundVolumeSnapshotContentName: content-cdb2b37d-2822-4234-9bd1-3d1e07450d88
-  creationTime: "2026-12-31T06:28:46Z"
+  boundVolumeSnapshotContentName: content-de1ce942-cb2e-42a8-8b46-b65d6ea0bd95
+  creationTime: "2026-12-31T06:36:16Z"
   readyToUse: true
 ---
 apiVersion: snapshot.storage.k8s.io/v1
 kind: VolumeSnapshotContent
 metadata:
-  name: content-cdb2b37d-2822-4234-9bd1-3d1e07450d88
-  uid: bc37a5fa-86f9-4b2a-a052-adb2b2eb1201
+  name: content-de1ce942-cb2e-42a8-8b46-b65d6ea0bd95
+  uid: d1014e3c-7786-47bf-9f6f-f5ec4b2205c7
 spec:
   deletionPolicy: Delete
   driver: rig.example
@@ -122,7 +122,7 @@ spec:
   volumeSnapshotRef:
     name: old-data-db-1
     namespace: fixtures
-    uid: cdb2b37d-2822-4234-9bd1-3d1e07450d88
+    uid: de1ce942-cb2e-42a8-8b46-b65d6ea0bd95
 status:
   readyToUse: true
   restoreSize: 1073741824
@@ -135,7 +135,7 @@ metadata:
     app: db
   name: data-db-0
   namespace: fixtures
-  uid: c27ed481-1646-4d2c-8d7a-b2b5428310e0
+  uid: 40387eb8-3aa3-424e-9472-5fe4f5fe6e08
 spec:
   accessModes:
   - ReadWriteOnce
@@ -151,7 +151,7 @@ metadata:
     app: db
   name: data-db-2
   namespace: fixtures
-  uid: 64e45052-bc1b-443f-b37a-bbfceb60663b
+  uid: fa2979d1-2e7f-4b45-aa22-0637f503d5ca
 spec:
   accessModes:
   - ReadWriteOnce
@@ -167,7 +167,7 @@ metadata:
     app: db
   name: data-db-4
   namespace: fixtures
-  uid: 691c634c-f8b7-4e3a-9873-2d75b986df60
+  uid: d354a2e1-3bc1-4b11-b41c-9478400ef752
 spec:
   accessModes:
   - ReadWriteOnce
@@ -183,7 +183,7 @@ metadata:
     app: db
   name: data-db-1
   namespace: fixtures
-  uid: 86d0848b-6cde-49bf-ab61-e0c6bafec47f
+  uid: 39fd9dda-35ec-4dc4-9bb7-3611072c4345
 spec:
   accessModes:
   - ReadWriteOnce
@@ -204,20 +204,20 @@ metadata:
     csi-ordinal.io/template: data
   name: new-data-db-0
   namespace: fixtures
-  uid: 3bee811e-4126-497f-a1eb-40eef89ce2e1
+  uid: 0c8cfde9-39e1-447e-957d-16d8538f9d2c
 spec:
   source:
     persistentVolumeClaimName: data-db-0
 status:
-  boundVolumeSnapshotContentName: content-3bee811e-4126-497f-a1eb-40eef89ce2e1
-  creationTime: "2026-12-31T07:28:46Z"
+  boundVolumeSnapshotContentName: content-0c8cfde9-39e1-447e-957d-16d8538f9d2c
+  creationTime: "2026-12-31T07:36:16Z"
   readyToUse: true
 ---
 apiVersion: snapshot.storage.k8s.io/v1
 kind: VolumeSnapshotContent
 metadata:
-  name: content-3bee811e-4126-497f-a1eb-40eef89ce2e1
-  uid: 2b05fdac-d1fa-4317-b638-d8341245dd9f
+  name: content-0c8cfde9-39e1-447e-957d-16d8538f9d2c
+  uid: 9981df22-c46f-4527-8fa1-db4dab4dcfeb
 spec:
   deletionPolicy: Delete
   driver: rig.example
@@ -227,7 +227,7 @@ spec:
   volumeSnapshotRef:
     name: new-data-db-0
     namespace: fixtures
-    uid: 3bee811e-4126-497f-a1eb-40eef89ce2e1
+    uid: 0c8cfde9-39e1-447e-957d-16d8538f9d2c
 status:
   readyToUse: true
   restoreSize: 1073741824
@@ -245,20 +245,20 @@ metadata:
     csi-ordinal.io/template: data
   name: new-data-db-1
   namespace: fixtures
-  uid: 9d5dd457-d16c-43af-a9d3-45c9c025cf35
+  uid: af45ed2c-853c-444e-8b0e-435ec8d75a6e
 spec:
   source:
     persistentVolumeClaimName: data-db-1
 status:
-  boundVolumeSnapshotContentName: content-9d5dd457-d16c-43af-a9d3-45c9c025cf35
-  creationTime: "2026-12-31T07:28:46Z"
+  boundVolumeSnapshotContentName: content-af45ed2c-853c-444e-8b0e-435ec8d75a6e
+  creationTime: "2026-12-31T07:36:16Z"
   readyToUse: true
 ---
 apiVersion: snapshot.storage.k8s.io/v1
 kind: VolumeSnapshotContent
 metadata:
-  name: content-9d5dd457-d16c-43af-a9d3-45c9c025cf35
-  uid: cf9f706d-ec8f-4f16-ad3a-1afb2116995e
+  name: content-af45ed2c-853c-444e-8b0e-435ec8d75a6e
+  uid: f0f6f04f-eecc-4228-9dab-718a86e19355
 spec:
   deletionPolicy: Delete
   driver: rig.example
@@ -268,7 +268,7 @@ spec:
   volumeSnapshotRef:
     name: new-data-db-1
     namespace: fixtures
-    uid: 9d5dd457-d16c-43af-a9d3-45c9c025cf35
+    uid: af45ed2c-853c-444e-8b0e-435ec8d75a6e
 status:
   readyToUse: true
   restoreSize: 1073741824
