@@ -19,9 +19,10 @@ var mayDelete = map[string]string{
 	"internal/ledger/records.go":               "record",
 	"internal/plugin/operate/cancel.go":        "now", // a VolumeSwap
 	"internal/controller/rollouts/swap.go":     "swap",
-	"internal/controller/finished/finished.go": "finished", // a VolumeSwap or a VolumeRollout
-	"internal/plugin/operate/template.go":      "set",      // with its pods and claims orphaned
-	"internal/plugin/selftest/cleanup.go":      "dataless", // its type admits no claim, PV, snapshot or namespace
+	"internal/controller/finished/finished.go": "finished",     // a VolumeSwap or a VolumeRollout
+	"internal/plugin/operate/template.go":      "set",          // with its pods and claims orphaned
+	"internal/plugin/selftest/cleanup.go":      "dataless",     // its type admits no claim, PV, snapshot or namespace
+	"internal/plugin/schedules/parts.go":       "schedulePart", // a schedule's CronJob, account, role or binding
 	"internal/ops/workload/pods.go":            "pod",
 	"internal/ops/tools/pods.go":               "pod",
 	"internal/ops/tools/keys.go":               "secret",

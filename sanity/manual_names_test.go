@@ -54,6 +54,36 @@ func TestReferenceHasTheAnnotationsLabelsAndFinalizers(t *testing.T) {
 	}
 }
 
+// These keys are made from the API group too, with a word before it.
+func TestReferenceHasTheKeysWithALongerPrefix(t *testing.T) {
+	constants := map[string]ast.Expr{}
+	inspect(t, "../internal/api/v1alpha1", func(node ast.Node) {
+		if spec, ok := node.(*ast.ValueSpec); ok {
+			for i, value := range spec.Values {
+				constants[spec.Names[i].Name] = value
+			}
+		}
+	})
+	var text func(ast.Expr) string
+	text = func(expression ast.Expr) string {
+		switch e := expression.(type) {
+		case *ast.BinaryExpr:
+			return text(e.X) + text(e.Y)
+		case *ast.Ident:
+			return text(constants[e.Name])
+		}
+		return literal(expression)
+	}
+	var keys []string
+	for name, value := range constants {
+		isKey := strings.HasSuffix(name, "Annotation") || strings.HasSuffix(name, "Label")
+		if key := text(value); isKey && strings.Contains(key, "."+v1alpha1.Group+"/") {
+			keys = append(keys, key)
+		}
+	}
+	wantListed(t, "Key", keys)
+}
+
 func TestReferenceHasTheMetrics(t *testing.T) {
 	registry := &describingRegistry{Registerer: prometheus.NewRegistry()}
 	report.New(rig.DriverName, registry, nil)
