@@ -44,12 +44,14 @@ require (
 
 require github.com/xhit/go-str2duration/v2 v2.2.0
 
-require github.com/dustin/go-humanize v1.1.0
+require (
+	github.com/dustin/go-humanize v1.1.0
+	github.com/robfig/cron/v3 v3.0.1
+)
 
 require (
 	github.com/gorilla/websocket v1.5.4-0.20250319132907-e064f32e3674 // indirect
 	github.com/moby/spdystream v0.5.1 // indirect
-	github.com/robfig/cron/v3 v3.0.1 // indirect
 	k8s.io/streaming v0.37.1 // indirect
 )
 

@@ -105,7 +105,7 @@ func (s Shelf) Latest(slot member.Slot) (*snapshotv1.VolumeSnapshot, error) {
 		anyAtAll = anyAtAll || len(s.of(member.Slot{Member: slot.Member, Template: template.Name})) > 0
 	}
 	for _, v := range s.of(slot) {
-		if Ready(v) && s.whole(v, slot) && !s.partlyConfirmed(v) {
+		if Ready(v) && s.whole(v, slot) && !s.awaitsOthers(v) {
 			candidates = append(candidates, v)
 		}
 	}

@@ -22,9 +22,22 @@ func (s Shelf) SameRun(v *snapshotv1.VolumeSnapshot) Shelf {
 	return sift.Only(s, func(other *snapshotv1.VolumeSnapshot) bool { return other.Annotations[v1alpha1.RunAnnotation] == run })
 }
 
-// partlyConfirmed keeps "latest" from giving some members a snapshot that it cannot give the others yet.
-func (s Shelf) partlyConfirmed(v *snapshotv1.VolumeSnapshot) bool {
-	return slices.ContainsFunc(s.SameRun(v), Unconfirmed)
+// Together tells whether v was cut at one instant with the other members' VolumeSnapshots of its run.
+func Together(v *snapshotv1.VolumeSnapshot) bool {
+	return v.Annotations[v1alpha1.QuiescedAnnotation] == string(v1alpha1.QuiescedTogether)
+}
+
+// awaitsOthers keeps "latest" from giving some members a snapshot that it cannot give the others yet.
+func (s Shelf) awaitsOthers(v *snapshotv1.VolumeSnapshot) bool {
+	return slices.ContainsFunc(s.SameRun(v), func(other *snapshotv1.VolumeSnapshot) bool {
+		return Unconfirmed(other) || (Together(v) && !Ready(other))
+	})
+}
+
+// Mixed tells whether some VolumeSnapshots were taken together, but not all with each other.
+func (s Shelf) Mixed() bool {
+	together := sift.First(s, Together)
+	return together != nil && len(s.SameRun(together)) < len(s)
 }
 
 // unconfirmedPart is nil unless slot's part of the named snapshot is unconfirmed.

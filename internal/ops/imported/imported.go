@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
@@ -63,6 +64,17 @@ func Draft(ctx context.Context, c client.Reader, namespace string, handle Handle
 			Spec: snapshotv1.VolumeSnapshotSpec{Source: snapshotv1.VolumeSnapshotSource{VolumeSnapshotContentName: &name}},
 		},
 	}, nil
+}
+
+// DeletedWith returns the VolumeSnapshots whose deletion would delete the snapshot all the same, as namespace/name.
+func (h Handle) DeletedWith(contents []snapshotv1.VolumeSnapshotContent) (owners []string) {
+	for _, content := range contents {
+		same := content.Spec.Driver == h.Driver && content.Status != nil && ptr.Deref(content.Status.SnapshotHandle, "") == h.ID
+		if ref := content.Spec.VolumeSnapshotRef; same && content.Spec.DeletionPolicy == snapshotv1.VolumeSnapshotContentDelete {
+			owners = append(owners, ref.Namespace+"/"+ref.Name)
+		}
+	}
+	return owners
 }
 
 // Check asks the API server whether the caller may create the objects, and whether admission leaves the policy alone.

@@ -53,7 +53,3 @@ and the disks that are kept or were left behind. It needs nothing installed, and
 	addFormats(cmd, "wide", "json", "yaml")
 	return cmd
 }
-
-func listVerbs(p *plugin) []*cobra.Command {
-	return []*cobra.Command{newList(p), newSchedule(p), newUnschedule(p)}
-}

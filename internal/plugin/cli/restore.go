@@ -49,5 +49,3 @@ A member that has no volume gets one: a replica before the scale-up, a Lost clai
 	addSwapFlags(cmd, &o.SwapOptions)
 	return cmd
 }
-
-func restoreVerbs(p *plugin) []*cobra.Command { return []*cobra.Command{newRestore(p), newClone(p)} }

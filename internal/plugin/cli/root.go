@@ -68,13 +68,16 @@ func newRoot(p *plugin) *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	p.config.AddFlags(root.PersistentFlags())
-	root.AddCommand(listVerbs(p)...)
-	root.AddCommand(restoreVerbs(p)...)
 	root.AddCommand(
+		newList(p),
 		newHistory(p),
 		newExplain(p),
 		newSnapshot(p),
+		newSchedule(p),
+		newUnschedule(p),
 		newBrowse(p),
+		newRestore(p),
+		newClone(p),
 		newMove(p),
 		newResize(p),
 		newEvacuate(p),

@@ -115,6 +115,7 @@ func (s Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOption
 		p.title += " of " + o.Of
 	}
 	parts := map[string]string{}
+	var used snapshots.Shelf
 	for _, slot := range member.SlotsOf(p.members) {
 		v, err := choose(slot)
 		if err != nil {
@@ -122,6 +123,11 @@ func (s Session) fromSnapshots(ctx context.Context, p *proposal, o RestoreOption
 		}
 		parts[slot.Claim()] = v.Name
 		p.describeSnapshot(slot, v)
+		used = append(used, v)
+	}
+	if used.Mixed() {
+		p.warnings = append(p.warnings, "these VolumeSnapshots are from different snapshots, so the members may not agree with each other. "+
+			"For one moment, name a snapshot that was taken with --together.")
 	}
 	// latest is settled here: a snapshot taken while the question is open may be of the very damage.
 	data := v1alpha1.CustomSource{Snapshot: o.From}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/component-helpers/storage/volume"
@@ -44,22 +45,38 @@ func (s Session) fromHandles(ctx context.Context, c *cluster.Cluster, p *proposa
 		handle := imported.Handle{Driver: volumes.ServingDriver(class.Provisioner), ID: ids[slot.Template]}
 		one := sift.First(p.imports, func(i *imported.Import) bool { return i.Handle == handle })
 		if one == nil {
-			if one, err = imported.Draft(ctx, s.API, s.Namespace, handle); err != nil {
-				return err
-			}
-			if err := one.Check(ctx, s.API); err != nil {
+			if one, err = s.addImport(ctx, p, handle); err != nil {
 				return fmt.Errorf("nothing was changed: %w", err)
 			}
-			p.imports = append(p.imports, one)
 		}
 		data.VolumeSnapshots[slot.Claim()] = one.Snapshot.Name
-		p.contents[slot.Claim()] = fmt.Sprintf("the data of snapshot %q of driver %s, imported as VolumeSnapshot %s and never deleted",
+		p.contents[slot.Claim()] = fmt.Sprintf("the data of snapshot %q of driver %s, imported as VolumeSnapshot %s with the policy Retain",
 			handle.ID, handle.Driver, one.Snapshot.Name)
 	}
 	p.from, p.title = data.Source(), p.title+" from a snapshot that was taken outside Kubernetes"
 	p.warnings = append(p.warnings, "nothing here shows whose data that snapshot has, or when it was taken. "+
 		"A new volume is made larger if the driver says that the snapshot is.")
 	return nil
+}
+
+func (s Session) addImport(ctx context.Context, p *proposal, handle imported.Handle) (*imported.Import, error) {
+	one, err := imported.Draft(ctx, s.API, s.Namespace, handle)
+	if err != nil {
+		return nil, err
+	}
+	if err := one.Check(ctx, s.API); err != nil {
+		return nil, err
+	}
+	var contents snapshotv1.VolumeSnapshotContentList
+	if err := s.API.List(ctx, &contents); err != nil {
+		return nil, fmt.Errorf("list VolumeSnapshotContents: %w", err)
+	}
+	for _, owner := range handle.DeletedWith(contents.Items) {
+		p.warnings = append(p.warnings, fmt.Sprintf("snapshot %q also belongs to VolumeSnapshot %s. "+
+			"Deleting that VolumeSnapshot, as --retain may, deletes the snapshot.", handle.ID, owner))
+	}
+	p.imports = append(p.imports, one)
+	return one, nil
 }
 
 // restoringClass is the class that will make slot's new volume. named is the one that --class gives it, if any.

@@ -42,7 +42,7 @@ func TestSnapshotFromOutsideIsRestoredAndOutlivesItsObjects(t *testing.T) {
 	data, wal := s.consoleSnapshot(dataID, "data-db-0"), s.consoleSnapshot(walID, "wal-db-0")
 	s.ordinal("restore", "db-1", "--from-handle", "wal="+walID, "--yes").fails("add --from-handle data=NAME")
 	s.ordinal("restore", "sts/db", "--from-handle", "data="+dataID, "--from-handle", "wal="+walID+"\r\n", "--yes").
-		succeeds("taken outside Kubernetes", "never deleted", "!could not check")
+		succeeds("taken outside Kubernetes", "with the policy Retain", "!also belongs", "!could not check")
 	s.startedFrom("db-1", "data-db-1", data)
 	s.startedFrom("db-1", "wal-db-1", wal)
 	same(t, "imports for two members", len(s.contents()), 2)
@@ -100,4 +100,20 @@ func TestWrongHandleThatPassesForReadyStopsNoPod(t *testing.T) {
 	s.ordinal("restore", "db-0", "--from-handle", "mistyped", "--yes").fails("mistyped")
 	same(t, "pod", s.AwaitReady("db-0").UID, pod)
 	same(t, "PV", s.pv("data-db-0"), pv)
+}
+
+func TestHandleOfASnapshotThatKubernetesMayDeleteGetsAWarning(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1, "data")
+	taken := s.TakeSnapshot("nightly", "data-db-0", nil)
+	s.ordinal("restore", "db-0", "--from-handle", taken.ID, "--dry-run").succeeds("also belongs to VolumeSnapshot " + s.Namespace + "/nightly")
+}
+
+func TestHandleGivesANewReplicaItsVolume(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1, "data")
+	want := s.consoleSnapshot("snap-1", "data-db-0")
+	s.ordinal("restore", "db-1", "--from-handle", "snap-1", "--yes").succeeds()
+	s.kubectl("scale", "sts/db", "--replicas=2")
+	s.startedFrom("db-1", "data-db-1", want)
 }
