@@ -27,7 +27,7 @@ const (
 type Hook struct {
 	// Command is a shell script. It may hold a secret.
 	Command string
-	// Container is empty for the first one that can write to the member's claims.
+	// Container is empty for the one that can write to the member's claims.
 	Container string
 	Timeout   time.Duration
 	// Together holds all members at once.

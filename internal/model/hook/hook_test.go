@@ -83,19 +83,27 @@ func runningPod() *corev1.Pod {
 }
 
 func TestEachPodThatCanWriteHoldsTheHook(t *testing.T) {
+	addWriter := func(p *corev1.Pod) { p.Spec.Containers[0].VolumeDevices = []corev1.VolumeDevice{{Name: "v"}} }
 	for name, c := range map[string]struct {
 		container string
 		change    func(*corev1.Pod)
 		want      string
 	}{
-		"running":          {"", func(*corev1.Pod) {}, "[db] <nil>"},
-		"a named one":      {"metrics", func(*corev1.Pod) {}, "[metrics] <nil>"},
-		"a misspelt one":   {"bd", func(*corev1.Pod) {}, "valid containers: metrics, db"},
-		"not scheduled":    {"", func(p *corev1.Pod) { p.Spec.NodeName = "" }, "[] <nil>"},
-		"ended":            {"", func(p *corev1.Pod) { p.Status.Phase = corev1.PodFailed }, "[] <nil>"},
-		"only reading":     {"", func(p *corev1.Pod) { p.Spec.Volumes[0].PersistentVolumeClaim.ReadOnly = true }, "[] <nil>"},
-		"about to start":   {"", func(p *corev1.Pod) { p.Status.ContainerStatuses = nil }, "is not running"},
-		"on a block claim": {"", func(p *corev1.Pod) { p.Spec.Containers[0].VolumeDevices = []corev1.VolumeDevice{{Name: "v"}} }, "[metrics]"},
+		"running":         {"", func(*corev1.Pod) {}, "[db] <nil>"},
+		"a named one":     {"metrics", func(*corev1.Pod) {}, "[metrics] <nil>"},
+		"a misspelt one":  {"bd", func(*corev1.Pod) {}, "valid containers: metrics, db"},
+		"not scheduled":   {"", func(p *corev1.Pod) { p.Spec.NodeName = "" }, "[] <nil>"},
+		"ended":           {"", func(p *corev1.Pod) { p.Status.Phase = corev1.PodFailed }, "[] <nil>"},
+		"only reading":    {"", func(p *corev1.Pod) { p.Spec.Volumes[0].PersistentVolumeClaim.ReadOnly = true }, "[] <nil>"},
+		"about to start":  {"", func(p *corev1.Pod) { p.Status.ContainerStatuses = nil }, "is not running"},
+		"a second writer": {"", addWriter, "with --hook-container; valid containers: metrics, db"},
+		"a default one": {"", func(p *corev1.Pod) {
+			addWriter(p)
+			p.Annotations = map[string]string{"kubectl.kubernetes.io/default-container": "db"}
+		}, "[db] <nil>"},
+		"an init container": {"", func(p *corev1.Pod) {
+			p.Spec.InitContainers = []corev1.Container{{Name: "chown", VolumeMounts: []corev1.VolumeMount{{Name: "v"}}}}
+		}, "[db] <nil>"},
 	} {
 		pod := runningPod()
 		c.change(pod)

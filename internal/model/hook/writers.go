@@ -12,6 +12,8 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 )
 
+const defaultContainer = "kubectl.kubernetes.io/default-container"
+
 // A Writer is a pod that can write to a claim, and so must hold the hook.
 type Writer struct {
 	Pod *corev1.Pod
@@ -23,9 +25,9 @@ type Writer struct {
 func (h Hook) Writers(pods []*corev1.Pod, claims []string) ([]Writer, error) {
 	var writers []Writer
 	for _, pod := range sift.Only(pods, func(pod *corev1.Pod) bool { return canWrite(pod, claims) }) {
-		container := h.Container
-		if container == "" {
-			container = writingContainers(pod, claims)[0]
+		container, err := h.containerIn(pod, claims)
+		if err != nil {
+			return nil, err
 		}
 		if names := sift.Map(containers(pod), containerName); !slices.Contains(names, container) {
 			return nil, fmt.Errorf("pod %s has no container %q for the hook; %s", pod.Name, container, text.Choices("containers", names))
@@ -37,6 +39,25 @@ func (h Hook) Writers(pods []*corev1.Pod, claims []string) ([]Writer, error) {
 		writers = append(writers, Writer{pod, container})
 	}
 	return writers, nil
+}
+
+// containerIn does not guess among several containers: a hook in a sidecar could succeed, and hold nothing.
+func (h Hook) containerIn(pod *corev1.Pod, claims []string) (string, error) {
+	writing := writingContainers(pod, claims)
+	isRegular := func(name string) bool { return slices.Contains(sift.Map(pod.Spec.Containers, containerName), name) }
+	if regular := sift.Only(writing, isRegular); len(regular) > 0 {
+		writing = regular
+	}
+	switch preferred := pod.Annotations[defaultContainer]; {
+	case h.Container != "":
+		return h.Container, nil
+	case len(writing) == 1:
+		return writing[0], nil
+	case slices.Contains(writing, preferred):
+		return preferred, nil
+	}
+	return "", fmt.Errorf("several containers of pod %s can write to its claims; name the application's with --hook-container; %s",
+		pod.Name, text.Choices("containers", writing))
 }
 
 // CheckUnchanged fails if anything may have written to claims that the hooks in writers did not hold. pods are read later than writers.

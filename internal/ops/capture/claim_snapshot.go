@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -31,6 +32,8 @@ type claimSnapshot struct {
 	sourceConfirmed bool
 	// failingSince is when the driver began to refuse. It is zero while the driver does not.
 	failingSince time.Time
+	// driverError is the last error that the driver was seen to answer with, even if that has passed.
+	driverError string
 }
 
 // A failedError is about a VolumeSnapshot that will never be ready with the data that was asked for.
@@ -90,6 +93,9 @@ func (s *claimSnapshot) waitingFor(now time.Time, errorWait time.Duration) (stri
 	var message string
 	if s.Status != nil && s.Status.Error != nil {
 		message = ptr.Deref(s.Status.Error.Message, "")
+	}
+	if strings.Contains(message, "rpc error") {
+		s.driverError = message
 	}
 	refused := step.FinalError(message)
 	if !refused {

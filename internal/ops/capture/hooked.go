@@ -2,6 +2,7 @@ package capture
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -21,6 +22,9 @@ import (
 
 // whileHeld is the pace of the looks for which an application waits.
 var whileHeld = pace{first: 25 * time.Millisecond, longest: 200 * time.Millisecond}
+
+// heldErrorWait is the longest that an application waits for a driver's refusal to pass.
+const heldErrorWait = 3 * time.Second
 
 // A turn has the members that are held at one time.
 type turn struct {
@@ -111,10 +115,14 @@ func (j *Job) takeTurn(ctx, waiting context.Context, t turn) error {
 			return j.waitingForCut(ctx, t.parts)
 		})
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		return j.checkWriters(waiting, t, writers)
 	}
-	return j.checkWriters(waiting, t, writers)
+	erred := sift.First(t.parts, func(s *claimSnapshot) bool { return s.driverError != "" })
+	if _, explained := errors.AsType[*failedError](err); erred != nil && !explained {
+		return fmt.Errorf("%w; the driver had failed on VolumeSnapshot %q, which therefore had to be ready: %s", err, erred.Name, erred.driverError)
+	}
+	return err
 }
 
 // checkWriters fails if anything but the held containers may have written during the turn.
@@ -136,11 +144,13 @@ func (j *Job) waitingForCut(ctx context.Context, parts []*claimSnapshot) (string
 	}
 	first := ""
 	for _, s := range slices.Backward(parts) {
-		waitingFor, err := s.waitingFor(time.Now(), j.DriverErrorWait)
+		waitingFor, err := s.waitingFor(time.Now(), min(j.DriverErrorWait, heldErrorWait))
 		if err != nil {
 			return "", err
 		}
-		if !snapshots.Cut(s.VolumeSnapshot) || !s.sourceConfirmed {
+		// On a retry, some drivers report a creation time for a snapshot that they have only begun.
+		cut := snapshots.Ready(s.VolumeSnapshot) || (snapshots.Cut(s.VolumeSnapshot) && s.driverError == "")
+		if !cut || !s.sourceConfirmed {
 			first = "waiting for " + waitingFor
 		}
 	}

@@ -49,7 +49,7 @@ func start(ctx context.Context, exec Exec, h hook.Hook, w hook.Writer, lose cont
 	seconds := func(d time.Duration) string { return strconv.Itoa(int(d.Seconds())) }
 	command := []string{
 		"sh", "-c", fmt.Sprintf("self=csi-ordinal-hook-%s\n%s", w.Pod.UID, wrapper), "sh",
-		seconds(h.Timeout), seconds(h.Timeout + grace), strconv.Itoa(strings.Count(script, "\n")),
+		seconds(h.Timeout), seconds(h.Timeout + grace), strconv.Itoa(strings.Count(script, "\n")), seconds(h.Timeout + resumeGrace),
 	}
 	streams := remotecommand.StreamOptions{Stdin: io.MultiReader(strings.NewReader(script), requests), Stdout: output, Stderr: output}
 	go func() { output.CloseWithError(exec(ctx, w.Pod, w.Container, command, streams)) }()

@@ -21,8 +21,10 @@ import (
 )
 
 const (
-	// grace is how long a hook may run beyond its time limit before its commands get SIGTERM.
+	// grace is how long a hook that is not quiet may run beyond its time limit, before its commands get SIGTERM.
 	grace = 5 * time.Second
+	// resumeGrace is the same for a hook that was quiet. To stop one that is only slow to resume would leave its application held.
+	resumeGrace = 2 * time.Minute
 	// lastWait is how long the end of a hook is waited for, once its time is up or the snapshot has failed.
 	lastWait = grace + 3*time.Second
 )

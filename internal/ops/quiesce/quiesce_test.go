@@ -85,15 +85,15 @@ func TestHookThatIsNotHeldThroughoutFailsAndResumes(t *testing.T) {
 		cut     func(context.Context) error
 		want    string
 	}{
-		"fails":           {`printf 'no\033[2J' >&2; exit 3`, time.Minute, cuts, `status 3 before it was released`},
-		"has its say":     {`printf 'no\033[2J' >&2; exit 3`, time.Minute, cuts, `(it said: no\x1b[2J)`},
-		"does not wait":   {"echo quiet", time.Minute, neverCuts, "status 0 before it was released"},
-		"says nothing":    {": >held; cat; rm held", time.Second, cuts, "printed no line within 1s"},
-		"hangs at first":  {": >held; sleep 600; echo quiet; cat; rm held", time.Second, cuts, "printed no line within 1s"},
-		"hangs at last":   {": >held; echo quiet; sleep 600; rm held", 3 * time.Second, cuts, "did not end when its standard input closed"},
-		"fails to resume": {"echo quiet; cat; false", time.Minute, cuts, "status 1 when it was released"},
-		"a slow driver":   {wellBehaved, 3 * time.Second, neverCuts, "reached its time limit of 3s"},
-		"a failed cut":    {wellBehaved, time.Minute, func(context.Context) error { return errors.New("no room") }, "no room"},
+		"fails":             {`printf 'no\033[2J' >&2; exit 3`, time.Minute, cuts, `status 3 before it was released`},
+		"has its say":       {`printf 'no\033[2J' >&2; exit 3`, time.Minute, cuts, `(it said: no\x1b[2J)`},
+		"does not wait":     {"echo quiet", time.Minute, neverCuts, "status 0 before it was released"},
+		"says nothing":      {": >held; cat; rm held", time.Second, cuts, "printed no line within 1s"},
+		"hangs at first":    {": >held; sleep 600; echo quiet; cat; rm held", time.Second, cuts, "printed no line within 1s"},
+		"hangs in freezing": {"trap 'rm held' EXIT; : >held; sleep 600 || exit", time.Second, cuts, "printed no line within 1s"},
+		"fails to resume":   {"echo quiet; cat; false", time.Minute, cuts, "status 1 when it was released"},
+		"a slow driver":     {wellBehaved, 6 * time.Second, neverCuts, "reached its time limit of 6s"},
+		"a failed cut":      {wellBehaved, time.Minute, func(context.Context) error { return errors.New("no room") }, "no room"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -122,7 +122,7 @@ func TestSilentStreamProvesNothingAndTheHookEndsByItself(t *testing.T) {
 	t.Parallel()
 	c := newContainer(t)
 	c.Change = func(cmd *exec.Cmd) { cmd.Stdout = &stalling{Writer: cmd.Stdout} }
-	err := c.while(wellBehaved, 2*time.Second, func(context.Context) error {
+	err := c.while(wellBehaved, 6*time.Second, func(context.Context) error {
 		rig.Eventually(t, func() error { return rig.Is("held", c.has("held"), false) })
 		return nil
 	})
@@ -161,6 +161,21 @@ func TestInputThatBreaksVoidsTheSnapshot(t *testing.T) {
 	c.Change = func(cmd *exec.Cmd) { cmd.Args[2] = "head -n 1 | {\n" + cmd.Args[2] + "}" }
 	err := c.while(wellBehaved, time.Minute, neverCuts)
 	wantError(t, err, "its standard input broke")
+}
+
+func TestHookThatIsSlowToResumeFailsButIsLeftToFinish(t *testing.T) {
+	t.Parallel()
+	c := newContainer(t)
+	err := c.while(": >held; echo quiet; cat; sleep 16 && rm held", 6*time.Second, c.cutsWhileHeld)
+	wantError(t, err, "did not end when its standard input closed")
+	rig.Eventually(t, func() error { return rig.Is("held", c.has("held"), false) })
+}
+
+func TestDaemonThatAHookStartsDoesNotBlockTheNext(t *testing.T) {
+	t.Parallel()
+	c := newContainer(t)
+	rig.OK(t, c.while(wellBehaved+"; : >alive; while [ -e alive ]; do sleep 0.1; done &", time.Minute, c.cutsWhileHeld))
+	rig.OK(t, c.while(wellBehaved, time.Minute, c.cutsWhileHeld))
 }
 
 func TestSecondHookInAContainerDoesNotStart(t *testing.T) {

@@ -96,8 +96,8 @@ func (r *record) fault(h hook.Hook) string {
 		return "printed no line within " + limit + "; a hook must print one once the application is quiet"
 	case r.closedEarly:
 		return "reached its time limit of " + limit + " before the driver had reported every snapshot as cut; raise --hook-timeout"
-	case r.overdue:
-		return "did not end when its standard input closed, so its commands got SIGTERM; check that the application goes on"
+	case r.overdue, r.closing && !r.ended:
+		return "did not end when its standard input closed"
 	case !r.ended:
 		return "was lost: " + r.streamEnd()
 	case r.status != "0":

@@ -54,7 +54,7 @@ func addHookFlags(cmd *cobra.Command, o *hook.Flags) {
 	var together bool
 	flags := cmd.Flags()
 	flags.StringVar(&o.Command, "hook", "", "a shell command that keeps the application quiet while the snapshot is cut")
-	flags.StringVar(&o.Container, "hook-container", "", "the container of the hook (default: the first that can write to a claim)")
+	flags.StringVar(&o.Container, "hook-container", "", "the container of the hook (default: the one that can write to a claim)")
 	flags.Var(text.NewDurationFlag(&timeout, hook.DefaultTimeout), "hook-timeout", "the longest time for which a hook is held")
 	flags.BoolVar(&together, "together", false, "hold the hooks of all members at once, so that the set is captured at one point")
 	flags.BoolVar(&o.Skip, "no-hook", false, "ignore the hook that the workload's annotations ask for")

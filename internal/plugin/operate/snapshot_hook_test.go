@@ -64,7 +64,7 @@ func (r *hookedRun) take() error {
 		*page.Progress
 	}{user, &page.Progress{Out: io.Discard}}
 	job, err := capture.Prepare(ctx, ctx, interceptor.NewClient(user.API, r.calls), reporter, capture.Request{
-		Options: capture.Options{Name: "safe"}, Series: "sts/db", Members: members, Claims: c.Claims,
+		Options: capture.Options{Name: "safe", DriverErrorWait: time.Hour}, Series: "sts/db", Members: members, Claims: c.Claims,
 		Hook: r.hook, Exec: (&localexec.Container{Dir: r.dir}).Exec,
 	})
 	if err != nil {
@@ -147,6 +147,27 @@ func TestOneFailedHookLeavesNoPartOfAnyMember(t *testing.T) {
 	r.hook.Command += `; [ "$HOSTNAME" = db-0 ]`
 	r.fails("pod db-1 ended with status 1")
 	same(t, "parts", len(s.parts()), 0)
+}
+
+func TestDriverThatFailsUnderAHookIsQuotedAndItsCutNotBelieved(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1, "data")
+	s.Hold(fakenode.Snapshotting)
+	failsWith := func(code string, timeout time.Duration) *hookedRun {
+		r := s.hooked()
+		r.hook.Timeout = timeout
+		r.calls.List = func(ctx context.Context, c client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+			err := c.List(ctx, list, options...)
+			if parts, is := list.(*snapshotv1.VolumeSnapshotList); is && len(parts.Items) > 0 && parts.Items[0].Status != nil {
+				parts.Items[0].Status.Error = &snapshotv1.VolumeSnapshotError{Message: new("rpc error: code = " + code + " desc = no luck")}
+			}
+			return err
+		}
+		return r
+	}
+	failsWith("PermissionDenied", time.Hour).fails("failed: rpc error: code = PermissionDenied")
+	rig.Eventually(t, func() error { return rig.Is("parts", s.kubectl("get", "volumesnapshots", "-o", "name"), "") })
+	failsWith("DeadlineExceeded", 5*time.Second).fails("had to be ready: rpc error: code = DeadlineExceeded")
 }
 
 func TestPodThatStartsDuringTheCutVoidsIt(t *testing.T) {
