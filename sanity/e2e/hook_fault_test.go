@@ -35,7 +35,12 @@ func TestApplicationGoesOnWhateverIsKilledWhileItsHookIsHeld(t *testing.T) {
 	}
 	t.Cleanup(func() { scale("1") })
 	scale("0")
-	kubectl(t, "wait", "--namespace", stalled.namespace(), "--for=delete", "--timeout", patience.String(), "pods", "--selector", s.controllerSelector())
+	eventually(t, "the driver's controller has gone", func() error {
+		if pods := kubectl(t, "get", "--namespace", stalled.namespace(), "pods", "--output=name"); strings.Contains(pods, "pod/controller-") {
+			return fmt.Errorf("the pods are %s", pods)
+		}
+		return nil
+	})
 
 	// A limit of an hour is beyond the test's patience, so only the end of the stream can let the application go on.
 	plugin, _ := s.startSnapshot("plugin", time.Hour)
@@ -80,11 +85,6 @@ func TestApplicationGoesOnWhateverIsKilledWhileItsHookIsHeld(t *testing.T) {
 	}
 	s.wantUndisturbed(w)
 	s.kubectl("delete", "job/job")
-}
-
-func (s *scene) controllerSelector() string {
-	const jsonpath = "--output=jsonpath={.spec.selector.matchLabels.app\\.kubernetes\\.io/name}"
-	return "app.kubernetes.io/name=" + kubectl(s.t, "get", "--namespace", s.driver.namespace(), "deployment/controller", jsonpath)
 }
 
 func (s *scene) startSnapshot(name string, limit time.Duration) (*exec.Cmd, *bytes.Buffer) {
