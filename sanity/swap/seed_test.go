@@ -89,6 +89,24 @@ func TestFailedSeedKeepsAWaitingPodFromStartingEmpty(t *testing.T) {
 
 	claim, again := s.awaitBarred(newClaim), s.NewSeed("safe-data-db-0", 1)
 	s.Fails(again, "Mismatch", "does not name it")
+
+	// A second failure, while no pod wants the claim, must not undo what the first has left.
+	s.Scale(1)
+	s.AwaitGone("db-1", &corev1.Pod{})
+	finish = s.Hold(fakenode.Creating)
+	again = s.NewSeed("safe-data-db-0", 1)
+	again.Spec.Replaces = map[string]types.UID{newClaim: claim.UID}
+	s.Create(again)
+	eventually(t, func() error {
+		return errors.Join(s.Get(again.Name, again), rig.Is("a scratch claim is planned", len(again.Status.Claims) > 0 &&
+			(again.Status.Claims[0].Probe != nil || again.Status.Claims[0].Scratch != nil), true))
+	})
+	s.Delete(again)
+	s.AwaitGone(again.Name, again)
+	finish()
+	rig.OK(t, errors.Join(s.Get(newClaim, claim), rig.Is("the bar", claim.Annotations[v1alpha1.SeedAnnotation], string(seed.UID))))
+
+	s.Scale(2)
 	again = s.NewSeed("safe-data-db-0", 1)
 	again.Spec.Replaces = map[string]types.UID{newClaim: claim.UID}
 	s.Succeeds(again)
@@ -161,8 +179,14 @@ func TestSeedWinsOverReuseAndLeavesTheOldVolumeKept(t *testing.T) {
 	s.Scale(1)
 	s.Delete(claim)
 	awaitNote((*retention.Note).Kept)
-	s.Succeeds(seed)
+	finish := s.Hold(fakenode.Provisioning)
+	s.Create(seed)
+	s.awaitBarred(newClaim)
 	s.Scale(2)
+	s.awaitUnschedulable("db-1")
+	rig.OK(t, errors.Join(s.Get(old.Name, old), rig.Is("offered to a claim that cannot take it", old.Spec.ClaimRef.Name == newClaim, false)))
+	finish()
+	s.AwaitSuccess(seed)
 	s.WantContents(newClaim, safe)
 	awaitNote(func(note *retention.Note) bool { return note.Kept() && !note.Offered })
 }

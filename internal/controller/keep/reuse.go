@@ -16,6 +16,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 )
 
 // offer gives the volume to its recreated claim, by UID, or tells such a claim why it cannot have it, and returns when to try again.
@@ -111,7 +112,7 @@ func (v *volume) reusingClaim(ctx context.Context, reader client.Reader) (*corev
 
 // reuser is claim's place in a set with reuse, if this volume is the one for it to get back.
 func (v *volume) reuser(ctx context.Context, reader client.Reader, claim *corev1.PersistentVolumeClaim) (*member.Slot, error) {
-	if claim.Spec.VolumeName != "" && claim.Spec.VolumeName != v.pv.Name {
+	if (claim.Spec.VolumeName != "" && claim.Spec.VolumeName != v.pv.Name) || pvc.BarredBy(claim) != "" {
 		return nil, nil
 	}
 	slot, err := v.reusingSlot(ctx, reader, claim)

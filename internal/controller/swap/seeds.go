@@ -36,8 +36,9 @@ func (r *run) barClaim(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 }
 
 // bar leaves a claim that names a PV as it is, since Kubernetes gives that no other volume.
+// It also leaves an earlier swap's bar, which this swap must not take back if it fails.
 func (r *run) bar(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	if claim.Spec.VolumeName != "" {
+	if claim.Spec.VolumeName != "" || pvc.BarredBy(claim) != "" {
 		return nil
 	}
 	return lookup.Patch(ctx, r.Client, claim, func() { pvc.Bar(claim, r.swap.UID) })
@@ -134,7 +135,11 @@ func (r *run) releaseClaim(ctx context.Context, planned *v1alpha1.SwapClaim) err
 	case err != nil:
 		return err
 	case wanted || !r.began(claim):
-		r.warn("Claim "+claim.Name+" stays without a volume", ", so that no pod starts on an empty one. Restore it again, or see the choices with explain.")
+		next := "Restore it again, or see the choices with explain."
+		if r.swap.Spec.CloneOf != nil {
+			next = "To clone again, first scale the copy to zero, and then delete the claim."
+		}
+		r.warn("Claim "+claim.Name+" stays without a volume", ", so that no pod starts on an empty one. "+next)
 		return nil
 	case r.swap.Spec.Creates(claim.Name):
 		return r.removeClaim(ctx, gate.DeleteClaim{Claim: claim})

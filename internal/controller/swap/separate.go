@@ -96,8 +96,9 @@ func (r *run) scratchEvidence(ctx context.Context, pv *corev1.PersistentVolume) 
 		return request, err
 	}
 	request.All = slices.Concat(all, []*corev1.PersistentVolume{pv})
-	// For a claim that has no old volume, any other volume of the class shows whether each gets a folder of its own.
-	hasPeer := slices.ContainsFunc(all, func(other *corev1.PersistentVolume) bool {
+	// A claim that has no old volume needs other evidence that the class gives each volume a folder of its own:
+	// a folder whose name no earlier volume can have had, or another volume of the class to compare with.
+	evident := volumes.FolderIsNamedAfter(pv, pv.Name, pvc.ScratchMark(r.swap)) || slices.ContainsFunc(all, func(other *corev1.PersistentVolume) bool {
 		return other.UID != pv.UID && other.Spec.StorageClassName == pv.Spec.StorageClassName
 	})
 	for _, planned := range r.claims() {
@@ -107,7 +108,7 @@ func (r *run) scratchEvidence(ctx context.Context, pv *corev1.PersistentVolume) 
 		}
 		if old != nil {
 			request.All = append(request.All, old)
-		} else if !planned.Separate && (!planned.Seeded() || !hasPeer) {
+		} else if !planned.Separate && (!planned.Seeded() || !evident) {
 			request.OldGone = true
 		}
 	}

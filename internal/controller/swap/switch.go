@@ -170,7 +170,11 @@ func (r *run) reserve(ctx context.Context, planned *v1alpha1.SwapClaim, want *v1
 			return cmp.Or(err, step.Refuse(reasons.Source, "PV %q was given to claim %s/%s during the swap", pv.Name, ref.Namespace, ref.Name))
 		}
 	}
-	return lookup.Patch(ctx, r.Client, pv, func() { retention.Point(pv, v1alpha1.Claim{Namespace: r.swap.Namespace, Name: planned.Name}) })
+	holder := v1alpha1.Claim{Namespace: r.swap.Namespace, Name: planned.Name}
+	if planned.Seeded() && r.intact(claim) && claim.Spec.VolumeName == pv.Name {
+		holder.UID = claim.UID // Kubernetes binds a Lost claim again only to a PV that has its UID
+	}
+	return lookup.Patch(ctx, r.Client, pv, func() { retention.Point(pv, holder) })
 }
 
 // DeleteClaim deletes a claim, once that cannot harm its volume.

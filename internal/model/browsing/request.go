@@ -77,7 +77,7 @@ func ReadRequest(pod *corev1.Pod) (Request, error) {
 	decoder := json.NewDecoder(bytes.NewBufferString(pod.Annotations[v1alpha1.BrowseRequestAnnotation]))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&r); err != nil {
-		return Request{}, fmt.Errorf("the controller cannot read the request (%.200v); use a plugin of the controller's version", err)
+		return Request{}, fmt.Errorf("the controller cannot read the request (%.200s); use a plugin of the controller's version", err.Error())
 	}
 	return r, r.Check()
 }

@@ -63,6 +63,11 @@ func HasFolder(pv *corev1.PersistentVolume) bool {
 	return len(keysAmong(attributes, folderKeys)) > 0 || strings.HasPrefix(attributes["source"], "//")
 }
 
+// FolderIsNamedAfter tells whether the path of pv's folder has one of names in it.
+func FolderIsNamedAfter(pv *corev1.PersistentVolume, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(pathOnServer(pv), name) })
+}
+
 // TopFolder is like pv, but for the first part of its folder's path within the share. It is nil if that path has only one part.
 func TopFolder(pv *corev1.PersistentVolume) *corev1.PersistentVolume {
 	if pv.Spec.CSI == nil {

@@ -28,7 +28,7 @@ func (i *Import) look(ctx context.Context, c client.Reader) (waitingFor string, 
 	case apierrors.IsNotFound(err), apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
 		return "", fmt.Errorf("read VolumeSnapshot %q: %w", i.Snapshot.Name, err)
 	case err != nil:
-		return "waiting for the API server: " + err.Error(), nil
+		return fmt.Sprintf("waiting for the API server: %v", err), nil
 	}
 	return i.waitingFor(now, time.Now())
 }

@@ -23,6 +23,19 @@ type snapshotData struct{ empty }
 
 func (snapshotData) Traits() Traits { return Traits{} }
 
+// Check warns of a clone that may go on needing its original, as Longhorn's and ZFS's do.
+func (s snapshotData) Check(_ context.Context, members []*Member) (found Findings, _ error) {
+	for _, m := range members {
+		for _, one := range m.Claims {
+			if s.swap.Spec.CloneOf != nil && !one.Profile.SnapshotsOutliveVolume {
+				found.Warnings = []string{fmt.Sprintf("Driver %q is not known to keep snapshots apart from their volumes. "+
+					"Read the copy's data before you delete the original or its snapshot.", one.Driver())}
+			}
+		}
+	}
+	return found, nil
+}
+
 func (snapshotData) Prepare(ctx context.Context, r Run) error {
 	if err := restoreVolumes(ctx, r); err != nil {
 		return err

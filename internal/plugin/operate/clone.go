@@ -141,7 +141,8 @@ func (s Session) checkNoClaims(ctx context.Context, into *cluster.Cluster, membe
 	taken := sift.Only(sift.Map(member.SlotsOf(members), member.Slot.Claim), func(name string) bool { return sift.Named(into.Claims, name) != nil })
 	if len(taken) > 0 {
 		return fmt.Errorf("nothing was changed: a clone never replaces a claim, and %s already has %s; "+
-			"choose another name with --as, or delete those claims first", into.Scope(), text.List(taken))
+			"choose another name with --as, or delete those claims. Scale their workload to zero first, or it creates them again, empty",
+			into.Scope(), text.List(taken))
 	}
 	return nil
 }
@@ -171,7 +172,7 @@ func (s Session) runClone(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOp
 	there.Namespace = sw.Namespace
 	there.sayCreated(sw, o)
 	if !o.Wait {
-		return s.print(sw, o)
+		return errors.Join(s.awaitSeedsBarred(waiting, sw), s.print(sw, o))
 	}
 	gone, err := there.follow(waiting, sw)
 	for _, warning := range sw.Status.Warnings {

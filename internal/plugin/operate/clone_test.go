@@ -55,7 +55,7 @@ func TestCloneInAnotherNamespaceHasEachMembersDataAndOutlivesTheOriginal(t *test
 	same(t, "swaps before the clone", len(s.swaps())+len(staging.swaps()), 0)
 
 	s.operatorOf("both", s, staging).ordinal(append(args, "-y", "--timeout", "3m")...).succeeds("has the bound claims data-pg-0, data-pg-1")
-	s.ordinal(append(args, "-y")...).fails("never replaces a claim", "data-pg-0, data-pg-1")
+	s.ordinal(append(args, "-y")...).fails("never replaces a claim", "to zero first", "data-pg-0, data-pg-1")
 	consent := s.awaitDone()
 	same(t, "the consent's end", consent.Outcome().Reason, "Allowed")
 	same(t, "the original's claims", s.claimNames(), "data-pg-0 data-pg-1")
@@ -92,7 +92,7 @@ func TestDeploymentAndClaimAreClonedUnderAnotherName(t *testing.T) {
 	} {
 		s.ordinal(strings.Fields(line)...).fails(want)
 	}
-	s.ordinal("clone", "deploy/web", "--from", "latest", "--as", "test", "-y").succeeds("bound claims test-files", "--take-ownership")
+	s.ordinal("clone", "deploy/web", "--from", "latest", "--as", "test", "-y").succeeds("bound claims test-files", "before you delete the original", "--take-ownership")
 	s.ordinal("clone", "pvc/web-files", "--from", "latest", "--as", "spare", "-y").succeeds("bound claims spare")
 	s.Create(s.Deployment("test", "test-files"))
 	s.startedFrom(s.AwaitUser("test-files").Name, "test-files", safe)

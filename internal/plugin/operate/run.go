@@ -89,7 +89,7 @@ func (s Session) run(ctx context.Context, c *cluster.Cluster, p proposal, o Swap
 	}
 	s.sayCreated(sw, o)
 	if !o.Wait {
-		return s.print(sw, o)
+		return errors.Join(s.awaitSeedsBarred(waiting, sw), s.print(sw, o))
 	}
 	gone, err := s.follow(waiting, sw)
 	if plan != nil && sw.Status.Method == v1alpha1.ByCopy && plan.Method != v1alpha1.ByCopy {

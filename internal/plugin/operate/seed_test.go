@@ -9,6 +9,7 @@ import (
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
@@ -65,6 +66,26 @@ func TestLostClaimIsRestoredTogetherWithItsSibling(t *testing.T) {
 	s.startedFrom("db-0", "wal-db-0", s.saved("wal-db-0-safe"))
 }
 
+func TestLostClaimGetsBackThePVThatItNames(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1, "data")
+	_, pv := s.Bound("data-db-0")
+	s.losePV("data-db-0")
+	pv.Spec.PersistentVolumeReclaimPolicy, pv.Spec.ClaimRef.UID = corev1.PersistentVolumeReclaimRetain, ""
+	s.Create(&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: pv.Name}, Spec: pv.Spec})
+	s.ordinal("restore", "db-0", "--from-volume", pv.Name, "-y", "--timeout=1m").succeeds()
+	same(t, "PV", s.pv("data-db-0"), pv.Name)
+}
+
+func TestOnlyVolumeOfAClassWithFoldersIsRestoredWhenLost(t *testing.T) {
+	t.Parallel()
+	s := sceneOn(t, shared, fakenode.Driver{Folder: "${pvc.metadata.name}"}, 1, "data")
+	safe := s.TakeSnapshot("safe", "data-db-0", nil)
+	s.losePV("data-db-0")
+	s.ordinal("restore", "db-0", "--from-snapshot", "safe", "-y").succeeds()
+	s.startedFrom("db-0", "data-db-0", safe)
+}
+
 func TestLostClaimOfADeploymentIsRestored(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 0, "data")
@@ -102,7 +123,7 @@ func TestCancelledSeedLeavesNoClaim(t *testing.T) {
 	s.TakeSnapshot("safe", "data-db-0", nil)
 	defer s.Hold(fakenode.Creating)()
 	s.ordinal("restore", "db-1", "--from-snapshot", "safe", "-y", "--wait=false").succeeds()
-	rig.Eventually(t, func() error { return s.Get("data-db-1", &corev1.PersistentVolumeClaim{}) })
+	rig.OK(t, s.Get("data-db-1", &corev1.PersistentVolumeClaim{})) // a scale-up may follow at once
 	s.ordinal("undo", "db-1", "-y").succeeds("still no volume for data-db-1")
 	s.kubectl("wait", "pvc/data-db-1", "--for=delete", "--timeout=2m")
 }
@@ -113,9 +134,9 @@ func TestCRDThatKnowsNoSeedsRefusesThem(t *testing.T) {
 	s.ordinal("snapshot", "db-0", "--name", "safe").succeeds()
 	s.losePV("data-db-0")
 	const spec = "/spec/versions/0/schema/openAPIV3Schema/properties/spec"
-	patch := `[{"op": "add", "path": "` + spec + `/required/-", "value": "replaces"}`
+	patch := []string{`{"op": "add", "path": "` + spec + `/required/-", "value": "replaces"}`}
 	for _, path := range []string{"x-kubernetes-validations", "properties/seeds", "properties/cloneOf", "properties/allowsClone"} {
-		patch += fmt.Sprintf(`, {"op": "remove", "path": "%s/%s"}`, spec, path)
+		patch = append(patch, fmt.Sprintf(`{"op": "remove", "path": "%s/%s"}`, spec, path))
 	}
 	refused := func(want bool) {
 		for _, line := range []string{"restore db-0", "restore db-1 --of db-0", "clone sts/db --as copy"} {
@@ -126,7 +147,7 @@ func TestCRDThatKnowsNoSeedsRefusesThem(t *testing.T) {
 			})
 		}
 	}
-	s.kubectl("patch", "crd", "volumeswaps.csi-ordinal.io", "--type=json", "-p", patch+"]")
+	s.kubectl("patch", "crd", "volumeswaps.csi-ordinal.io", "--type=json", "-p", "["+strings.Join(patch, ",")+"]")
 	defer refused(false)
 	defer s.kubectl("apply", "--server-side", "--force-conflicts", "-f", "../../../deploy/crds/csi-ordinal.io_volumeswaps.yaml")
 	refused(true)
