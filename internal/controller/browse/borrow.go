@@ -32,7 +32,7 @@ func (j *job) borrow(ctx context.Context, i int) (*corev1.PersistentVolume, erro
 	case err != nil:
 		return nil, err
 	case pv == nil:
-		return nil, step.Refuse(reasons.Source, "PV %q does not exist; if it was kept, it has expired", wanted.PV)
+		return nil, step.NoSuchVolume(wanted.PV)
 	case volumes.Bound(claim, pv) && claim.Status.Phase == corev1.ClaimBound:
 		return pv, nil
 	case claim == nil || pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != claim.UID:

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
@@ -63,6 +64,8 @@ func For(set member.Set, workloads member.Workloads, flags Flags) (Hook, error) 
 	switch {
 	case h == Hook{}:
 		return h, nil
+	case !utf8.ValidString(h.Command):
+		return Hook{}, errors.New("the hook is not UTF-8 text; save its file as UTF-8")
 	case strings.TrimSpace(h.Command) == "":
 		return Hook{}, fmt.Errorf("%s has settings for a hook, but no hook; add --hook or the annotation %s",
 			set.Title(), v1alpha1.HookAnnotation)
@@ -101,8 +104,11 @@ func annotated(owners []member.Set, flags Flags) (Hook, error) {
 	return agreed, nil
 }
 
+// asUnix undoes what an editor on Windows adds. A shell would not know the command "exit\r", and so would go on after a failure.
+var asUnix = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n")
+
 func (f Flags) over(h Hook) Hook {
-	h.Command, h.Container = cmp.Or(f.Command, h.Command), cmp.Or(f.Container, h.Container)
+	h.Command, h.Container = asUnix.Replace(cmp.Or(f.Command, h.Command)), cmp.Or(f.Container, h.Container)
 	if f.Timeout != nil {
 		h.Timeout = *f.Timeout
 	}

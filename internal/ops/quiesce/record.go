@@ -88,8 +88,10 @@ func (r *record) fault(h hook.Hook) string {
 		return "needs a shell, and the container has no sh; name a container that has one with --hook-container"
 	case !r.started:
 		return "did not start: " + r.streamEnd()
+	case r.endedEarly && r.status != "0":
+		return "failed with status " + r.status + " before it was released"
 	case r.endedEarly:
-		return "ended with status " + r.status + " before it was released; a hook must print a line, and then wait for its standard input to close"
+		return "ended with status 0 before it was released; a hook must print a line, and then wait for its standard input to close"
 	case r.closedEarly && !r.late:
 		return "was released too early, since its standard input broke"
 	case r.closedEarly && !r.wasQuiet:

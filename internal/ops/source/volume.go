@@ -109,7 +109,7 @@ func (s givenVolumes) CheckNew(ctx context.Context, r Run, planned *v1alpha1.Swa
 // checkFree refuses a PV that is in use, on its way out, or another namespace's.
 func checkFree(ctx context.Context, c client.Reader, pv *corev1.PersistentVolume, name, namespaceName string) error {
 	if pv == nil || pv.DeletionTimestamp != nil {
-		return step.Refuse(reasons.Source, "PV %q does not exist; if it was kept, it has expired", name)
+		return step.NoSuchVolume(name)
 	}
 	note, err := retention.Read(pv)
 	if err := cmp.Or(err, retention.CheckWhole(pv, note)); err != nil {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/advice"
 )
 
@@ -23,6 +24,12 @@ func Refuse(reason, format string, args ...any) error {
 // RefuseWith is [Refuse] for a message that leads up to remedy.
 func RefuseWith(remedy advice.Command, reason, format string, args ...any) error {
 	return &RefusedError{Reason: reason, Message: fmt.Sprintf(format, args...), Remedies: []advice.Command{remedy}}
+}
+
+// NoSuchVolume refuses a PV that the user has named.
+func NoSuchVolume(name string) error {
+	return Refuse(reasons.Source, "PV %q does not exist. Give a PV's name and not a volume ID, as in the column PV of list --kept -o wide. "+
+		"If that list does not have a volume that was kept, it has expired", name)
 }
 
 // WaitingError says what a step is waiting for.

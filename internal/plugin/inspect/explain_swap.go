@@ -67,7 +67,11 @@ func (s subject) swapFinding() *finding {
 		f.saw("%s: %s", outcome.Reason, strings.TrimSuffix(outcome.Message, plan.GoBackClause(sw)))
 		s.offerUndo(f, repair, sw)
 	default:
-		f = found(swapFailed, "swap/%s failed, and left the original volumes in place.", sw.Name)
+		left := "left the original volumes in place"
+		if len(sw.Spec.Seeds) > 0 {
+			left = "gave no claim its data. A claim that has got a volume some other way may be empty"
+		}
+		f = found(swapFailed, "swap/%s failed, and %s.", sw.Name, left)
 		f.saw("%s: %s", outcome.Reason, outcome.Message)
 		if sw.Spec.From.Data().Current {
 			f.saw("Any snapshot that the move took is kept until the member is Ready on its original volume.")

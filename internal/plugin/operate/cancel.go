@@ -77,6 +77,9 @@ func (s Session) confirmPutBack(ctx context.Context, sw *v1alpha1.VolumeSwap) er
 		case err != nil && (!was.Seeded() || !apierrors.IsNotFound(err)):
 			return fmt.Errorf("swap/%s is gone; read claim %q: %w", sw.Name, was.Name, err)
 		case was.Seeded() && claim.Status.Phase != corev1.ClaimBound:
+		case was.Seeded() && (was.NewVolume == nil || claim.Spec.VolumeName != was.NewVolume.Name):
+			return fmt.Errorf("swap/%s is gone, but something else has given claim %s a volume, which does NOT have the swap's data "+
+				"and may be empty; run restore again to replace that volume", sw.Name, was.Name)
 		case claim.Spec.VolumeName != was.OldVolume.Name:
 			return s.switchedAndGone(sw)
 		}

@@ -111,7 +111,7 @@ func checkCopy(original, other member.Set) error {
 	case original.Kind == v1alpha1.PodWorkload:
 		return fmt.Errorf("nothing says what the claims of a copy of pod %s are called; clone each of them as pvc/NAME", original.Name)
 	case other.Is(original):
-		return errors.New("a clone needs another namespace or another name; add --to-namespace or --as")
+		return errors.New("the copy would have the original's own name and namespace; choose another with --to-namespace or --as")
 	case len(validation.IsDNS1123Label(other.Namespace)) > 0:
 		return fmt.Errorf("--to-namespace %q is not the name of a namespace", other.Namespace)
 	case other.Name != original.Name && len(validate(other.Name)) > 0:

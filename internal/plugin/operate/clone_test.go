@@ -83,14 +83,14 @@ func TestDeploymentAndClaimAreClonedUnderAnotherName(t *testing.T) {
 	original := s.AwaitUser("web-files").UID
 	safe := s.TakeSnapshot("safe", "web-files", nil)
 	for line, want := range map[string]string{
-		"clone deploy/web --from latest -y":                        "add --to-namespace or --as",
+		"clone deploy/web --from latest -y":                        "the original's own name and namespace",
 		"clone deploy/web --from latest --as Web -y":               `--as "Web"`,
 		"clone deploy/web --from latest --to-namespace a/b -y":     "not the name of a namespace",
 		"clone deploy/web --from latest --to-namespace nowhere -y": `"nowhere" not found`,
 		"clone deploy/web --from nightly --as test -y":             `no snapshot "nightly"`,
 		"clone pvc/web-files --from latest --as data-db-4 -y":      "would be that of member db-4",
 	} {
-		s.ordinal(strings.Fields(line)...).fails(want)
+		s.ordinal(strings.Fields(line)...).fails(want, "!could not check")
 	}
 	s.ordinal("clone", "deploy/web", "--from", "latest", "--as", "test", "-y").succeeds("bound claims test-files", "before you delete the original", "--take-ownership")
 	s.ordinal("clone", "pvc/web-files", "--from", "latest", "--as", "spare", "-y").succeeds("bound claims spare")

@@ -138,31 +138,40 @@ func (p proposal) draft(c *cluster.Cluster, o SwapOptions) (*v1alpha1.VolumeSwap
 
 // check finds what it can before the question. The plan is nil if the checks are left to the controller.
 func (s Session) check(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptions) (*plan.Plan, error) {
-	planned, err := plan.Check(ctx, s.API, sw.DeepCopy())
-	if refused, is := errors.AsType[*step.RefusedError](err); is {
+	planned, unchecked := plan.Check(ctx, s.API, sw.DeepCopy())
+	if refused, is := errors.AsType[*step.RefusedError](unchecked); is {
 		refused.Message = "nothing was changed: " + refused.Message
 		return nil, s.withWayOut(ctx, sw, *refused)
-	} else if err != nil {
-		planned = nil
-		s.Warn("could not check the swap from here, so the controller will, before it stops anything: " + err.Error())
 	}
+	if err := s.tryCreate(ctx, sw, o); err != nil {
+		return nil, err
+	}
+	if unchecked != nil {
+		planned = nil
+		s.Warn("could not check the swap from here, so the controller will, before it stops anything: " + unchecked.Error())
+	}
+	return planned, nil
+}
+
+// tryCreate asks the API server whether it would store sw, and store it whole.
+func (s Session) tryCreate(ctx context.Context, sw *v1alpha1.VolumeSwap, o SwapOptions) error {
 	stored := sw.DeepCopy()
-	err = s.API.Create(ctx, stored, client.DryRunAll, client.FieldValidation(metav1.FieldValidationIgnore))
+	err := s.API.Create(ctx, stored, client.DryRunAll, client.FieldValidation(metav1.FieldValidationIgnore))
 	switch {
 	case sw.Spec.Workload != nil && apierrors.IsInvalid(err) && strings.Contains(err.Error(), "spec.statefulSet: Required"):
-		return nil, errors.New("nothing was changed: " + olderCRD + ", and knows only the members of a StatefulSet; upgrade csi-ordinal")
+		return errors.New("nothing was changed: " + olderCRD + ", and knows only the members of a StatefulSet; upgrade csi-ordinal")
 	case len(sw.Spec.Seeds) > 0 && ((err == nil && len(stored.Spec.Seeds) == 0) || (apierrors.IsInvalid(err) && strings.Contains(err.Error(), "spec.replaces: Required"))):
-		return nil, errors.New("nothing was changed: " + olderCRD + ", and knows only claims that have a volume; upgrade csi-ordinal")
+		return errors.New("nothing was changed: " + olderCRD + ", and knows only claims that have a volume; upgrade csi-ordinal")
 	case sw.Spec.CloneOf != nil && err == nil && stored.Spec.CloneOf == nil:
-		return nil, errors.New("nothing was changed: " + olderCRD + ", and knows no clones; upgrade csi-ordinal")
+		return errors.New("nothing was changed: " + olderCRD + ", and knows no clones; upgrade csi-ordinal")
 	case sw.Spec.From.Custom != nil && apierrors.IsInvalid(err) && strings.Contains(err.Error(), "spec.from: "): // the CRD has dropped the source
-		return nil, fmt.Errorf(olderCRDRefusal, "--class, --size, --method or any other choice for a copy")
+		return fmt.Errorf(olderCRDRefusal, "--class, --size, --method or any other choice for a copy")
 	case o.DryRun && apierrors.IsForbidden(err):
-		return planned, nil // somebody who may only read can still see what a swap would do
+		return nil // somebody who may only read can still see what a swap would do
 	case err != nil:
-		return nil, fmt.Errorf("create a swap: %w", err)
+		return fmt.Errorf("create a swap: %w", err)
 	}
-	return planned, s.fitToCRD(sw, stored, o)
+	return s.fitToCRD(sw, stored, o)
 }
 
 const (

@@ -128,6 +128,18 @@ func TestCancelledSeedLeavesNoClaim(t *testing.T) {
 	s.kubectl("wait", "pvc/data-db-1", "--for=delete", "--timeout=2m")
 }
 
+func TestSeedThatTheSetHasBeatenIsNeverCalledDone(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1, "data")
+	s.TakeSnapshot("safe", "data-db-0", nil)
+	plan := s.ordinal("restore", "db-1", "--from-snapshot", "safe", "--dry-run", "-o", "yaml").succeeds().stdout.String()
+	s.kubectl("scale", "sts/db", "--replicas=2")
+	s.AwaitReady("db-1")
+	rig.Must(s.cluster.KubectlWithInput(plan, "apply", "-f", "-"))(t)
+	s.awaitDone()
+	s.ordinal("explain", "db-1").succeeds("gave no claim its data", "!original volumes")
+}
+
 // It changes the CRD that all tests share, so it is not parallel.
 func TestCRDThatKnowsNoSeedsRefusesThem(t *testing.T) {
 	s := newScene(t, 1, "data")
