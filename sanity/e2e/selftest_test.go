@@ -127,7 +127,8 @@ func selftestOnARetainingClass(t *testing.T) {
 }
 
 func selftestOnAwkwardDisks(t *testing.T) {
-	s := startSelftest(t, awkwardDisks.name())
+	// The driver's passing error must not count as final, though the snapshotter waits up to 4 s before it tries again.
+	s := startSelftest(t, awkwardDisks.name(), "--driver-error-wait=20s")
 	s.end(0, "can be restored only in", "by copy")
 	s.wantTable("Yes Yes No No Yes Yes Yes Yes Yes")
 	s.wantNothingLeft()
