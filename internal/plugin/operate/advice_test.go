@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/fakenode"
@@ -24,8 +25,13 @@ func TestCommandsThatFollowOrCancelASwapWork(t *testing.T) {
 	detached := s.restore("--yes", "--wait=false").succeeds()
 	s.paste(detached, ending).succeeds("db-0-restore-")
 	busy := s.restore("--yes").fails("is working on member db-0")
+	// A cancelled swap may go sooner than kubectl starts.
+	const stay = "example.com/stay"
+	swap := s.onlySwap()
+	s.Change(&swap, func() { controllerutil.AddFinalizer(&swap, stay) })
 	cancelled := s.paste(busy, "--yes --wait=false").succeeds("Deleted swap/")
 	s.paste(cancelled, ending).succeeds("db-0-restore-")
+	s.Change(&swap, func() { controllerutil.RemoveFinalizer(&swap, stay) })
 	release()
 	rig.Eventually(t, func() error { return rig.Is("swaps", len(s.swaps()), 0) })
 
