@@ -140,7 +140,7 @@ func TestSwapRemovedByForceWithNoClaimLeavesMemberDownAndBothVolumes(t *testing.
 	before := s.State()
 	move, _ := s.NewMove(0)
 	s.Freeze(move, claimIsCreatedAgain)
-	s.Delete(move)
+	s.CancelFrozen(move)
 	s.Change(move, func() { move.Finalizers = nil })
 	s.Thaw()
 	eventually(t, func() error {
@@ -154,7 +154,8 @@ func TestSwapRemovedByForceWithNoClaimLeavesMemberDownAndBothVolumes(t *testing.
 		eventually(t, func() error {
 			pv := &corev1.PersistentVolume{}
 			rig.OK(t, s.Get(name, pv))
-			return rig.Is("whether "+name+" is left behind", rig.Must(retention.Read(pv))(t).LeftBehind, true)
+			note := rig.Must(retention.Read(pv))(t)
+			return rig.Is("whether "+name+" is left behind", note != nil && note.LeftBehind, true)
 		})
 	}
 	s.wantCopy("data-db-0")
