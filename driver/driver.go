@@ -79,5 +79,5 @@ func (d *Driver) accepts(ctx context.Context) bool {
 	return true
 }
 
-// Connected tells whether the driver is reachable now.
+// Connected tells whether the driver was reachable a moment ago. It can lag behind a call that has just ended.
 func (d *Driver) Connected() bool { return d.conn.GetState() == connectivity.Ready }

@@ -7,10 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/wire"
 )
@@ -43,6 +46,10 @@ func (f *forwarder) forwardUnary(caller grpc.ServerStream, method string, hooks 
 		err := f.Driver.Conn(ctx).Invoke(ctx, method, &request, &reply, append(options, grpc.Header(&header), grpc.Trailer(&trailer))...)
 		_ = caller.SetHeader(header) // fails only once the caller has gone
 		caller.SetTrailer(trailer)
+		// Any answer has a content type, in its header or its trailer. The connection's state lags behind its calls.
+		if method == csi.Identity_Probe_FullMethodName && status.Code(err) == codes.Unavailable && len(header)+len(trailer) == 0 {
+			return notReady()
+		}
 		return reply, err
 	})
 	for _, hook := range slices.Backward(hooks) {
@@ -53,6 +60,11 @@ func (f *forwarder) forwardUnary(caller grpc.ServerStream, method string, hooks 
 		return err
 	}
 	return caller.SendMsg(&reply)
+}
+
+// notReady answers a Probe that the driver has not. The upstream sidecars wait on that, but exit on Unavailable.
+func notReady() (wire.Frame, error) {
+	return proto.Marshal(&csi.ProbeResponse{Ready: wrapperspb.Bool(false)})
 }
 
 // forwardStream serves every method whose shape is unknown: on the wire, any call is a pair of streams.

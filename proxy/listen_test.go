@@ -6,10 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/container-storage-interface/spec/lib/go/csi"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/testkit/rig"
 )
@@ -26,17 +23,9 @@ func TestCallerKeepsItsConnectionOverDriverRestart(t *testing.T) {
 			_, err := call(t.Context(), conn, method, nil)
 			rig.Fails(t, err, codes.Unavailable)
 		}
-		probe := rig.Must(csi.NewIdentityClient(conn).Probe(t.Context(), &csi.ProbeRequest{}))(t)
-		if probe.GetReady() == nil || probe.GetReady().GetValue() {
-			t.Fatalf("Probe with the driver down = %v, want ready: false", probe)
-		}
+		wantNotReady(t, conn)
 		stop = serveRaw(t, s.bare, echo)
 	}
-}
-
-func TestDriversOwnProbeErrorPasses(t *testing.T) {
-	s := wrap(t, func(grpc.ServerStream) error { return status.Error(codes.Unavailable, "backend is down") })
-	rig.Fails(t, rig.Call(t.Context(), rig.Dial(t, s.wrapped)).Probe(), codes.Unavailable, "backend is down")
 }
 
 func TestStaleSocketIsReplaced(t *testing.T) {

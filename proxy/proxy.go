@@ -4,16 +4,11 @@ package proxy
 
 import (
 	"context"
-	"slices"
 	"time"
 
-	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
 	_ "google.golang.org/grpc/encoding/gzip" // callers may compress
 	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/csi-ordinal/csi-ordinal/driver"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/wire"
@@ -45,7 +40,7 @@ type forwarder struct {
 // there, and listens again if its socket file is deleted.
 func Serve(ctx context.Context, address string, config Config) error {
 	f := &forwarder{Config: config, unaries: csiUnaries()}
-	for _, hook := range append(slices.Clone(config.Hooks), On(csi.Identity_Probe_FullMethodName, f.probe)) {
+	for _, hook := range config.Hooks {
 		f.unaries[hook.method] = append(f.unaries[hook.method], hook)
 	}
 	server := grpc.NewServer(
@@ -94,15 +89,4 @@ func (f *forwarder) handle(_ any, caller grpc.ServerStream) error {
 		f.Observe(method, err, time.Since(start))
 	}
 	return err
-}
-
-// probe answers "not ready" while the driver is down. The upstream sidecars wait on that, but exit on Unavailable.
-func (f *forwarder) probe(ctx context.Context, request *csi.ProbeRequest,
-	forward func(context.Context, *csi.ProbeRequest) (*csi.ProbeResponse, error),
-) (*csi.ProbeResponse, error) {
-	reply, err := forward(ctx, request)
-	if status.Code(err) == codes.Unavailable && !f.Driver.Connected() {
-		return &csi.ProbeResponse{Ready: wrapperspb.Bool(false)}, nil
-	}
-	return reply, err
 }
