@@ -72,21 +72,29 @@ func (o *Options) Register(flags *flag.FlagSet) {
 	flags.StringVar(&o.zoneKey, "zone-key", "", "The topology key that names a zone, for volumes where that is unclear.")
 	flags.BoolVar(&o.elect, "leader-election", false, "Work only while holding the Lease. Needed with more than one replica.")
 	flags.Var(text.NewDurationFlag(&o.lease, 15*time.Second), "leader-election-lease-duration", "How long a silent leader keeps the Lease.")
-	flags.Var(text.NewDurationFlag(&o.renew, 10*time.Second), "leader-election-renew-deadline", "How long the leader tries to renew the Lease before it exits.")
+	flags.Var(text.NewDurationFlag(&o.renew, 10*time.Second), "leader-election-renew-deadline",
+		"How long the leader tries to renew the Lease before it exits.")
 	flags.Var(text.NewDurationFlag(&o.retry, 2*time.Second), "leader-election-retry-period", "The time between tries for the Lease.")
 	flags.BoolVar(&o.onDetach, "release-on-detach", true, "End a hold once its volume has really been detached from the holder.")
 	flags.BoolVar(&o.onNodeGone, "release-on-node-gone", true, "End the holds of a Node that has been deleted.")
 	flags.Var(text.NewDurationFlag(&o.nodeGoneWait, 2*time.Minute), "node-gone-wait", "How long a Node has to stay deleted for that.")
 	flags.Var(text.NewDurationFlag(&o.retention, 30*24*time.Hour), "record-retention", "How long a member's record outlives its volume.")
 	flags.Var(text.NewDurationFlag(&o.settle, 10*time.Minute), "settle-time", "How long a new record may have neither a PV nor a claim.")
-	flags.Var(text.NewDurationFlag(&o.swapPoll, 100*time.Millisecond), "swap-poll", "The shortest pause while a swap waits; it grows to twenty times this.")
-	flags.Var(text.NewDurationFlag(&o.probation, 10*time.Minute), "probation", "How long after a swap a member's volume is kept, should it lose its claim.")
-	flags.Var(text.NewDurationFlag(&o.driverErrorWait, time.Minute), "driver-error-wait", "How long a driver's refusal has to last before a swap gives up.")
-	flags.Var(text.NewDurationFlag(&o.unstageWait, 10*time.Second), "unstage-wait", "The pause before a move's final snapshot, where nothing shows when the driver has unstaged.")
-	flags.Var(text.NewDurationFlag(&o.resizeWait, 3*time.Minute), "resize-wait", "How long a growth in place waits for a resizer or for kubelet to act.")
+	flags.Var(text.NewDurationFlag(&o.swapPoll, 100*time.Millisecond), "swap-poll",
+		"The shortest pause while a swap waits; it grows to twenty times this.")
+	flags.Var(text.NewDurationFlag(&o.probation, 10*time.Minute), "probation",
+		"How long after a swap a member's volume is kept, should it lose its claim.")
+	flags.Var(text.NewDurationFlag(&o.driverErrorWait, time.Minute), "driver-error-wait",
+		"How long a driver's refusal has to last before a swap gives up.")
+	flags.Var(text.NewDurationFlag(&o.unstageWait, 10*time.Second), "unstage-wait",
+		"The pause before a move's final snapshot, where nothing shows when the driver has unstaged.")
+	flags.Var(text.NewDurationFlag(&o.resizeWait, 3*time.Minute), "resize-wait",
+		"How long a growth in place waits for a resizer or for kubelet to act.")
 	flags.IntVar(&o.maxStopped, "max-stopped", 4, "How many members all swaps together stop at once.")
-	flags.Var(text.NewDurationFlag(&o.autoMoveAfter, 5*time.Minute), "auto-move-after", "How long a pod has to be stranded by its volume's zone before auto-move acts.")
-	flags.Var(text.NewDurationFlag(&o.repeat, 30*time.Minute), "recheck-interval", "How often to look again at what no watch reports, and to repeat warnings.")
+	flags.Var(text.NewDurationFlag(&o.autoMoveAfter, 5*time.Minute), "auto-move-after",
+		"How long a pod has to be stranded by its volume's zone before auto-move acts.")
+	flags.Var(text.NewDurationFlag(&o.repeat, 30*time.Minute), "recheck-interval",
+		"How often to look again at what no watch reports, and to repeat warnings.")
 }
 
 // env is what every reconciler works with.
@@ -132,7 +140,8 @@ func (o *Options) Run(ctx context.Context) error {
 	}
 	defer stopHTTP()
 
-	e := &env{Options: o, api: api, ledger: ledger.InCluster(api), events: api.Recorder(ctx, corev1.EventSource{Component: Name}), registry: registry}
+	events := api.Recorder(ctx, corev1.EventSource{Component: Name})
+	e := &env{Options: o, api: api, ledger: ledger.InCluster(api), events: events, registry: registry}
 	if !e.awaitInstallation(ctx) {
 		return nil
 	}
@@ -141,7 +150,8 @@ func (o *Options) Run(ctx context.Context) error {
 		return err
 	}
 	e.cache = watches.Cache{Trimmed: mgr.GetCache()}
-	if e.live, err = client.NewWithWatch(restConfig, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(), FieldOwner: Name}); err != nil {
+	uncached := client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(), FieldOwner: Name}
+	if e.live, err = client.NewWithWatch(restConfig, uncached); err != nil {
 		return err
 	}
 	for _, add := range []func(context.Context, manager.Manager) error{addIndexes, e.addRecords, e.addHolds, e.addSets, e.addSwapAndKeep} {
@@ -157,7 +167,8 @@ func (e *env) addSwapAndKeep(ctx context.Context, mgr manager.Manager) error {
 	return errors.Join(
 		swap.Add(ctx, mgr, swap.Config{
 			Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Registry: e.registry, Cluster: e.cluster, Namespace: e.namespace,
-			Poll: e.swapPoll, Recheck: e.repeat, Probation: e.probation, DriverErrorWait: e.driverErrorWait, UnstageWait: e.unstageWait, MaxStopped: e.maxStopped,
+			Poll: e.swapPoll, Recheck: e.repeat, Probation: e.probation,
+			DriverErrorWait: e.driverErrorWait, UnstageWait: e.unstageWait, MaxStopped: e.maxStopped,
 		}),
 		rollouts.Add(mgr, rollouts.Config{
 			Client: e.live, Cache: e.cache, Poll: e.swapPoll, Patience: rollout.Patience{Error: e.driverErrorWait, Silence: e.resizeWait},
@@ -171,7 +182,9 @@ func (e *env) addSwapAndKeep(ctx context.Context, mgr manager.Manager) error {
 		}),
 		inventory.Add(mgr, inventory.Config{Client: e.live, Cache: e.cache, Registry: e.registry, Cluster: e.cluster}),
 		automove.Add(mgr, automove.Config{Client: e.live, Cache: e.cache, Events: e.events, After: e.autoMoveAfter}),
-		keep.Add(ctx, mgr, keep.Config{Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Namespace: e.namespace, Recheck: e.repeat}),
+		keep.Add(ctx, mgr, keep.Config{
+			Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Namespace: e.namespace, Recheck: e.repeat,
+		}),
 	)
 }
 

@@ -76,7 +76,10 @@ func (d *driver) install() error {
 // manifests builds the driver's overlay on deploy/reference, and renames the result.
 func (d *driver) manifests() (string, error) {
 	built, err := kustomize("overlay.yaml", d, os.DirFS("../../deploy/reference"))
-	return strings.NewReplacer(reference.ZoneKey, reference.ZoneKey, "reference.csi-ordinal.io", d.name(), "csi-reference", d.namespace()).Replace(built), err
+	return strings.NewReplacer(
+		reference.ZoneKey, reference.ZoneKey, // it has the driver's name in it, and stays as it is
+		"reference.csi-ordinal.io", d.name(), "csi-reference", d.namespace(),
+	).Replace(built), err
 }
 
 func (d *driver) awaitReady() error {

@@ -92,8 +92,7 @@ func (j *job) memberClaim(ctx context.Context, name string) (*corev1.PersistentV
 	if slot == nil {
 		return nil, cmp.Or(err, step.Refuse(reasons.Claim, "claim %s does not exist, so nothing says which StorageClass restores its snapshot", name))
 	}
-	claim = sift.Named(lookup.Pointers(slot.Set.ClaimTemplates), slot.Template).DeepCopy()
-	claim.Namespace, claim.Name = j.pod.Namespace, name
+	claim = pvc.FromTemplate(*slot)
 	var classes storagev1.StorageClassList
 	err = j.Cache.List(ctx, &classes)
 	if class := volumes.ClassOf(claim, classes.Items); class != nil {
@@ -109,21 +108,15 @@ func (j *job) createScratch(ctx context.Context, named browsing.Claim) error {
 	if err != nil {
 		return err
 	}
-	scratch := &corev1.PersistentVolumeClaim{ObjectMeta: j.claimMeta(named), Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: one.PVC.Spec.AccessModes, VolumeMode: one.PVC.Spec.VolumeMode, StorageClassName: &one.Class.Name,
-		Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: one.Size}},
-	}}
-	scratch.Spec.VolumeAttributesClassName = one.PVC.Spec.VolumeAttributesClassName
+	scratch := &corev1.PersistentVolumeClaim{ObjectMeta: j.claimMeta(named), Spec: pvc.EmptyLike(one.PVC)}
+	scratch.Spec.StorageClassName, scratch.Spec.Resources.Requests[corev1.ResourceStorage] = &one.Class.Name, one.Size
 	scratch.Annotations = secretrefs.Annotations(one.Class, one.PVC)
 	scratch.Annotations[volume.AnnSelectedNode] = j.status.Node
 	registered, err := lookup.Find[storagev1.CSINode](ctx, j.Cache, "", j.status.Node)
 	if err != nil {
 		return err
 	}
-	// selected-node only puts a zone first. A proxy makes it the only one, if the driver has zones at all.
-	if driver := browsing.Registration(registered, one.Driver()); driver != nil && len(driver.TopologyKeys) > 0 {
-		scratch.Annotations[v1alpha1.TargetNodeAnnotation] = j.status.Node
-	}
+	pvc.Confine(scratch, registered, one.Driver())
 	if named.Role == browsing.Copy {
 		snapshot, err := j.snapshot(ctx, wanted)
 		if err != nil {

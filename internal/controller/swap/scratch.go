@@ -128,16 +128,13 @@ func (r *run) createScratch(ctx context.Context, planned *v1alpha1.SwapClaim, na
 		}
 		pvc.FillFrom(scratch, snapshot)
 	}
-	// selected-node only puts a zone first. A proxy makes it the only one, if the driver has zones at all.
 	class, classErr := lookup.Find[storagev1.StorageClass](ctx, r.Client, "", volume.GetPersistentVolumeClaimClass(scratch))
 	registered, nodeErr := lookup.Find[storagev1.CSINode](ctx, r.Client, "", node)
 	if err := cmp.Or(classErr, nodeErr, copySecretAnnotations(scratch, planned, class)); err != nil {
 		return nil, err
 	}
-	if class != nil && registered != nil && slices.ContainsFunc(registered.Spec.Drivers, func(d storagev1.CSINodeDriver) bool {
-		return d.Name == volumes.ServingDriver(class.Provisioner) && len(d.TopologyKeys) > 0
-	}) {
-		scratch.Annotations[v1alpha1.TargetNodeAnnotation] = node
+	if class != nil {
+		pvc.Confine(scratch, registered, volumes.ServingDriver(class.Provisioner))
 	}
 	if err := r.Client.Create(ctx, scratch); err != nil {
 		return nil, plan.ScratchError(ctx, r.Client, scratch, planned.Name, err)

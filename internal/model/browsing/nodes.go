@@ -48,7 +48,7 @@ func (p Place) Best(nodes []*corev1.Node, registered []*storagev1.CSINode) []*co
 	csiNodes := sift.ByName(registered)
 	needs := append([]placement.NodeTest{lifecycle.NodeReady, selects(p.Pod.Spec.NodeSelector, p.Pod.Spec.Affinity), p.tolerates}, p.Needs...)
 	for _, driver := range p.Drivers {
-		needs = append(needs, func(node *corev1.Node) bool { return Registration(csiNodes[node.Name], driver) != nil })
+		needs = append(needs, func(node *corev1.Node) bool { return placement.Registration(csiNodes[node.Name], driver) != nil })
 	}
 	best := slices.Clone(nodes)
 	for _, test := range needs {
@@ -69,17 +69,6 @@ func (p Place) Best(nodes []*corev1.Node, registered []*storagev1.CSINode) []*co
 	}
 	slices.SortFunc(best, func(a, b *corev1.Node) int { return cmp.Compare(rank(a), rank(b)) })
 	return best
-}
-
-// Registration is driver's entry on a node, or nil. node may be nil.
-func Registration(node *storagev1.CSINode, driver string) *storagev1.CSINodeDriver {
-	if node == nil {
-		return nil
-	}
-	if i := slices.IndexFunc(node.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == driver }); i >= 0 {
-		return &node.Spec.Drivers[i]
-	}
-	return nil
 }
 
 func selects(selector map[string]string, affinity *corev1.Affinity) placement.NodeTest {

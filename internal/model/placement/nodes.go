@@ -65,17 +65,10 @@ func Allows(class *storagev1.StorageClass) NodeTest {
 
 // Entries lists the distinct topology entries of the allowed nodes on which driver runs, made as the provisioner makes them.
 func Entries(driver string, nodes []*corev1.Node, registered []*storagev1.CSINode, allowed NodeTest) []v1alpha1.Segments {
-	keys := map[string][]string{}
-	for _, node := range registered {
-		for _, d := range node.Spec.Drivers {
-			if d.Name == driver {
-				keys[node.Name] = d.TopologyKeys
-			}
-		}
-	}
+	running := Registrations(registered, driver)
 	found := map[string]v1alpha1.Segments{}
 	for _, node := range nodes {
-		if entry := project(node, keys[node.Name]); len(entry) > 0 && allowed(node) {
+		if entry := project(node, running[node.Name].TopologyKeys); len(entry) > 0 && allowed(node) {
 			found[identity(entry)] = entry
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/secretrefs"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
@@ -112,13 +113,5 @@ func (s Storage) CheckRestores() error {
 
 // registrations has the driver's entry on each node that runs it, by the node's name.
 func (s Storage) registrations() map[string]storagev1.CSINodeDriver {
-	all, driver := map[string]storagev1.CSINodeDriver{}, s.Driver()
-	for _, node := range s.CSINodes {
-		for _, entry := range node.Spec.Drivers {
-			if entry.Name == driver {
-				all[node.Name] = entry
-			}
-		}
-	}
-	return all
+	return placement.Registrations(s.CSINodes, s.Driver())
 }

@@ -36,7 +36,7 @@ func Populating(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageCla
 			Labels:      map[string]string{v1alpha1.PopulatesLabel: string(claim.UID)},
 			Annotations: secretrefs.Annotations(class, claim),
 		},
-		Spec: emptyLike(claim),
+		Spec: EmptyLike(claim),
 	}
 	scratch.Spec.StorageClassName = &class.Name
 	return scratch

@@ -7,10 +7,12 @@ import (
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 )
 
 // Scratch has none of the real claim's labels or annotations, so no tool takes it for one of its own.
@@ -25,12 +27,12 @@ func Scratch(swap *v1alpha1.VolumeSwap, planned v1alpha1.SwapClaim, name, node s
 			Labels:      map[string]string{v1alpha1.SwapLabel: string(swap.UID)},
 			Annotations: map[string]string{volume.AnnSelectedNode: node},
 		},
-		Spec: emptyLike(model),
+		Spec: EmptyLike(model),
 	}, nil
 }
 
-// emptyLike asks for a new, empty volume that would fit model.
-func emptyLike(model *corev1.PersistentVolumeClaim) corev1.PersistentVolumeClaimSpec {
+// EmptyLike asks for a new, empty volume that would fit model.
+func EmptyLike(model *corev1.PersistentVolumeClaim) corev1.PersistentVolumeClaimSpec {
 	size := model.Spec.Resources.Requests.Storage()
 	return corev1.PersistentVolumeClaimSpec{
 		AccessModes: model.Spec.AccessModes, VolumeMode: model.Spec.VolumeMode,
@@ -44,6 +46,14 @@ func FillFrom(scratch *corev1.PersistentVolumeClaim, snapshot *snapshotv1.Volume
 	scratch.Spec.DataSource = &corev1.TypedLocalObjectReference{APIGroup: new(snapshotv1.GroupName), Kind: "VolumeSnapshot", Name: snapshot.Name}
 	if size := snapshot.Status.RestoreSize; size != nil && size.Cmp(*scratch.Spec.Resources.Requests.Storage()) > 0 {
 		scratch.Spec.Resources.Requests[corev1.ResourceStorage] = *size
+	}
+}
+
+// Confine makes the selected node's zone the only one that a proxy allows, if the driver has zones at all.
+// selected-node alone only puts that zone first.
+func Confine(scratch *corev1.PersistentVolumeClaim, selected *storagev1.CSINode, driver string) {
+	if entry := placement.Registration(selected, driver); entry != nil && len(entry.TopologyKeys) > 0 {
+		scratch.Annotations[v1alpha1.TargetNodeAnnotation] = selected.Name
 	}
 }
 

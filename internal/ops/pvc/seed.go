@@ -31,7 +31,7 @@ func FromTemplate(slot member.Slot) *corev1.PersistentVolumeClaim {
 // Unrelated asks for a volume like that of model. It has none of model's labels, annotations or owners, by which a GitOps
 // tool, Helm or a selector would take it for a part of the original.
 func Unrelated(model *corev1.PersistentVolumeClaim, namespace, name string) *corev1.PersistentVolumeClaim {
-	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: emptyLike(model)}
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: EmptyLike(model)}
 	claim.Spec.StorageClassName, claim.Status.Capacity = volumes.ClassName(model), model.Status.Capacity
 	return claim
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/inject"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
@@ -27,16 +28,9 @@ type driver struct {
 }
 
 func (c *Cluster) driver(name string) *driver {
-	d := &driver{Cluster: c, name: name, registered: map[string]storagev1.CSINodeDriver{}}
+	d := &driver{Cluster: c, name: name, registered: placement.Registrations(c.CSINodes, name)}
 	d.pods = sift.Only(c.driverPods, func(p *driverPod) bool { return p.driver == name })
 	d.proxies = sift.Only(d.pods, (*driverPod).wrapped)
-	for _, node := range c.CSINodes {
-		for _, entry := range node.Spec.Drivers {
-			if entry.Name == name {
-				d.registered[node.Name] = entry
-			}
-		}
-	}
 	wrapped, bare := map[string]bool{}, map[string]bool{}
 	for _, p := range d.pods {
 		nodes, controllers := bare, &d.bareControllers

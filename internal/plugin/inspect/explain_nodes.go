@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/reasons"
@@ -14,6 +13,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/placement"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
@@ -144,7 +144,7 @@ func (s subject) driverMissing(v *volume) *finding {
 	}
 	var nodes []string
 	for _, node := range s.CSINodes {
-		if slices.ContainsFunc(node.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == v.Driver }) {
+		if placement.Registration(node, v.Driver) != nil {
 			nodes = append(nodes, node.Name)
 		}
 	}

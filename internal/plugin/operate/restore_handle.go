@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -19,6 +18,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/imported"
+	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/page"
 )
@@ -85,8 +85,7 @@ func (s Session) restoringClass(
 ) (*storagev1.StorageClass, error) {
 	claim := sift.Named(c.Claims, slot.Claim())
 	if claim == nil {
-		at := slices.IndexFunc(slot.Set.ClaimTemplates, func(t corev1.PersistentVolumeClaim) bool { return t.Name == slot.Template })
-		claim = &slot.Set.ClaimTemplates[at]
+		claim = pvc.FromTemplate(slot)
 	}
 	pv, err := lookup.Find[corev1.PersistentVolume](ctx, s.API, "", claim.Spec.VolumeName)
 	if err != nil {

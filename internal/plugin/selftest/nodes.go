@@ -23,9 +23,7 @@ type nodeSet struct {
 
 // usableNodes takes a provisioner that has no CSIDriver object, and that no node has registered, to serve every node.
 func usableNodes(class *storagev1.StorageClass, isCSI bool, nodes []*corev1.Node, registered []*storagev1.CSINode) nodeSet {
-	running := sift.ByName(sift.Only(registered, func(node *storagev1.CSINode) bool {
-		return slices.ContainsFunc(node.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == class.Provisioner })
-	}))
+	running := placement.Registrations(registered, class.Provisioner)
 	everywhere, allowed := !isCSI && len(running) == 0, placement.Allows(class)
 	set := nodeSet{zoneKey: corev1.LabelTopologyZone}
 	set.all = sift.Only(nodes, func(node *corev1.Node) bool {
@@ -33,7 +31,8 @@ func usableNodes(class *storagev1.StorageClass, isCSI bool, nodes []*corev1.Node
 			return t.Effect != corev1.TaintEffectPreferNoSchedule
 		})
 		takesPods := lifecycle.NodeReady(node) && !node.Spec.Unschedulable && !tainted && node.Labels[corev1.LabelOSStable] != "windows"
-		return takesPods && allowed(node) && (everywhere || running[node.Name] != nil)
+		_, runs := running[node.Name]
+		return takesPods && allowed(node) && (everywhere || runs)
 	})
 	key, err := placement.ZoneKey(placement.Entries(class.Provisioner, set.all, registered, allowed), "")
 	if err == nil && !placement.NamesNode(key) {
