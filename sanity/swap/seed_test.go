@@ -3,6 +3,7 @@
 package swap
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"testing"
@@ -214,4 +215,23 @@ func TestLostMemberIsNeverStartedEmptyByACancelDuringSwitch(t *testing.T) {
 	s.AwaitGone(swap.Name, swap)
 	s.awaitUnschedulable("db-0")
 	rig.OK(t, rig.Is("the claim's PV", s.awaitBarred("data-db-0").Spec.VolumeName, ""))
+}
+
+func TestMemberThatHasAPartOfItsSeedNeverGetsAnEmptyRest(t *testing.T) {
+	s, swap, _ := seedScene(t, fakenode.Driver{}, func(set *appsv1.StatefulSet) {
+		wal := set.Spec.VolumeClaimTemplates[0].DeepCopy()
+		wal.Name = "wal"
+		set.Spec.VolumeClaimTemplates = append(set.Spec.VolumeClaimTemplates, *wal)
+	})
+	s.Intercept(func(w stage.Write) stage.Verdict {
+		if w.Name == "wal-db-1" && bytes.Contains(w.Body, []byte(`"volumeName"`)) {
+			return stage.Refuse
+		}
+		return stage.Pass
+	})
+	swap.Spec.Deadline, swap.Spec.PrepareDeadline = "15s", "1h"
+	s.Fails(swap, "Deadline", "step Switch")
+	s.Bound(newClaim)
+	rig.OK(t, s.Get("wal-db-1", &corev1.PersistentVolumeClaim{}))
+	rig.OK(t, rig.Is("the PV of the other claim", s.awaitBarred("wal-db-1").Spec.VolumeName, ""))
 }

@@ -88,7 +88,8 @@ func (r *run) lostVolumes(ctx context.Context) (map[string]bool, error) {
 	lost := map[string]bool{}
 	return lost, r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 		pv, err := step.Volume(ctx, r.Client, &planned.OldVolume)
-		if slices.Contains(started, planned.Member) || (!planned.Seeded() && (pv == nil || pv.DeletionTimestamp != nil)) {
+		gone := !planned.Seeded() && (pv == nil || pv.DeletionTimestamp != nil)
+		if gone || (r.status.Switching && slices.Contains(started, planned.Member)) {
 			lost[planned.Name] = true
 		}
 		return err

@@ -86,7 +86,7 @@ func (r *run) checkNamed(inTheWay []*corev1.PersistentVolumeClaim) error {
 // startedMembers names the members of which a claim that had no volume has its new one. Nothing can take that back.
 func (r *run) startedMembers(ctx context.Context) (members []string, err error) {
 	err = r.each(ctx, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-		if !planned.Seeded() || planned.NewVolume == nil || !r.status.Switching {
+		if !planned.Seeded() || planned.NewVolume == nil {
 			return nil
 		}
 		claim, err := r.claim(ctx, planned.Name)
@@ -121,7 +121,8 @@ func (r *run) barAgain(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	return r.bar(ctx, claim)
 }
 
-// releaseClaim takes barClaim back, unless a pod would then start on an empty volume in place of the swap's data.
+// releaseClaim takes barClaim back, unless a pod would then start on an empty volume in place of the swap's data,
+// or beside a part of it.
 func (r *run) releaseClaim(ctx context.Context, planned *v1alpha1.SwapClaim) error {
 	if !planned.Seeded() {
 		return nil
@@ -130,11 +131,15 @@ func (r *run) releaseClaim(ctx context.Context, planned *v1alpha1.SwapClaim) err
 	if pvc.BarredBy(claim) != r.swap.UID || r.namespace.DeletionTimestamp != nil {
 		return err
 	}
+	started, err := r.startedMembers(ctx)
+	if err != nil {
+		return err
+	}
 	wanted, err := r.isWanted(ctx, claim)
 	switch {
 	case err != nil:
 		return err
-	case wanted || !r.began(claim):
+	case wanted || !r.began(claim) || slices.Contains(started, planned.Member):
 		next := "Restore it again, or see the choices with explain."
 		if r.swap.Spec.CloneOf != nil {
 			next = "To clone again, first scale the copy to zero, and then delete the claim."
