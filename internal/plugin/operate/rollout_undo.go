@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
@@ -17,7 +18,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/cluster"
 )
 
-// UndoAny cancels or reverses a rollout, or else a swap. For a set, it is the latest rollout.
+// UndoAny cancels or reverses a rollout, or else a swap. For a set, it is the latest rollout, or a later swap of several members.
 func (s Session) UndoAny(ctx context.Context, target string, o SwapOptions) error {
 	kind := cluster.ParseTarget(target).Kind
 	if strings.HasPrefix(target, "batch/") {
@@ -27,9 +28,17 @@ func (s Session) UndoAny(ctx context.Context, target string, o SwapOptions) erro
 		return s.Undo(ctx, target, o)
 	}
 	all, err := s.rolloutsOf(ctx, target)
-	if errors.Is(err, errNoRollout) && kind == cluster.SetTarget {
-		return s.Undo(ctx, target, o)
-	} else if err != nil {
+	if kind == cluster.SetTarget && (err == nil || errors.Is(err, errNoRollout)) {
+		switch joint, err := s.jointSwapAfter(ctx, cluster.ParseTarget(target).Name, all); {
+		case err != nil:
+			return err
+		case joint != nil:
+			return s.Undo(ctx, "swap/"+joint.Name, o)
+		case len(all) == 0:
+			return s.Undo(ctx, target, o)
+		}
+	}
+	if err != nil {
 		return err
 	}
 	if o.Printer != nil {
@@ -47,6 +56,23 @@ func (s Session) UndoAny(ctx context.Context, target string, o SwapOptions) erro
 			target, latest.Name, text.Choices("rollouts", names))
 	}
 	return s.reverseRollout(ctx, latest, cautionOfUndo(all), o)
+}
+
+// jointSwapAfter returns the set's newest swap of several members, unless one of its rollouts is open or newer.
+func (s Session) jointSwapAfter(ctx context.Context, set string, rollouts []*v1alpha1.VolumeRollout) (*v1alpha1.VolumeSwap, error) {
+	var list v1alpha1.VolumeSwapList
+	if err := s.API.List(ctx, &list, client.InNamespace(s.Namespace)); err != nil {
+		return nil, fmt.Errorf("list swaps: %w", err)
+	}
+	joint := sift.Only(lookup.Pointers(list.Items), func(sw *v1alpha1.VolumeSwap) bool {
+		return sw.Spec.StatefulSet == set && len(sw.Spec.Ordinals) > 1 && !slices.ContainsFunc(rollouts, func(r *v1alpha1.VolumeRollout) bool {
+			return !r.Ended() || sw.CreationTimestamp.Before(&r.CreationTimestamp)
+		})
+	})
+	if len(joint) == 0 {
+		return nil, nil
+	}
+	return slices.MaxFunc(joint, byAge), nil
 }
 
 func (s Session) cancelRollout(ctx context.Context, r *v1alpha1.VolumeRollout, o SwapOptions) error {

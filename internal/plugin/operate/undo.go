@@ -80,6 +80,10 @@ func swapNamed(swaps []v1alpha1.VolumeSwap, name string) (*v1alpha1.VolumeSwap, 
 	return nil, fmt.Errorf("there is no swap %q; %s", name, text.Choices("swaps", valid))
 }
 
+func byAge(a, b *v1alpha1.VolumeSwap) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+}
+
 // latestSwap returns m's newest running swap, or else the one that switched last.
 func latestSwap(swaps []v1alpha1.VolumeSwap, m member.Member) (*v1alpha1.VolumeSwap, error) {
 	var running, switched, failed []*v1alpha1.VolumeSwap
@@ -96,9 +100,7 @@ func latestSwap(swaps []v1alpha1.VolumeSwap, m member.Member) (*v1alpha1.VolumeS
 	}
 	switch {
 	case len(running) > 0:
-		return slices.MaxFunc(running, func(a, b *v1alpha1.VolumeSwap) int {
-			return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-		}), nil
+		return slices.MaxFunc(running, byAge), nil
 	case len(switched) > 0:
 		last := slices.MaxFunc(switched, func(a, b *v1alpha1.VolumeSwap) int { return a.Status.Switched.Compare(b.Status.Switched.Time) })
 		for _, sw := range failed {

@@ -33,6 +33,16 @@ func TestUndoCancelsARunningSwap(t *testing.T) {
 	s.AwaitReady("db-0")
 }
 
+func TestUndoOfASetReversesItsRestore(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 2, "data")
+	old := []string{s.pv("data-db-0"), s.pv("data-db-1")}
+	s.ordinal("snapshot", "sts/db", "--name", "safe").succeeds()
+	s.ordinal("restore", "sts/db", "--from", "safe", "--yes").succeeds()
+	s.ordinal("undo", "sts/db", "--yes").succeeds("for db-0, db-1")
+	same(t, "PVs", []string{s.pv("data-db-0"), s.pv("data-db-1")}, old)
+}
+
 func TestUndoLeavesASwapThatEndedDuringTheQuestion(t *testing.T) {
 	t.Parallel()
 	s := restorable(t)
