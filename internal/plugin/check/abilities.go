@@ -88,6 +88,9 @@ func (d *driver) listAbilities() (all []ability) {
 	add("restore", needsController, needsSnapshots)
 	add("move by snapshot", needsController, needsSnapshots)
 	add("move by copy", needsController, needsTools)
+	add("clone", needsController, needsSnapshots)
+	add("schedule", needsSnapshots, needsTools)
+	add("browse", needsController, needsTools)
 	add("initial-snapshot", slices.Concat(annotations, []need{needsSnapshots})...)
 	if len(d.topologyKeys()) > 0 {
 		add("zones", annotations...)

@@ -78,7 +78,8 @@ func (c *Cluster) keptLeft(s *section) {
 	}
 	if len(protected) > 0 {
 		s.add(todo, "The policy is Retain on "+plural(len(protected), "PV")+" "+some(protected)+". Remove "+v1alpha1.KeepForAnnotation+
-			" from the StatefulSet, namespace or StorageClass, and the controller puts it back. If that object is gone, remove the PV's annotation "+
+			" from the workload, namespace or StorageClass, or "+v1alpha1.ClaimKeepForAnnotation+" from the claim, and the controller puts it back. "+
+			"If that object is gone, remove the PV's annotation "+
 			v1alpha1.KeepAnnotation+" and set the policy yourself.")
 	}
 }

@@ -75,7 +75,7 @@ func TestCheckLeadsAManagedDriverToThePopulatorAndBack(t *testing.T) {
 	s.register("n1", "linux", diskDriver)
 	s.ok(s.Apply("---\n{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: disk}, provisioner: " + diskDriver + "}"))
 	s.want(0, "Works: list and explain Needs: A running controller, for history, keep-for,", "Needs: Snapshots, for snapshot, restore,",
-		"Needs: The tools image, for move by copy.", "Needs: A wrapped driver, for guard.")
+		"Needs: The tools image, for move by copy, schedule and browse.", "Needs: A wrapped driver, for guard.")
 	same(t, "what initial-snapshot needs", s.needs()["initial-snapshot"], "Controller Populator Snapshots")
 
 	s.playController(mustRun(t, "", "manifests", "--image", image, "--tools-image", image).stdout)

@@ -34,5 +34,6 @@ no claim is replaced, and the clone shares nothing with the original. It needs r
 	cmd.MarkFlagsOneRequired("from")
 	addSwapFlags(cmd, &o.SwapOptions)
 	flags.Lookup("disable-eviction").Hidden = true // no pod stops
+	flags.Lookup("keep-for").Usage = "how long a new volume is kept, should it lose its claim soon after the clone"
 	return cmd
 }

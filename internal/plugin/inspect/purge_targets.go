@@ -54,7 +54,9 @@ func (s Session) choose(ctx context.Context, c *view, d *doomed, typed string) e
 // resolveForPurge adds the target's snapshots to d, and returns the target with its volumes.
 func (s Session) resolveForPurge(ctx context.Context, c *view, d *doomed, typed string) (t cluster.Target, err error) {
 	switch t = cluster.ParseTarget(typed); t.Kind {
-	case cluster.SetTarget, cluster.DeploymentTarget:
+	case cluster.DeploymentTarget:
+		return t, errors.New("purge takes no Deployment; name its kept volume as pv/NAME, which list shows")
+	case cluster.SetTarget:
 		return t, errors.New("purge takes members, pv/NAME, swap/NAME or volumesnapshot/NAME, not a whole set")
 	case cluster.SnapshotTarget:
 		snapshot := sift.Named(c.Snapshots, t.Name)
