@@ -7,6 +7,7 @@ API=10.96.0.1 # the first Service address, so that pods reach the API server wit
 daemon() {
   (
     close_inherited_files
+    export GOGC=500 # processor time bounds the tests, and memory does not
     exec setsid "${IN_CLUSTER[@]}" "${@:2}"
   ) </dev/null >>"$STATE/$1.log" 2>&1 &
   echo $! >"$STATE/$1.pid"

@@ -4,6 +4,7 @@ package operate_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,6 +36,10 @@ func TestMain(m *testing.M) {
 }
 
 func runTests(m *testing.M) (err error) {
+	// These tests mostly wait, so more of them run at once than there are cores.
+	if err := flag.Set("test.parallel", "4"); err != nil {
+		return err
+	}
 	if shared, err = fakenode.Start(fakenode.Options{}); err != nil {
 		return err
 	}

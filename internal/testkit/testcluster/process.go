@@ -51,6 +51,7 @@ func startProcess(dir, program string, args ...string) (*process, error) {
 	}
 	defer log.Close()
 	p.cmd.Stdout, p.cmd.Stderr = log, log
+	p.cmd.Env = append([]string{"GOGC=500"}, os.Environ()...) // processor time bounds the tests, and memory does not
 	// await reports an early exit, with the log.
 	if err := spawn.Start(p.cmd, func(error) { close(p.exited) }); err != nil {
 		return nil, fmt.Errorf("start %s: %w", program, err)

@@ -33,10 +33,6 @@ func TestMain(m *testing.M) {
 }
 
 func withCluster(m *testing.M) (err error) {
-	// The control plane inherits this. It spends memory to save processor time, which bounds how many stories fit.
-	if err := os.Setenv("GOGC", "600"); err != nil {
-		return err
-	}
 	cluster, err = stage.Start(stage.Options{Deploy: "../../../deploy"})
 	if err != nil {
 		return err
