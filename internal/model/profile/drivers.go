@@ -6,9 +6,9 @@ import "time"
 // docs/reference/profiles.md has the same table.
 var known = map[string]Profile{
 	"ebs.csi.aws.com": {
-		SeparateVolumes: true, DetachFences: true, SnapshotsOutliveVolume: true,
+		SeparateVolumes: true, DetachFences: true, SnapshotsOutliveVolume: true, CutsBeforeReady: true,
 		Source: "kubernetes-sigs/aws-ebs-csi-driver at 429e202: pkg/cloud/cloud.go; " +
-			"docs.aws.amazon.com/ebs/latest/userguide/ebs-deleting-snapshot.html",
+			"docs.aws.amazon.com/ebs/latest/userguide/ebs-deleting-snapshot.html and ebs-creating-snapshot.html",
 	},
 	// With ensureUniqueDirectory off, a subPathPattern can give two access points one folder.
 	"efs.csi.aws.com": {
@@ -16,10 +16,11 @@ var known = map[string]Profile{
 		Source:      "kubernetes-sigs/aws-efs-csi-driver at a4fc676: pkg/driver/controller.go, pkg/driver/driver.go",
 	},
 	// The rate limit allows a burst of six snapshots an hour, so there is no least interval.
+	// CreateSnapshot answers only once the snapshot has gone from being created to being uploaded.
 	"pd.csi.storage.gke.io": {
-		SeparateVolumes: true, DetachFences: true, SnapshotsOutliveVolume: true,
-		Source: "kubernetes-sigs/gcp-compute-persistent-disk-csi-driver at b560165: " +
-			"pkg/gce-pd-csi-driver/controller.go, vendor/google.golang.org/api/compute/v1/compute-gen.go",
+		SeparateVolumes: true, DetachFences: true, SnapshotsOutliveVolume: true, CutsBeforeReady: true,
+		Source: "kubernetes-sigs/gcp-compute-persistent-disk-csi-driver at b560165: pkg/gce-pd-csi-driver/controller.go, " +
+			"pkg/gce-cloud-provider/compute/gce-compute.go, vendor/google.golang.org/api/compute/v1/compute-gen.go",
 	},
 	// The class parameter diskName can name one disk twice, but the volume ID is then the same too.
 	"disk.csi.azure.com": {

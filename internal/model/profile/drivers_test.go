@@ -37,6 +37,9 @@ func TestManualHasExactlyTheBuiltInEntries(t *testing.T) {
 func rowOf(driver string, p Profile) string {
 	word := map[bool]string{true: "Yes", false: "No"}
 	var limits []string
+	if p.CutsBeforeReady {
+		limits = append(limits, "`"+CutsBeforeReady+"=true`")
+	}
 	if p.MountsOnce {
 		limits = append(limits, "`"+MountsOnce+"=true`")
 	}

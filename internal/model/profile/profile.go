@@ -21,6 +21,8 @@ type Profile struct {
 	SnapshotsOutliveVolume bool
 	// NeverStages is true if a volume is fully unmounted, and so flushed, when its pod has ended.
 	NeverStages bool
+	// CutsBeforeReady is true if a snapshot's data is fixed once it has a creation time. OpenEBS reports that time first, and cuts later.
+	CutsBeforeReady bool
 	// MountsOnce is true if the driver cannot mount a volume read-only for a second pod on the same node.
 	MountsOnce bool
 	// DeletesTopFolder is true if deleting the volume in the folder a/b may delete all of a.
@@ -40,6 +42,7 @@ const (
 	DetachFences           = "detach-fences"
 	SnapshotsOutliveVolume = "snapshots-outlive-volume"
 	NeverStages            = "never-stages"
+	CutsBeforeReady        = "cuts-before-ready"
 	MountsOnce             = "mounts-once"
 	DeletesTopFolder       = "deletes-top-folder"
 	MaxSnapshots           = "max-snapshots"
@@ -52,7 +55,10 @@ func For(driver string, annotations map[string]string) (Profile, error) {
 	entry := known[driver]
 	p := entry
 	if err := p.override(annotations[v1alpha1.ProfileAnnotation]); err != nil {
-		safe := Profile{MountsOnce: entry.MountsOnce, DeletesTopFolder: entry.DeletesTopFolder, MaxSnapshots: entry.MaxSnapshots, SnapshotInterval: entry.SnapshotInterval}
+		safe := Profile{
+			MountsOnce: entry.MountsOnce, DeletesTopFolder: entry.DeletesTopFolder,
+			MaxSnapshots: entry.MaxSnapshots, SnapshotInterval: entry.SnapshotInterval,
+		}
 		return safe, fmt.Errorf("annotation %s on CSIDriver %q: %w", v1alpha1.ProfileAnnotation, driver, err)
 	}
 	return p, nil
@@ -91,6 +97,8 @@ func (p *Profile) set(name, value string) error {
 		return setBool(&p.SnapshotsOutliveVolume, name, value)
 	case NeverStages:
 		return setBool(&p.NeverStages, name, value)
+	case CutsBeforeReady:
+		return setBool(&p.CutsBeforeReady, name, value)
 	case MountsOnce:
 		return setBool(&p.MountsOnce, name, value)
 	case DeletesTopFolder:
@@ -109,7 +117,10 @@ func (p *Profile) set(name, value string) error {
 		p.SnapshotInterval = interval
 	default:
 		return fmt.Errorf("%.64q is not known; write NAME=VALUE with commas between, and choose from %s", name,
-			strings.Join([]string{SeparateVolumes, DetachFences, SnapshotsOutliveVolume, NeverStages, MountsOnce, DeletesTopFolder, MaxSnapshots, SnapshotInterval}, ", "))
+			strings.Join([]string{
+				SeparateVolumes, DetachFences, SnapshotsOutliveVolume, NeverStages, CutsBeforeReady,
+				MountsOnce, DeletesTopFolder, MaxSnapshots, SnapshotInterval,
+			}, ", "))
 	}
 	return nil
 }

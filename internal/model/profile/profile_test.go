@@ -36,9 +36,9 @@ func TestAnnotationOverridesOnlyTheFactsThatItNames(t *testing.T) {
 		driver, annotation string
 		want               profile.Profile
 	}{
-		"empty": {ebs, "", profile.Profile{SeparateVolumes: true, DetachFences: true, SnapshotsOutliveVolume: true}},
+		"empty": {ebs, "", profile.Profile{SeparateVolumes: true, DetachFences: true, SnapshotsOutliveVolume: true, CutsBeforeReady: true}},
 		"one fact withdrawn": {
-			ebs, "detach-fences=false", profile.Profile{SeparateVolumes: true, SnapshotsOutliveVolume: true},
+			ebs, "detach-fences=false", profile.Profile{SeparateVolumes: true, SnapshotsOutliveVolume: true, CutsBeforeReady: true},
 		},
 		"one fact added": {unknown, "never-stages=true", profile.Profile{NeverStages: true}},
 		"every fact": {

@@ -25,6 +25,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/model/hook"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/volumes"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/quiesce"
@@ -36,6 +37,8 @@ type Options struct {
 	Name, Class string
 	Retain      snapshots.Retention
 	AllowSkew   bool
+	// CutsBeforeReady names VolumeSnapshotClasses that have that fact of a profile, whatever their driver's says.
+	CutsBeforeReady []string
 	// DriverErrorWait is how long a driver's refusal must last to count as final.
 	DriverErrorWait time.Duration
 }
@@ -79,7 +82,8 @@ type Job struct {
 // The end of waiting stops only the wait for them to go.
 func Prepare(ctx, waiting context.Context, api client.Client, reporter Reporter, request Request) (*Job, error) {
 	j := &Job{Request: request, api: api, reporter: reporter, set: request.Members[0].Set}
-	for _, step := range []func(context.Context) error{j.draftAll, j.settleLeftovers, j.chooseName, j.draftStandIns, j.checkHook} {
+	steps := []func(context.Context) error{j.draftAll, j.readProfiles, j.settleLeftovers, j.chooseName, j.draftStandIns, j.checkHook}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -164,6 +168,26 @@ func (j *Job) readSource(ctx context.Context, draft *claimSnapshot) error {
 		draft.Spec.VolumeSnapshotClassName = &class
 	}
 	return err
+}
+
+// readProfiles takes the built-in profile where the user may not read CSIDrivers.
+func (j *Job) readProfiles(ctx context.Context) error {
+	profiles := map[string]profile.Profile{}
+	for _, draft := range j.pending {
+		facts, seen := profiles[draft.driver]
+		if !seen {
+			var err error
+			facts, err = lookup.Profile(ctx, j.api, draft.driver)
+			if apierrors.IsForbidden(err) {
+				facts, err = profile.For(draft.driver, nil)
+			}
+			if err != nil {
+				return fmt.Errorf("read CSIDriver %q: %w", draft.driver, err)
+			}
+		}
+		profiles[draft.driver], draft.profile = facts, facts
+	}
+	return nil
 }
 
 // skewed tells whether m may write to one claim between the snapshots of two.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/pvc"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/step"
@@ -25,7 +26,8 @@ type claimSnapshot struct {
 	// claim is as it was when the job began.
 	claim *corev1.PersistentVolumeClaim
 	// driver is empty if it is not known.
-	driver string
+	driver  string
+	profile profile.Profile
 	// inTree is set if the snapshot is taken from a stand-in for the claim.
 	inTree bool
 	// sourceConfirmed is set once Kubernetes is known to have chosen the claim's volume as the source.

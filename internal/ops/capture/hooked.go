@@ -9,6 +9,7 @@ import (
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
@@ -16,6 +17,7 @@ import (
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/hook"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 	"github.com/csi-ordinal/csi-ordinal/internal/ops/quiesce"
 )
@@ -118,11 +120,28 @@ func (j *Job) takeTurn(ctx, waiting context.Context, t turn) error {
 	if err == nil {
 		return j.checkWriters(waiting, t, writers)
 	}
-	erred := sift.First(t.parts, func(s *claimSnapshot) bool { return s.driverError != "" })
-	if _, explained := errors.AsType[*failedError](err); erred != nil && !explained {
-		return fmt.Errorf("%w; the driver had failed on VolumeSnapshot %q, which therefore had to be ready: %s", err, erred.Name, erred.driverError)
+	if _, explained := errors.AsType[*failedError](err); explained {
+		return err
+	}
+	for _, s := range t.parts {
+		switch {
+		case s.driverError != "":
+			return fmt.Errorf("%w; the driver had failed on VolumeSnapshot %q, which therefore had to be ready: %s", err, s.Name, s.driverError)
+		case snapshots.Cut(s.VolumeSnapshot) && !j.isCut(s):
+			return fmt.Errorf("%w; VolumeSnapshot %q had a creationTime, but had to be ready, since some drivers cut only later. "+
+				"If yours has cut by then, add %s=true to its profile, or give --%[3]s=%s",
+				err, s.Name, profile.CutsBeforeReady, ptr.Deref(s.Spec.VolumeSnapshotClassName, "CLASS"))
+		}
 	}
 	return err
+}
+
+// isCut believes a creation time only from a driver that is known to cut first. On a retry, even such a driver may
+// report a time for a snapshot that it has only begun.
+func (j *Job) isCut(s *claimSnapshot) bool {
+	class := s.Spec.VolumeSnapshotClassName // Kubernetes fills in the default
+	cutsFirst := s.profile.CutsBeforeReady || (class != nil && slices.Contains(j.CutsBeforeReady, *class))
+	return snapshots.Ready(s.VolumeSnapshot) || (cutsFirst && snapshots.Cut(s.VolumeSnapshot) && s.driverError == "")
 }
 
 // checkWriters fails if anything but the held containers may have written during the turn.
@@ -148,9 +167,7 @@ func (j *Job) waitingForCut(ctx context.Context, parts []*claimSnapshot) (string
 		if err != nil {
 			return "", err
 		}
-		// On a retry, some drivers report a creation time for a snapshot that they have only begun.
-		cut := snapshots.Ready(s.VolumeSnapshot) || (snapshots.Cut(s.VolumeSnapshot) && s.driverError == "")
-		if !cut || !s.sourceConfirmed {
+		if !j.isCut(s) || !s.sourceConfirmed {
 			first = "waiting for " + waitingFor
 		}
 	}

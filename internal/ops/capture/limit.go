@@ -8,12 +8,10 @@ import (
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
-	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 )
@@ -29,9 +27,9 @@ type limit struct {
 // fitWithinLimits is for a driver that allows only so many snapshots of a volume. It deletes now what [Job.Prune] would
 // delete later, but only as much as the new snapshot needs. It refuses if that is not enough.
 func (j *Job) fitWithinLimits(ctx, waiting context.Context) error {
-	limits, err := j.readLimits(ctx)
-	if err != nil || len(limits) == 0 {
-		return err
+	limits := j.limits()
+	if len(limits) == 0 {
+		return nil
 	}
 	s, err := j.readSeries(ctx)
 	if err != nil {
@@ -61,28 +59,15 @@ func (j *Job) fitWithinLimits(ctx, waiting context.Context) error {
 	return j.awaitDeletions(waiting, limits)
 }
 
-// readLimits has an entry for each claim whose driver is known to have a limit.
-func (j *Job) readLimits(ctx context.Context) ([]limit, error) {
+// limits has an entry for each claim whose driver is known to have a limit.
+func (j *Job) limits() []limit {
 	var limits []limit
-	profiles := map[string]profile.Profile{}
 	for _, draft := range j.pending {
-		facts, seen := profiles[draft.driver]
-		if !seen {
-			var err error
-			facts, err = lookup.Profile(ctx, j.api, draft.driver)
-			if apierrors.IsForbidden(err) {
-				facts, err = profile.For(draft.driver, nil)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("read CSIDriver %q: %w", draft.driver, err)
-			}
-			profiles[draft.driver] = facts
-		}
-		if most := ptr.Deref(j.Retain.DriverLimit, facts.MaxSnapshots); most > 0 {
+		if most := ptr.Deref(j.Retain.DriverLimit, draft.profile.MaxSnapshots); most > 0 {
 			limits = append(limits, limit{draft: draft, most: most})
 		}
 	}
-	return limits, nil
+	return limits
 }
 
 func (l limit) reached() bool {

@@ -43,6 +43,9 @@ func describeProfile(p profile.Profile) string {
 	add(profile.DetachFences, p.DetachFences)
 	add(profile.SnapshotsOutliveVolume, p.SnapshotsOutliveVolume)
 	add(profile.NeverStages, p.NeverStages)
+	if p.CutsBeforeReady {
+		add(profile.CutsBeforeReady, true)
+	}
 	if p.MountsOnce {
 		add(profile.MountsOnce, true)
 	}

@@ -61,7 +61,7 @@ Running the command again updates the schedule. list --schedules shows schedules
 	flags.BoolVar(&o.DryRun, "dry-run", false, "check and show the schedule, and change nothing")
 	flags.StringVarP(&output, "output", "o", "", "print the objects as yaml or json, and all else to standard error")
 	completeWith(cmd, "output", "yaml", "json")
-	addHookFlags(cmd, &o.Hook)
+	addHookFlags(cmd, &o.Hook, &o.CutsBeforeReady)
 	return cmd
 }
 

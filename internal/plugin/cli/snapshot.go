@@ -8,6 +8,7 @@ import (
 
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/hook"
+	"github.com/csi-ordinal/csi-ordinal/internal/model/profile"
 	"github.com/csi-ordinal/csi-ordinal/internal/plugin/operate"
 )
 
@@ -17,7 +18,7 @@ func newSnapshot(p *plugin) *cobra.Command {
 		Use:   "snapshot (MEMBER | sts/NAME | deploy/NAME | pvc/NAME) [--name NAME]",
 		Short: "Snapshot every claim of a member, a set or a Deployment, or one PVC",
 		Long: `Take one VolumeSnapshot of each claim, under one name, and return when all are ready.
-No pod stops, nothing is asked, and the controller is not needed.
+No pod stops, nothing is asked, and only an in-tree PV needs the controller.
 
 A hook keeps the application quiet while the snapshot is cut. It is a shell command in the member's container,
 which prints a line once the application is quiet, and resumes it when its standard input closes.
@@ -44,12 +45,12 @@ The workload's annotations under snapshot.csi-ordinal.io/ stand in for the hook'
 	flags.Var(text.NewDurationFlag(&o.DriverErrorWait, time.Minute), "driver-error-wait", "how long the driver must go on refusing a snapshot before that counts as final")
 	flags.Var(text.NewDurationFlag(&o.Timeout, 0), "timeout", "stop waiting after this long, and let the snapshot go on; 0 is no limit")
 	flags.BoolVar(&o.AllowSkew, "allow-skew", false, "accept that a running member's several claims are not captured at one instant")
-	addHookFlags(cmd, &o.Hook)
+	addHookFlags(cmd, &o.Hook, &o.CutsBeforeReady)
 	return cmd
 }
 
 // addHookFlags fills in o before the verb runs. It sets the command's PreRunE.
-func addHookFlags(cmd *cobra.Command, o *hook.Flags) {
+func addHookFlags(cmd *cobra.Command, o *hook.Flags, cutsBeforeReady *[]string) {
 	var timeout time.Duration
 	var together bool
 	flags := cmd.Flags()
@@ -58,6 +59,8 @@ func addHookFlags(cmd *cobra.Command, o *hook.Flags) {
 	flags.Var(text.NewDurationFlag(&timeout, hook.DefaultTimeout), "hook-timeout", "the longest time for which a hook is held")
 	flags.BoolVar(&together, "together", false, "hold the hooks of all members at once, so that the set is captured at one point")
 	flags.BoolVar(&o.Skip, "no-hook", false, "ignore the hook that the workload's annotations ask for")
+	flags.StringSliceVar(cutsBeforeReady, profile.CutsBeforeReady, nil,
+		"a VolumeSnapshotClass whose data is fixed at a snapshot's creationTime, so that a hook need not wait until that is ready")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if flags.Changed("hook-timeout") {
 			o.Timeout = &timeout

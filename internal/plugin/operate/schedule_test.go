@@ -216,6 +216,13 @@ func TestScheduleMayRunAHookOnlyInItsOwnMembers(t *testing.T) {
 	same(t, "parts", len(s.parts()), 0)
 }
 
+func TestScheduleTellsItsRunsWhichClassCutsBeforeReady(t *testing.T) {
+	t.Parallel()
+	s := sceneOn(t, shared, cutsFirst, 2, "data")
+	s.schedule("sts/db", "--retain=1", "--hook=echo").succeeds()
+	same(t, "arguments", podOf(s.cronJob(dbSchedule)).Containers[0].Args[5:], []string{"--hook=echo", "--cuts-before-ready=" + s.Namespace})
+}
+
 func TestScheduleKeepsWithinALimitThatItsRoleCannotRead(t *testing.T) {
 	t.Parallel()
 	s := limited(t, 2, 1)

@@ -37,6 +37,8 @@ type hookedRun struct {
 	scene
 	dir  string
 	hook hook.Hook
+	// cutsBeforeReady is the flag of that name.
+	cutsBeforeReady []string
 	// calls are what happens to the run's requests.
 	calls interceptor.Funcs
 }
@@ -64,8 +66,8 @@ func (r *hookedRun) take() error {
 		*page.Progress
 	}{user, &page.Progress{Out: io.Discard}}
 	job, err := capture.Prepare(ctx, ctx, interceptor.NewClient(user.API, r.calls), reporter, capture.Request{
-		Options: capture.Options{Name: "safe", DriverErrorWait: time.Hour}, Series: "sts/db", Members: members, Claims: c.Claims,
-		Hook: r.hook, Exec: (&localexec.Container{Dir: r.dir}).Exec,
+		Options: capture.Options{Name: "safe", DriverErrorWait: time.Hour, CutsBeforeReady: r.cutsBeforeReady},
+		Series:  "sts/db", Members: members, Claims: c.Claims, Hook: r.hook, Exec: (&localexec.Container{Dir: r.dir}).Exec,
 	})
 	if err != nil {
 		return err
@@ -110,9 +112,11 @@ func (s scene) quiescence() []string {
 	})
 }
 
+var cutsFirst = fakenode.Driver{Profile: "cuts-before-ready=true"}
+
 func TestMembersAreHeldInTurnAndOnlyUntilTheCut(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, 2, "data", "wal")
+	s := sceneOn(t, shared, cutsFirst, 2, "data", "wal")
 	r, upload, taken := s.hooked(), s.Hold(fakenode.Snapshotting), make(chan error)
 	go func() { taken <- r.take() }()
 	rig.Eventually(t, func() error { return rig.Is("hooks", r.log(), "+db-0 -db-0 +db-1 -db-1") })
@@ -123,6 +127,27 @@ func TestMembersAreHeldInTurnAndOnlyUntilTheCut(t *testing.T) {
 		v1alpha1.SnapshotLabel: "safe", v1alpha1.SetLabel: "db", v1alpha1.TemplateLabel: "data", v1alpha1.OrdinalLabel: "0",
 	})
 	s.ordinal("restore", "sts/db", "--from", "latest", "--dry-run").succeeds("wal-db-1-safe", "!--allow-skew")
+}
+
+func TestUnknownDriversCreationTimeIsNoCutUnlessItsClassIsVouchedFor(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1, "data")
+	upload, taken := s.Hold(fakenode.Snapshotting), make(chan error)
+	doubting := s.hooked()
+	doubting.hook.Timeout, doubting.cutsBeforeReady = 10*time.Second, []string{"another"}
+	go func() { taken <- doubting.take() }()
+	rig.Eventually(t, func() error { return rig.Is("hooks", doubting.log(), "+db-0 -db-0") })
+	rig.Eventually(t, func() error { return rig.Is("parts", s.kubectl("get", "volumesnapshots", "-o", "name"), "") })
+	if err := <-taken; err == nil || !strings.Contains(err.Error(), "give --cuts-before-ready="+s.Namespace) {
+		t.Fatalf("got %v, want the flag that vouches for the class", err)
+	}
+
+	trusting := s.hooked()
+	trusting.cutsBeforeReady = []string{s.Namespace}
+	go func() { taken <- trusting.take() }()
+	rig.Eventually(t, func() error { return rig.Is("hooks", trusting.log(), "+db-0 -db-0") })
+	upload()
+	rig.OK(t, <-taken)
 }
 
 func TestTogetherHoldsAllBeforeAnyIsCut(t *testing.T) {
@@ -151,7 +176,7 @@ func TestOneFailedHookLeavesNoPartOfAnyMember(t *testing.T) {
 
 func TestDriverThatFailsUnderAHookIsQuotedAndItsCutNotBelieved(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, 1, "data")
+	s := sceneOn(t, shared, cutsFirst, 1, "data")
 	s.Hold(fakenode.Snapshotting)
 	failsWith := func(code string, timeout time.Duration) *hookedRun {
 		r := s.hooked()

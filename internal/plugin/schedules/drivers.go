@@ -89,6 +89,9 @@ func (s Session) readDriver(ctx context.Context, d *draft, claim *corev1.Persist
 		return facts, fmt.Errorf("read the CSIDriver of PV %q: %w", pv.Name, err)
 	}
 	facts.limit = known.MaxSnapshots
+	if d.hooked && known.CutsBeforeReady {
+		d.CutsBeforeReady = append(d.CutsBeforeReady, facts.class)
+	}
 	return facts, nil
 }
 

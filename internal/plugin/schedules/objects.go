@@ -118,6 +118,7 @@ func (d *draft) args() []string {
 	add(d.Hook.Skip, "--no-hook")
 	add(d.Hook.Command != "", "--hook="+d.Hook.Command)
 	add(d.Hook.Container != "", "--hook-container="+d.Hook.Container)
+	add(len(d.CutsBeforeReady) > 0, "--cuts-before-ready="+strings.Join(sift.Unique(d.CutsBeforeReady), ","))
 	if d.Hook.Timeout != nil {
 		args = append(args, "--hook-timeout="+text.GoDuration(*d.Hook.Timeout))
 	}

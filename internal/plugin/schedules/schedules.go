@@ -31,6 +31,8 @@ type Options struct {
 	PullSecrets []string
 	Hook        hook.Flags
 	AllowSkew   bool
+	// CutsBeforeReady names VolumeSnapshotClasses, not a driver, so that it does not follow a claim to other storage.
+	CutsBeforeReady []string
 	// Timeout bounds a run with all its tries.
 	Timeout time.Duration
 	// DriverErrorWait is nil for the default of snapshot.
