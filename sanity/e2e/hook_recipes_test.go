@@ -30,12 +30,12 @@ su postgres -c "$BIN/pg_ctl -D $data -l /tmp/$1.log -o '-k /tmp -F' start" >/dev
 $BIN/pg_amcheck --all --install-missing --heapallindexed --parent-check >&2
 $BIN/psql -Atc "` + countIfBalanced + `"`
 
+// Its load takes a whole processor, so it is not parallel.
 func TestEveryHookedSnapshotOfABusyPostgreSQLRestores(t *testing.T) {
-	t.Parallel()
 	s := newScene(t, bare)
 	s.startBusyPostgres()
 	transactions := map[string]bool{}
-	for i, outcome := range s.restorePostgres("--hook", recipe(t, "PostgreSQL")) {
+	for i, outcome := range s.restorePostgres(patientHook, "--hook", recipe(t, "PostgreSQL")) {
 		if outcome.err != nil {
 			t.Errorf("snapshot %d: %v", i, outcome.err)
 		}
@@ -124,7 +124,7 @@ func TestRedisRecipeHoldsWritesAndRestores(t *testing.T) {
 	s.redis("redis-0", "set", "early", "x")
 	// The hook itself tries a write while it is quiet, which must be held back until after the cut.
 	tryWrite := "{ redis-cli set during x & } >/dev/null 2>&1; until redis-cli info clients | grep -q blocked_clients:1; do sleep 0.1; done; echo quiet"
-	s.ordinal("snapshot", "redis-0", "--name", "safe", "--hook", strings.Replace(recipe(t, "Redis"), "echo quiet", tryWrite, 1))
+	s.ordinal("snapshot", "redis-0", "--name", "safe", patientHook, "--hook", strings.Replace(recipe(t, "Redis"), "echo quiet", tryWrite, 1))
 	s.redis("redis-0", "set", "late", "x")
 	s.wantKeys("redis-0", "during", "early", "late")
 	s.ordinal("restore", "redis-0", "--from", "safe")

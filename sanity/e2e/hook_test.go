@@ -33,6 +33,9 @@ func recipe(t testing.TB, heading string) string {
 	return string(found[1])
 }
 
+// patientHook keeps a busy machine from running into the default time limit.
+var patientHook = "--hook-timeout=" + patience.String()
+
 func TestMembersThatWriteInTurnAgreeAfterATogetherSnapshot(t *testing.T) {
 	t.Parallel()
 	s := newSwapScene(t, wrapped)
@@ -46,7 +49,7 @@ func TestMembersThatWriteInTurnAgreeAfterATogetherSnapshot(t *testing.T) {
 	even, evenVolume := s.awaitWriting("db-0", "data-db-0")
 	odd, oddVolume := s.awaitWriting("db-1", "data-db-1")
 
-	s.ordinal("snapshot", "sts/db", "--name", "one-point", "--together")
+	s.ordinal("snapshot", "sts/db", "--name", "one-point", "--together", patientHook)
 	s.awaitMoreWrites(evenVolume, oddVolume)
 	s.ordinal("restore", "sts/db", "--from", "one-point")
 	a, b := s.lastCount(even), s.lastCount(odd)

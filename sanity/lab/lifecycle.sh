@@ -52,7 +52,7 @@ build_tests() {
 # They run in the background because bash handles no signal while it waits for a foreground command.
 run_tests() {
   cd "$REPO/sanity/e2e" || return
-  "${IN_CLUSTER[@]}" "$LAB_DIR/e2e.test" -test.v -test.parallel=8 -test.timeout=60m "$@" &
+  "${IN_CLUSTER[@]}" "$LAB_DIR/e2e.test" -test.v -test.parallel=6 -test.timeout=90m "$@" &
   local tests=$! status=0
   trap 'kill "$tests"; exit 130' INT TERM HUP
   wait "$tests" || status=$?

@@ -30,6 +30,9 @@ patches:
       - {op: test, path: /spec/template/spec/containers/1/name, value: provisioner}
       # After a failed restore, only this sweep takes the provisioner's finalizer off the snapshot.
       - {op: add, path: /spec/template/spec/containers/1/args/-, value: --snapshot-orphan-sweep-interval=5s}
+      - {op: test, path: /spec/template/spec/containers/4/name, value: snapshotter}
+      # When its cache lags, the snapshotter forgets an unready snapshot until the next resync.
+      - {op: add, path: /spec/template/spec/containers/4/args/-, value: --resync-period=20s}
       {{- range 5}}{{if .}}
       - {op: add, path: /spec/template/spec/containers/{{.}}/args/-, value: --retry-interval-max=4s}
       - {op: add, path: /spec/template/spec/containers/{{.}}/args/-, value: --kube-api-qps=100}
