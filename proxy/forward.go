@@ -62,7 +62,7 @@ func (f *forwarder) forwardUnary(caller grpc.ServerStream, method string, hooks 
 	return caller.SendMsg(&reply)
 }
 
-// notReady answers a Probe that the driver has not. The upstream sidecars wait on that, but exit on Unavailable.
+// notReady is the reply to a Probe that the driver did not answer. The upstream sidecars wait on that, but exit on Unavailable.
 func notReady() (wire.Frame, error) {
 	return proto.Marshal(&csi.ProbeResponse{Ready: wrapperspb.Bool(false)})
 }

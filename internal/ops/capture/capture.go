@@ -37,7 +37,7 @@ type Options struct {
 	Name, Class string
 	Retain      snapshots.Retention
 	AllowSkew   bool
-	// CutsBeforeReady names VolumeSnapshotClasses that have that fact of a profile, whatever their driver's says.
+	// CutsBeforeReady names VolumeSnapshotClasses whose snapshots count as cut at their creation time, whatever the profile says.
 	CutsBeforeReady []string
 	// DriverErrorWait is how long a driver's refusal must last to count as final.
 	DriverErrorWait time.Duration

@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/text"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
@@ -128,9 +129,9 @@ func (j *Job) takeTurn(ctx, waiting context.Context, t turn) error {
 		case s.driverError != "":
 			return fmt.Errorf("%w; the driver had failed on VolumeSnapshot %q, which therefore had to be ready: %s", err, s.Name, s.driverError)
 		case snapshots.Cut(s.VolumeSnapshot) && !j.isCut(s):
-			return fmt.Errorf("%w; VolumeSnapshot %q had a creationTime, but had to be ready, since some drivers cut only later. "+
-				"If yours has cut by then, add %s=true to its profile, or give --%[3]s=%s",
-				err, s.Name, profile.CutsBeforeReady, ptr.Deref(s.Spec.VolumeSnapshotClassName, "CLASS"))
+			return fmt.Errorf("%w; VolumeSnapshot %q had a creationTime, but was not ready, so it may not have had its data yet. "+
+				"Only if your driver fixes the data by that time, add %s=true to the annotation %s on its CSIDriver, or give --%[3]s=%[5]s",
+				err, s.Name, profile.CutsBeforeReady, v1alpha1.ProfileAnnotation, ptr.Deref(s.Spec.VolumeSnapshotClassName, "CLASS"))
 		}
 	}
 	return err
