@@ -180,7 +180,7 @@ func (e *env) addSwapAndKeep(ctx context.Context, mgr manager.Manager) error {
 			Client: e.live, API: e.api, Cache: e.cache, Ledger: e.ledger, Events: e.events,
 			Namespace: e.namespace, ZoneKey: e.zoneKey, Recheck: e.repeat,
 		}),
-		inventory.Add(mgr, inventory.Config{Client: e.live, Cache: e.cache, Registry: e.registry, Cluster: e.cluster}),
+		inventory.Add(mgr, inventory.Config{Client: e.live, Registry: e.registry, Cluster: e.cluster}),
 		automove.Add(mgr, automove.Config{Client: e.live, Cache: e.cache, Events: e.events, After: e.autoMoveAfter}),
 		keep.Add(ctx, mgr, keep.Config{
 			Client: e.live, Cache: e.cache, Ledger: e.ledger, Events: e.events, Namespace: e.namespace, Recheck: e.repeat,

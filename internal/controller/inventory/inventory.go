@@ -29,7 +29,6 @@ import (
 type Config struct {
 	// Client reads live. It is used only to learn which kinds can be watched.
 	Client   client.Reader
-	Cache    watches.Cache
 	Registry prometheus.Registerer
 	// Cluster is what this cluster's records have in spec.cluster.
 	Cluster string
@@ -38,6 +37,8 @@ type Config struct {
 // A collector works the metrics out at each scrape. It leaves out those whose objects it does not know yet.
 type collector struct {
 	Config
+	// shared is the manager's cache, whose objects are trimmed as [watches.CacheOptions] says.
+	shared cache.Informers
 	// own has the kinds that only the metrics watch, so that they hold up nothing else.
 	own cache.Cache
 
@@ -54,7 +55,7 @@ func Add(mgr manager.Manager, config Config) error {
 	if err != nil {
 		return err
 	}
-	c := &collector{Config: config, own: own}
+	c := &collector{Config: config, shared: mgr.GetCache(), own: own}
 	return errors.Join(
 		config.Registry.Register(c),
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/member"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/snapshots"
 )
@@ -35,26 +34,34 @@ func (c *collector) countMembers(ctx context.Context, s *scrape, index snapshots
 // eachMember visits the members that have a claim and are not scaled away. Each claim that a workload mounts by name is a member.
 // It collects none, since each has a copy of its pod template.
 func (c *collector) eachMember(ctx context.Context, visit func(target string, m member.Member)) error {
-	var claims corev1.PersistentVolumeClaimList
-	workloads, err := lookup.Workloads(ctx, c.Cache.Trimmed, "")
-	if err = errors.Join(err, c.Cache.Trimmed.List(ctx, &claims, client.UnsafeDisableDeepCopy)); err != nil {
+	sets, setsErr := stored[appsv1.StatefulSet](ctx, c.shared)
+	deployments, deploymentsErr := stored[appsv1.Deployment](ctx, c.shared)
+	claims, claimsErr := stored[corev1.PersistentVolumeClaim](ctx, c.shared)
+	if err := errors.Join(setsErr, deploymentsErr, claimsErr); err != nil {
 		return err
 	}
-	for _, claim := range lookup.Pointers(claims.Items) {
-		slot, err := lookup.Slot(ctx, c.Cache.Trimmed, claim)
-		if err != nil {
-			return err
+	named := make(map[types.NamespacedName]*appsv1.StatefulSet, len(sets))
+	for _, set := range sets {
+		named[types.NamespacedName{Namespace: set.Namespace, Name: set.Name}] = set
+	}
+	for _, claim := range claims {
+		var possible []*appsv1.StatefulSet
+		for _, name := range member.SetNames(claim.Name) {
+			if set := named[types.NamespacedName{Namespace: claim.Namespace, Name: name}]; set != nil {
+				possible = append(possible, set)
+			}
 		}
+		slot := member.Owner(claim, possible)
 		if slot != nil && slot.InRange() && slot.Template == slot.Set.ClaimTemplates[0].Name {
 			visit("sts/"+slot.Set.Name, slot.Member)
 		}
 	}
-	for _, set := range workloads.Sets {
+	for _, set := range sets {
 		for _, claim := range member.SetOf(set).MountedByName() {
 			visit("sts/"+set.Name, member.Workloads{}.Claim(set.Namespace, claim))
 		}
 	}
-	for _, deployment := range workloads.Deployments {
+	for _, deployment := range deployments {
 		for _, claim := range member.ClaimsNamedIn(&deployment.Spec.Template.Spec) {
 			visit("deploy/"+deployment.Name, member.Workloads{}.Claim(deployment.Namespace, claim))
 		}

@@ -10,11 +10,9 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
 	"github.com/csi-ordinal/csi-ordinal/internal/base/sift"
-	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/retention"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/schedule"
@@ -80,11 +78,9 @@ func (c *collector) Collect(metrics chan<- prometheus.Metric) {
 
 // countKept counts the disks that have lost their claim, with or without their PV.
 func (c *collector) countKept(ctx context.Context, s *scrape) error {
-	var pvs corev1.PersistentVolumeList
-	var records v1alpha1.VolumeRecordList
-	if err := errors.Join(
-		c.Cache.Trimmed.List(ctx, &pvs, client.UnsafeDisableDeepCopy), c.Cache.List(ctx, &records, client.UnsafeDisableDeepCopy),
-	); err != nil {
+	pvs, pvsErr := stored[corev1.PersistentVolume](ctx, c.shared)
+	records, recordsErr := stored[v1alpha1.VolumeRecord](ctx, c.shared)
+	if err := errors.Join(pvsErr, recordsErr); err != nil {
 		return err
 	}
 	count := func(namespace string, state v1alpha1.State, bytes int64) {
@@ -93,8 +89,7 @@ func (c *collector) countKept(ctx context.Context, s *scrape) error {
 			s.keptBytes.WithLabelValues(namespace, string(state)).Add(float64(bytes))
 		}
 	}
-	byName := sift.ByName(lookup.Pointers(pvs.Items))
-	for _, pv := range byName {
+	for _, pv := range pvs {
 		if volumes.IsSecond(pv) {
 			continue
 		}
@@ -111,7 +106,8 @@ func (c *collector) countKept(ctx context.Context, s *scrape) error {
 		}
 		count(namespace, state, pv.Spec.Capacity.Storage().Value())
 	}
-	for _, record := range lookup.Pointers(records.Items) {
+	byName := sift.ByName(pvs)
+	for _, record := range records {
 		if byName[record.Name] == nil && record.Spec.Cluster == c.Cluster && record.Spec.Claim != nil {
 			count(record.Spec.Claim.Namespace, record.Status.State, record.Status.CapacityBytes)
 		}
@@ -121,22 +117,24 @@ func (c *collector) countKept(ctx context.Context, s *scrape) error {
 
 // countSnapshots sets nothing while the snapshots are unknown, since every schedule would then seem overdue.
 func (c *collector) countSnapshots(ctx context.Context, s *scrape) error {
-	var all snapshotv1.VolumeSnapshotList
-	var contents snapshotv1.VolumeSnapshotContentList
+	var taken []*snapshotv1.VolumeSnapshot
+	var contents []*snapshotv1.VolumeSnapshotContent
 	switch {
 	case c.watchesSnapshots.Load():
-		if err := errors.Join(c.own.List(ctx, &all), c.own.List(ctx, &contents)); err != nil {
+		var takenErr, contentsErr error
+		taken, takenErr = stored[snapshotv1.VolumeSnapshot](ctx, c.own)
+		contents, contentsErr = stored[snapshotv1.VolumeSnapshotContent](ctx, c.own)
+		if err := errors.Join(takenErr, contentsErr); err != nil {
 			return err
 		}
 	case !c.lacksSnapshots.Load():
 		return nil
 	}
-	taken := lookup.Pointers(all.Items)
 	for _, v := range taken {
 		s.snapshots.WithLabelValues(v.Namespace).Inc()
 		s.snapshotBytes.WithLabelValues(v.Namespace).Add(float64(snapshots.RestoreBytes(v)))
 	}
-	index := snapshots.NewIndex(taken, sift.ByName(lookup.Pointers(contents.Items)))
+	index := snapshots.NewIndex(taken, sift.ByName(contents))
 	return errors.Join(c.countMembers(ctx, s, index), c.countSchedules(ctx, s, index))
 }
 
