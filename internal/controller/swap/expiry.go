@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/csi-ordinal/csi-ordinal/internal/api/v1alpha1"
+	"github.com/csi-ordinal/csi-ordinal/internal/controller/watches"
 	"github.com/csi-ordinal/csi-ordinal/internal/kube/lookup"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/gate"
 	"github.com/csi-ordinal/csi-ordinal/internal/model/lifecycle"
@@ -32,19 +33,21 @@ type expiry struct {
 func addExpiry(mgr manager.Manager, config Config) error {
 	e := &expiry{Config: config}
 	e.changed.Store(time.Now().UnixNano())
-	return addJanitor(mgr, "swap-snapshots", predicate.NewPredicateFuncs(func(o client.Object) bool {
+	ended := predicate.NewPredicateFuncs(func(o client.Object) bool {
 		swap, ok := o.(*v1alpha1.VolumeSwap)
 		if !ok || swap.Running() || !slices.ContainsFunc(swap.Status.Claims, func(c v1alpha1.SwapClaim) bool { return c.SnapshotClass != "" }) {
 			return false
 		}
 		e.changed.Store(time.Now().UnixNano())
 		return true
-	}), e.sweep)
+	})
+	return janitor{name: "swap-snapshots", matters: predicate.And(watches.Later, ended), local: true, sweep: e.sweep}.add(mgr)
 }
 
-func (e *expiry) sweep(ctx context.Context) (time.Duration, error) {
+func (e *expiry) sweep(ctx context.Context, namespace string) (time.Duration, error) {
 	var all snapshotv1.VolumeSnapshotList
-	if err := e.Client.List(ctx, &all, client.HasLabels{v1alpha1.SwapLabel}); err != nil && !lookup.KindMissing(err) {
+	err := e.Client.List(ctx, &all, client.InNamespace(namespace), client.HasLabels{v1alpha1.SwapLabel})
+	if err != nil && !lookup.KindMissing(err) {
 		return 0, err
 	}
 	next := e.Recheck
@@ -64,6 +67,9 @@ func (e *expiry) sweep(ctx context.Context) (time.Duration, error) {
 		default:
 			next = min(next, max(time.Until(until), e.Poll))
 		}
+	}
+	if namespace != "" && next == e.Recheck {
+		return 0, nil // the sweep of all namespaces comes no later
 	}
 	return next, nil
 }

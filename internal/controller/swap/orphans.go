@@ -29,7 +29,7 @@ func addOrphans(mgr manager.Manager, config Config) error {
 		UpdateFunc: func(u event.UpdateEvent) bool { return u.ObjectOld.GetUID() != u.ObjectNew.GetUID() },
 	}
 	labelled := false
-	return addJanitor(mgr, "swap-pods", removed, func(ctx context.Context) (time.Duration, error) {
+	sweep := func(ctx context.Context, _ string) (time.Duration, error) {
 		if !labelled {
 			if err := config.labelHeldPods(ctx); err != nil {
 				return 0, err
@@ -37,7 +37,8 @@ func addOrphans(mgr manager.Manager, config Config) error {
 			labelled = true
 		}
 		return config.freeOrphans(ctx)
-	})
+	}
+	return janitor{name: "swap-pods", matters: removed, sweep: sweep}.add(mgr)
 }
 
 // labelHeldPods finds the pods that were held by a controller that gave them only the finalizer.
