@@ -22,6 +22,12 @@ import (
 // longWait is how long a rollout waits before the user is told what for.
 const longWait = 3 * time.Second
 
+// The pause between two looks grows with a batch, since each look lists all of it.
+const (
+	pausePerRollout = 20 * time.Millisecond
+	longestPause    = 5 * time.Second
+)
+
 // A rolloutFollower prints a line whenever a member's state changes, and keeps rollouts at the newest state that it has seen.
 type rolloutFollower struct {
 	Session
@@ -49,7 +55,7 @@ func (s Session) followRollouts(ctx context.Context, rollouts ...*v1alpha1.Volum
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(min(pollEvery*time.Duration(len(rollouts)), time.Second)):
+		case <-time.After(min(pollEvery+pausePerRollout*time.Duration(len(rollouts)), longestPause)):
 		}
 	}
 }
