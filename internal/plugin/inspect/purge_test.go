@@ -24,6 +24,7 @@ func TestPurgeAsksAndThenDeletesOrSaysWhyNot(t *testing.T) {
 	admin.ordinal("purge", "pv/"+old.Name, "--yes").fails("is Bound")
 	admin.ordinal("purge", "db-0", "--yes").fails("no volume that is kept")
 	admin.ordinal("purge", "sts/db", "--yes").fails("not a whole set")
+	admin.ordinal("purge", "deploy/grafana", "--yes").fails("takes no Deployment", "pv/NAME")
 
 	s.kubectl("annotate", "sts", "db", v1alpha1.KeepForAnnotation+"=72h")
 	s.await("list -o wide", "Protected", "72h")
