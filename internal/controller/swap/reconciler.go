@@ -3,6 +3,7 @@
 package swap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -72,7 +73,9 @@ type reconciler struct {
 type progress struct {
 	// since is when its status last changed.
 	since time.Time
-	sleep *sleep
+	// unsaid is its last wait, if that was too brief for the status.
+	unsaid string
+	sleep  *sleep
 }
 
 // Add makes mgr run swaps, and delete their snapshots at expiry.
@@ -169,17 +172,16 @@ func (r *reconciler) work(ctx context.Context, name types.NamespacedName, own *l
 			return reconcile.Result{}, err
 		}
 	}
-	before, run := swap.ResourceVersion, newRun(r, own, swap)
+	run := newRun(r, own, swap)
+	run.storedAt, run.unsaid = last.since, last.unsaid
 	err = run.advance(ctx)
 	r.turns.follow(name, run.stored)
 	if run.stored.Step == v1alpha1.StepDone {
 		r.running.Delete(name)
 		return reconcile.Result{}, lookup.Patch(ctx, r.Client, swap, func() { controllerutil.RemoveFinalizer(swap, v1alpha1.SwapFinalizer) })
 	}
-	if last.since.IsZero() || swap.ResourceVersion != before {
-		last.since = time.Now()
-	}
-	r.running.Store(name, progress{since: last.since, sleep: run.sleep})
+	last.since = cmp.Or(run.storedAt, time.Now())
+	r.running.Store(name, progress{since: last.since, unsaid: run.unsaid, sleep: run.sleep})
 	switch {
 	case err != nil:
 		return reconcile.Result{}, err

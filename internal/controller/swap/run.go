@@ -37,6 +37,10 @@ type run struct {
 	swap   *v1alpha1.VolumeSwap
 	status *v1alpha1.SwapStatus
 	stored *v1alpha1.SwapStatus
+	// storedAt is when the status last changed. It is zero if this controller has not seen that.
+	storedAt time.Time
+	// unsaid is the last wait, if it was too brief for the status.
+	unsaid string
 	// workload and namespace are read anew before each step.
 	workload  workload.Workload
 	namespace *corev1.Namespace
@@ -100,7 +104,7 @@ func (r *run) attempt(ctx context.Context, do func(context.Context) error) error
 		return err
 	}
 	// A late Switch that has begun still gets one more try: finishing it is as quick as putting it back.
-	late, waitedFor := r.late(), r.swap.Outcome().Message
+	late, waitedFor := r.late(), cmp.Or(r.unsaid, r.swap.Outcome().Message)
 	if !late || (r.status.Step == v1alpha1.StepSwitch && r.status.Switching) {
 		err := do(ctx)
 		if err == nil || step.Refused(err) || !late {
@@ -150,6 +154,7 @@ func (r *run) late() bool {
 
 func (r *run) say(status metav1.ConditionStatus, reason, message string) {
 	const most = 4096
+	r.unsaid = ""
 	message = strings.ToValidUTF8(message[:min(len(message), most)], "")
 	meta.SetStatusCondition(&r.status.Conditions, metav1.Condition{Type: v1alpha1.Succeeded, Status: status, Reason: reason, Message: message, ObservedGeneration: r.swap.Generation})
 }
@@ -184,6 +189,10 @@ func (r *run) pause(ctx context.Context, err error) error {
 	if !ordinary {
 		klog.FromContext(ctx).Error(err, "A step will be tried again", "step", r.status.Step)
 	}
+	if due := r.storedAt.Add(briefWait * r.Poll); ordinary && time.Now().Before(due) && r.isStored() {
+		r.unsaid, r.sleep = err.Error(), r.sleepOn(wait).endingBy(due)
+		return nil
+	}
 	r.say(metav1.ConditionUnknown, "Running", err.Error())
 	if err := r.Save(ctx); err != nil {
 		return err
@@ -192,9 +201,11 @@ func (r *run) pause(ctx context.Context, err error) error {
 	return nil
 }
 
+func (r *run) isStored() bool { return equality.Semantic.DeepEqual(r.stored, r.status) }
+
 // Save is the one place that writes the status. It is conditional on the version that was read.
 func (r *run) Save(ctx context.Context) error {
-	if equality.Semantic.DeepEqual(r.stored, r.status) {
+	if r.isStored() {
 		return nil
 	}
 	// The reply goes to a copy, so that pointers into the status stay good.
@@ -206,7 +217,7 @@ func (r *run) Save(ctx context.Context) error {
 	if r.stored.Step != r.status.Step {
 		r.announce(ctx)
 	}
-	r.stored = r.status.DeepCopy()
+	r.stored, r.storedAt = r.status.DeepCopy(), time.Now()
 	return nil
 }
 

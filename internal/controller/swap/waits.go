@@ -19,6 +19,10 @@ import (
 // longestSleep bounds how long a swap relies on a wait's own test, as a multiple of the shortest pause.
 const longestSleep = 50
 
+// briefWait is how long after a change of the status a wait goes unmentioned, as a multiple of the shortest pause.
+// Most waits are over sooner than anyone could read of them, and each write competes with the members that are down.
+const briefWait = 3
+
 // quickGlance is the pause between two tests of a wait while members are down. A test makes no API request.
 const quickGlance = 20 * time.Millisecond
 
@@ -41,8 +45,16 @@ func (r *run) sleepOn(wait *step.WaitingError) *sleep {
 	if membersAreDown(r.status) {
 		s.glance = min(r.Poll, quickGlance)
 	}
-	if deadline := r.status.Deadline; deadline != nil && !r.late() && deadline.Time.Before(s.until) {
-		s.until = deadline.Time
+	if deadline := r.status.Deadline; deadline != nil && !r.late() {
+		return s.endingBy(deadline.Time)
+	}
+	return s
+}
+
+// endingBy cuts a sleep short, if there is one.
+func (s *sleep) endingBy(latest time.Time) *sleep {
+	if s != nil && latest.Before(s.until) {
+		s.until = latest
 	}
 	return s
 }

@@ -27,6 +27,10 @@ func runsAtOnce() int { return chaos.Size(24, 10) }
 var byTiming = regexp.MustCompile(`^\w+ volumerecords | status: at |^PATCH persistentvolumeclaims \S+ metadata.annotations #|` +
 	`^\w+ pods web.* #[2-9]|^POST persistentvolumeclaims files #|^PATCH persistentvolumeclaims files: (spec|metadata.annotations)`)
 
+// onlyAMessage matches the writes that only say what a swap waits for. They are made if the wait lasts, and are no points:
+// a kill there leaves what a kill after the write before leaves.
+var onlyAMessage = regexp.MustCompile(` status: at \w+, waiting for `)
+
 // tally is one story's points.
 type tally struct {
 	story story
@@ -122,6 +126,7 @@ func rehearse(t *testing.T, program string, stories []story) []*tally {
 			}
 		}
 		t.Logf("the writes of %s:\n%s", story.name, strings.Join(one.writes, "\n"))
+		one.writes = slices.DeleteFunc(one.writes, onlyAMessage.MatchString)
 		slices.Sort(one.writes)
 		if one.writes = slices.Compact(one.writes); len(one.writes) == 0 {
 			t.Fatalf("the gate saw no write of %s", story.name)
