@@ -69,6 +69,9 @@ func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err 
 	if len(superseded) > 0 {
 		return false, fmt.Sprintf("claim %s was replaced again before pod %s was Ready", superseded[0].Name, absent), nil
 	}
+	if err := r.replaceMisplaced(ctx, pod); err != nil {
+		return false, "", err
+	}
 	wait := step.Waiting("pod %s to be Ready", absent)
 	if why != "" {
 		wait.Message += ", but " + why
