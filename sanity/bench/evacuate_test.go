@@ -62,16 +62,10 @@ func BenchmarkEvacuation(b *testing.B) {
 // fillZone starts sets of one member in a zone. Each ten have a namespace, a node there, and three nodes elsewhere.
 func fillZone(b *testing.B, cluster *fakenode.Cluster, zone string, sets int) (worlds []*fakenode.World) {
 	const perWorld = 10
-	setCordons := func(w *fakenode.World, cordoned bool) {
-		for _, name := range []string{"a", "b", "c"} {
-			node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: w.Node(name)}}
-			w.Change(node, func() { node.Spec.Unschedulable = cordoned })
-		}
-	}
 	for range sets / perWorld {
 		w := cluster.NewWorld(b, fakenode.Driver{})
 		w.AddNode(zone, zone)
-		setCordons(w, true)
+		w.CordonZones()
 		for n := range perWorld {
 			w.Create(w.Set(fmt.Sprint("db", n), 1, "data"))
 		}
@@ -81,7 +75,7 @@ func fillZone(b *testing.B, cluster *fakenode.Cluster, zone string, sets int) (w
 		for n := range perWorld {
 			w.AwaitReady(fmt.Sprintf("db%d-0", n))
 		}
-		setCordons(w, false)
+		w.UncordonZones()
 	}
 	return worlds
 }

@@ -15,16 +15,10 @@ import (
 
 func TestPodThatIsSentToItsOldZoneIsReplaced(t *testing.T) {
 	s := newScene(t, fakenode.Driver{}, 1).run()
-	setCordons := func(cordoned bool) {
-		for _, name := range []string{"a", "b", "c"} {
-			node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.Node(name)}}
-			s.Change(node, func() { node.Spec.Unschedulable = cordoned })
-		}
-	}
 	oldNode := s.AwaitReady("db-0").Spec.NodeName
 	move, _ := s.NewMove(0)
 	s.Freeze(move, s.at(place{v1alpha1.StepSwitch, 0}))
-	setCordons(true)
+	s.CordonZones()
 	s.Thaw()
 	s.awaitMessage(move, "cannot be scheduled")
 
@@ -32,7 +26,7 @@ func TestPodThatIsSentToItsOldZoneIsReplaced(t *testing.T) {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: "db-0"}}
 	binding := &corev1.Binding{ObjectMeta: pod.ObjectMeta, Target: corev1.ObjectReference{Kind: "Node", Name: oldNode}}
 	rig.OK(t, s.API.SubResource("binding").Create(t.Context(), pod, binding))
-	setCordons(false)
+	s.UncordonZones()
 	s.AwaitSuccess(move)
 	s.WantEveryWrite("data-db-0")
 }

@@ -94,8 +94,29 @@ func (w *World) AddClass(name string) string {
 // Cordon keeps new pods off a node, given by its full name.
 func (w *World) Cordon(name string) {
 	w.t.Helper()
+	w.setCordon(name, true)
+}
+
+// CordonZones keeps new pods off the three nodes that the world began with.
+func (w *World) CordonZones() {
+	w.t.Helper()
+	for _, zone := range zones {
+		w.setCordon(w.Node(zone), true)
+	}
+}
+
+// UncordonZones undoes CordonZones.
+func (w *World) UncordonZones() {
+	w.t.Helper()
+	for _, zone := range zones {
+		w.setCordon(w.Node(zone), false)
+	}
+}
+
+func (w *World) setCordon(name string, cordoned bool) {
+	w.t.Helper()
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	w.Change(node, func() { node.Spec.Unschedulable = true })
+	w.Change(node, func() { node.Spec.Unschedulable = cordoned })
 }
 
 // Create stores objects, or ends the test.
