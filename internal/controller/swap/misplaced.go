@@ -30,6 +30,9 @@ func (r *run) replaceMisplaced(ctx context.Context, pod *corev1.Pod) error {
 		if pv == nil || placement.Reaches(pv)(node) || !member.Mounts(&pod.Spec, planned.Name) {
 			return err
 		}
+		if err := r.workload.CheckOwner(pod); err != nil {
+			return step.Waiting("a pod on a node that reaches PV %s; %v", pv.Name, err)
+		}
 		if err := workload.Restart(ctx, r.Client, v1alpha1.Delete, pod); err != nil {
 			return err
 		}

@@ -105,7 +105,7 @@ func tellToStop(ctx context.Context, c client.Client, r Run, swap *v1alpha1.Volu
 		}
 	}
 	for _, pod := range pods {
-		if err := Restart(ctx, c, swap.Spec.Stop, pod); err != nil {
+		if err := stopPod(ctx, c, swap.Spec.Stop, pod); err != nil {
 			return err
 		}
 	}
