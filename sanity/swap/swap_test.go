@@ -58,10 +58,25 @@ func TestMoveBringsUpMemberThatDrainStranded(t *testing.T) {
 		pod := &corev1.Pod{}
 		return errors.Join(s.Get("db-0", pod), rig.Is("node", pod.Spec.NodeName, ""))
 	})
-	before := s.State()
-	s.Succeeds(s.NewSwap(fromCurrent, 0))
+	before, finishSnapshot := s.State(), s.Hold(fakenode.Snapshotting)
+	move := s.NewSwap(fromCurrent, 0)
+	s.Create(move)
+	s.Await(move, "a first snapshot", func() bool { return len(s.Snapshots()) == 1 })
+	rig.OK(t, s.Get(move.Name, move))
+	rig.OK(t, rig.Is("the step whose deadline bounds the first snapshot", move.Status.Step, v1alpha1.StepPrepare))
+	finishSnapshot()
+	s.AwaitSuccess(move)
 	s.WantEveryWrite("data-db-0")
 	s.WantSwapped(before, 0)
+}
+
+func TestMemberThatIsReadyOnAnotherVolumeIsNoSuccess(t *testing.T) {
+	s := newScene(t, fakenode.Driver{}, 1).run()
+	move, _ := s.NewMove(0)
+	s.Freeze(move, func(stored *v1alpha1.VolumeSwap, _ stage.Write) bool { return stored.Status.Switched != nil })
+	s.recreateClaim()
+	s.Thaw()
+	s.AwaitFailure(move, "NotReady", "claim data-db-0 was replaced again")
 }
 
 func TestMemberRunsThroughSlowFirstSnapshotAndIsCopiedOnlyOnceStopped(t *testing.T) {

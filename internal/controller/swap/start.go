@@ -52,8 +52,11 @@ func (r *run) start(ctx context.Context) error {
 // awaitMembers waits until all members are Ready, or says why it has given up.
 func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err error) {
 	absent, pod, err := r.workload.Unready(ctx)
-	if err != nil || absent == "" {
-		return err == nil, "", err
+	if err != nil {
+		return false, "", err
+	}
+	if absent == "" {
+		return r.onNewVolumes(ctx)
 	}
 	why, back := lifecycle.CannotStart(pod, time.Now()), plan.UndoCommand(r.swap.Namespace, r.swap.Name)
 	if r.swap.DeletionTimestamp != nil || r.late() {
@@ -83,6 +86,20 @@ func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err 
 		return false, "", wait // no name is known to watch
 	}
 	return false, "", wait.Until(r.watchedPod(ctx, absent, lifecycle.PodReady))
+}
+
+// onNewVolumes tells whether the members, which are Ready, have the swap's volumes. A claim that was deleted meanwhile may be back with an empty one.
+func (r *run) onNewVolumes(ctx context.Context) (on bool, whyNot string, err error) {
+	superseded, err := r.inTheWay(ctx, newSide)
+	if err != nil {
+		return false, "", err
+	}
+	for _, claim := range superseded {
+		if claim.Spec.VolumeName != r.status.Claim(claim.Name).NewVolume.Name {
+			return false, fmt.Sprintf("claim %s was replaced again, and no longer has the new volume", claim.Name), nil
+		}
+	}
+	return true, "", nil
 }
 
 func (r *run) commit(ctx context.Context) error {

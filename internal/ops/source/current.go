@@ -73,27 +73,30 @@ func (s currentData) Check(ctx context.Context, members []*Member) (Findings, er
 	return found, nil
 }
 
-// Prepare rehearses: it copies running members once and throws the copy away. That proves the driver before
-// anything stops, and makes the final snapshot incremental.
+// Prepare takes a first snapshot, which can take hours and makes the final one incremental. For running members it
+// also rehearses: it restores that snapshot and throws the copy away, which proves the driver before anything stops.
 func (s currentData) Prepare(ctx context.Context, r Run) error {
 	status := &s.swap.Status
 	if err := r.Probe(ctx); err != nil || status.Rehearsed {
+		return err
+	}
+	if err := s.takeSnapshots(ctx, r); err != nil {
 		return err
 	}
 	worthIt, err := r.WorthRehearsing(ctx)
 	if err != nil {
 		return err
 	}
-	begun := slices.ContainsFunc(status.Claims, func(c v1alpha1.SwapClaim) bool { return c.VolumeSnapshot != "" })
+	begun := slices.ContainsFunc(status.Claims, func(c v1alpha1.SwapClaim) bool { return c.Scratch != nil })
 	if worthIt || begun {
-		if err := s.Copy(ctx, r); err != nil {
+		if err := restoreVolumes(ctx, r); err != nil {
 			return err
 		}
 		if err := r.TryMounts(ctx); err != nil {
 			return err
 		}
-		r.StartOver()
 	}
+	r.StartOver()
 	status.Rehearsed = true
 	return r.Save(ctx)
 }
@@ -117,11 +120,14 @@ func (s currentData) AwaitStop(ctx context.Context) error {
 }
 
 func (s currentData) Copy(ctx context.Context, r Run) error {
-	err := step.Each(ctx, s.swap, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-		return takeSnapshot(ctx, s.c, r, s.swap, planned)
-	})
-	if err != nil {
+	if err := s.takeSnapshots(ctx, r); err != nil {
 		return err
 	}
 	return restoreVolumes(ctx, r)
+}
+
+func (s currentData) takeSnapshots(ctx context.Context, r Run) error {
+	return step.Each(ctx, s.swap, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		return takeSnapshot(ctx, s.c, r, s.swap, planned)
+	})
 }
