@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -46,6 +47,18 @@ func TestClassWithSharedFolderIsRefusedBeforeAnythingIsMade(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestMemberLeavesASharedFolderForAnotherClass(t *testing.T) {
+	s := newScene(t, fakenode.Driver{Folder: "myapp", Retain: true}, 1).run()
+	own := s.Namespace + "-own"
+	s.otherClass(own, func(class *storagev1.StorageClass) { class.Parameters["subDir"] = "${pv.metadata.name}" })
+	move, _ := s.NewMove(0)
+	move.Spec.From = v1alpha1.SwapSource{
+		Custom: &v1alpha1.CustomSource{Current: true, StorageClasses: map[string]string{"data-db-0": own}},
+	}
+	s.Succeeds(move)
+	s.WantEveryWrite("data-db-0")
 }
 
 // The class names a folder for each claim, but the driver is not told the claim's name.

@@ -26,7 +26,7 @@ func (p Provision) refusal() *Refusal {
 	if key == "" || (p.Profile.SeparateVolumes && !certain) {
 		return nil
 	}
-	way := "copy the data to a PV with another folder, and restore with --from-volume"
+	way := "give restore or move another --class; or copy the data to a PV with another folder, and restore with --from-volume"
 	if !certain {
 		way += "; or, " + profile.SeparateAdvice(p.Class.Provisioner)
 	}
