@@ -17,7 +17,7 @@ type Binding struct {
 	Claim *corev1.PersistentVolumeClaim
 	// NamespaceLeaving is true if the claim's namespace is being deleted.
 	NamespaceLeaving bool
-	// OwnerLeaving is true if a pod or StatefulSet that owns the claim, by UID, is being deleted or has gone.
+	// OwnerLeaving is true if a pod, StatefulSet or Deployment that owns the claim, by UID, is being deleted or has gone.
 	// The garbage collector can take minutes to delete the claim after that.
 	OwnerLeaving bool
 }

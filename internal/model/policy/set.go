@@ -40,7 +40,7 @@ func (s Set) Zone(ordinal int32) string {
 	return s.Zones[int(ordinal)%len(s.Zones)]
 }
 
-// NeedsProxy tells whether the set asks for what only a wrapped driver does.
+// NeedsProxy tells whether the set asks for what only the populator or a wrapped driver does.
 func (s Set) NeedsProxy() bool { return s.InitialSnapshot != "" || len(s.Zones) > 0 || s.Reuse }
 
 // Ours lists the keys that have our prefix, sorted.
