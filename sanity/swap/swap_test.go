@@ -79,6 +79,20 @@ func TestMemberThatIsReadyOnAnotherVolumeIsNoSuccess(t *testing.T) {
 	s.AwaitFailure(move, "NotReady", "claim data-db-0 was replaced again")
 }
 
+func TestClaimThatIsBackWithNoVolumeIsNoSuccess(t *testing.T) {
+	s := newScene(t, fakenode.Driver{}, 1).run()
+	move, _ := s.NewMove(0)
+	s.Freeze(move, func(stored *v1alpha1.VolumeSwap, _ stage.Write) bool { return stored.Status.Switched != nil })
+	s.Scale(0)
+	s.AwaitGone("db-0", &corev1.Pod{})
+	claim, _ := s.Bound("data-db-0")
+	s.Delete(claim)
+	s.AwaitGone(claim.Name, &corev1.PersistentVolumeClaim{})
+	s.Create(s.Claim(claim.Name))
+	s.Thaw()
+	s.AwaitFailure(move, "NotReady", "claim data-db-0 was replaced again")
+}
+
 func TestMemberRunsThroughSlowFirstSnapshotAndIsCopiedOnlyOnceStopped(t *testing.T) {
 	s := newScene(t, fakenode.Driver{}, 1).run()
 	before := s.State()

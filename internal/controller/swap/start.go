@@ -90,12 +90,13 @@ func (r *run) awaitMembers(ctx context.Context) (ready bool, whyNot string, err 
 
 // onNewVolumes tells whether the members, which are Ready, have the swap's volumes. A claim that was deleted meanwhile may be back with an empty one.
 func (r *run) onNewVolumes(ctx context.Context) (on bool, whyNot string, err error) {
-	superseded, err := r.inTheWay(ctx, newSide)
-	if err != nil {
-		return false, "", err
-	}
-	for _, claim := range superseded {
-		if claim.Spec.VolumeName != r.status.Claim(claim.Name).NewVolume.Name {
+	for _, planned := range r.claims() {
+		claim, err := r.claim(ctx, planned.Name)
+		if err != nil {
+			return false, "", err
+		}
+		// A set's retention policy may have deleted the claim of a member that is scaled away.
+		if claim != nil && claim.Spec.VolumeName != planned.NewVolume.Name {
 			return false, fmt.Sprintf("claim %s was replaced again, and no longer has the new volume", claim.Name), nil
 		}
 	}
