@@ -110,6 +110,15 @@ func TestMoveKeepsWithinTheDriversLimits(t *testing.T) {
 	}
 }
 
+func TestMoveOfAStoppedMemberSpendsOneOfALimitedNumberOfSnapshots(t *testing.T) {
+	s := newScene(t, fakenode.Driver{MaxSnapshots: 3, Profile: "never-stages=true,max-snapshots=3"}, 1).run()
+	move, _ := s.NewMove(0)
+	s.Scale(0)
+	s.AwaitGone("db-0", &corev1.Pod{})
+	s.Succeeds(move)
+	rig.OK(t, rig.Is("the swap's snapshots", len(s.ownSnapshots()), 1))
+}
+
 func TestMoveWithNoRoomForItsSnapshotIsRefused(t *testing.T) {
 	s := newScene(t, fakenode.Driver{MaxSnapshots: 1, Profile: "max-snapshots=1"}, 1).run()
 	s.Snapshot(0)

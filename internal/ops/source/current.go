@@ -80,11 +80,11 @@ func (s currentData) Prepare(ctx context.Context, r Run) error {
 	if err := r.Probe(ctx); err != nil || status.Rehearsed {
 		return err
 	}
-	if err := s.takeSnapshots(ctx, r); err != nil {
-		return err
-	}
 	worthIt, err := r.WorthRehearsing(ctx)
 	if err != nil {
+		return err
+	}
+	if err := s.takeFirstSnapshots(ctx, r, worthIt); err != nil {
 		return err
 	}
 	begun := slices.ContainsFunc(status.Claims, func(c v1alpha1.SwapClaim) bool { return c.Scratch != nil })
@@ -99,6 +99,18 @@ func (s currentData) Prepare(ctx context.Context, r Run) error {
 	r.StartOver()
 	status.Rehearsed = true
 	return r.Save(ctx)
+}
+
+// takeFirstSnapshots spends none of a limited number on a snapshot that is not to be restored. A second try may need it.
+func (s currentData) takeFirstSnapshots(ctx context.Context, r Run, toRestore bool) error {
+	return step.Each(ctx, s.swap, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		if !toRestore && planned.VolumeSnapshot == "" {
+			if _, driver, err := step.OldVolume(ctx, s.c, planned); err != nil || driver.MaxSnapshots > 0 {
+				return err
+			}
+		}
+		return takeSnapshot(ctx, s.c, r, s.swap, planned)
+	})
 }
 
 // AwaitStop waits, while the members still run, until the driver will take the final snapshots.
@@ -120,14 +132,11 @@ func (s currentData) AwaitStop(ctx context.Context) error {
 }
 
 func (s currentData) Copy(ctx context.Context, r Run) error {
-	if err := s.takeSnapshots(ctx, r); err != nil {
+	err := step.Each(ctx, s.swap, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
+		return takeSnapshot(ctx, s.c, r, s.swap, planned)
+	})
+	if err != nil {
 		return err
 	}
 	return restoreVolumes(ctx, r)
-}
-
-func (s currentData) takeSnapshots(ctx context.Context, r Run) error {
-	return step.Each(ctx, s.swap, func(ctx context.Context, planned *v1alpha1.SwapClaim) error {
-		return takeSnapshot(ctx, s.c, r, s.swap, planned)
-	})
 }
