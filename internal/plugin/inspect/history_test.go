@@ -39,10 +39,13 @@ func (s scene) diskChanged(target string) string {
 
 func TestHistoryFollowsDisksThatTwoMembersHaveExchanged(t *testing.T) {
 	s := newScene(t, fakenode.Driver{Retain: true})
-	s.Run(s.Set("db", 2, "data"))
+	// Both disks are in one zone, since the scheduler may still go by a pod's old claim.
+	set := s.Set("db", 2, "data")
+	set.Spec.Template.Spec.NodeSelector[corev1.LabelTopologyZone] = "a"
+	s.Run(set.DeepCopy())
 	first, second := s.Volume("data-db-0").ID, s.Volume("data-db-1").ID
 	s.rebind(map[string]string{"data-db-0": "data-db-1", "data-db-1": "data-db-0"})
-	s.Run(s.Set("db", 2, "data"))
+	s.Run(set)
 	s.await("history db-0", "The disk changed", "now on volume "+second+", which it got from claim "+s.Namespace+"/data-db-1",
 		"Before, it had volume "+first+", which claim "+s.Namespace+"/data-db-1 has now", "!never changed")
 	rig.OK(t, rig.Is("diskChanged", s.diskChanged("db-0"), "Yes"))
