@@ -27,6 +27,9 @@ func runsAtOnce() int { return chaos.Size(24, 10) }
 var byTiming = regexp.MustCompile(`^\w+ volumerecords | status: at |^PATCH persistentvolumeclaims \S+ metadata.annotations #|` +
 	`^\w+ pods web.* #[2-9]|^POST persistentvolumeclaims files #|^PATCH persistentvolumeclaims files: (spec|metadata.annotations)`)
 
+// mayMiss is true of a point whose write the story does not make every time.
+func (s story) mayMiss(p point) bool { return p.write == s.raced || byTiming.MatchString(p.write) }
+
 // onlyAMessage matches the writes that only say what a swap waits for. They are made if the wait lasts, and are no points:
 // a kill there leaves what a kill after the write before leaves.
 var onlyAMessage = regexp.MustCompile(` status: at \w+, waiting for `)
@@ -42,7 +45,7 @@ type tally struct {
 }
 
 func TestControllerIsKilledAtEveryWrite(t *testing.T) {
-	killAtWrites(t, stories, func(all []point) []point { return all[:min(4, len(all))] })
+	killAtWrites(t, stories, func(_ story, all []point) []point { return all[:min(4, len(all))] })
 }
 
 func TestControllerIsKilledAtEveryWriteOfACopy(t *testing.T) {
@@ -59,12 +62,12 @@ func TestControllerIsKilledAtEveryWriteOfThePopulator(t *testing.T) {
 }
 
 // twoSurePoints leaves out those that can be missed by timing. With so few points, one of them would be too many.
-func twoSurePoints(all []point) []point {
-	return slices.DeleteFunc(all, func(p point) bool { return byTiming.MatchString(p.write) })[:2]
+func twoSurePoints(s story, all []point) []point {
+	return slices.DeleteFunc(all, s.mayMiss)[:2]
 }
 
 // killAtWrites tries every point of each story. The short form tries only those that sample picks from the shuffled points.
-func killAtWrites(t *testing.T, stories []story, sample func([]point) []point) {
+func killAtWrites(t *testing.T, stories []story, sample func(story, []point) []point) {
 	random, program := chaos.Rand(t), build(t, process.Bug{})
 	tallies := rehearse(t, program, stories)
 	for _, one := range tallies {
@@ -72,7 +75,7 @@ func killAtWrites(t *testing.T, stories []story, sample func([]point) []point) {
 			one.chosen = append(one.chosen, point{write: write}, point{write: write, after: true})
 		}
 		shuffle(one.chosen, random.Uint64())
-		one.chosen = chaos.Size(sample(slices.Clone(one.chosen)), one.chosen)
+		one.chosen = chaos.Size(sample(one.story, slices.Clone(one.chosen)), one.chosen)
 		one.left = slices.Clone(one.chosen)
 	}
 	// A kill can change the writes that follow it, so a point that was missed gets a run with fewer others.
@@ -85,7 +88,7 @@ func killAtWrites(t *testing.T, stories []story, sample func([]point) []point) {
 		chosen, left = chosen+len(one.chosen), left+len(one.left)
 		chaos.Report(t, "%s: %d writes, killed at %d of %d chosen points in %d runs", one.story.name, len(one.writes), len(one.chosen)-len(one.left), len(one.chosen), one.runs)
 		for _, p := range one.left {
-			if byTiming.MatchString(p.write) {
+			if one.story.mayMiss(p) {
 				t.Logf("%s: no run came to the point %s", one.story.name, p)
 			} else {
 				t.Errorf("%s: no run came to the point %s, whose write should be made every time", one.story.name, p)

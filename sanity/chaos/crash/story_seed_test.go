@@ -17,7 +17,8 @@ const seededClaim, clonedClaim = "data-db-1", "data-copy-0"
 
 var seedStories = []story{
 	{name: "seed", tell: tellSeed, claim: seededClaim},
-	{name: "lost", tell: tellLost},
+	// The pod of a Lost claim has no node, and Kubernetes protects a claim only for a pod that has one.
+	{name: "lost", tell: tellLost, raced: "PATCH persistentvolumeclaims " + claimName + ": metadata.finalizers #1"},
 	{name: "clone", tell: tellClone, claim: clonedClaim},
 }
 

@@ -32,6 +32,8 @@ type story struct {
 	retain bool
 	// available sends a copy to a PV that was made by hand.
 	available bool
+	// raced is a write that Kubernetes may make before the controller does, in this story alone.
+	raced string
 }
 
 var (
