@@ -41,13 +41,20 @@ func uninject(t *testing.T, text string) outcome {
 	return plugin(t, strings.NewReader(text), "uninject", "-f", "-")
 }
 
+// nextRefusal begins a further line of an error. inject gives one for each obstacle, with its place in the input.
+var nextRefusal = regexp.MustCompile(`\nstdin:\d+: `)
+
 // refused wants no output, since what reads it is often kubectl apply.
 func (o outcome) refused(t *testing.T, input string, parts ...string) {
 	t.Helper()
 	if o.status == 0 || o.stdout != "" {
 		t.Fatalf("status %d and %d bytes of output for %.5000q, want a refusal and none", o.status, len(o.stdout), input)
 	}
-	clearRefusal(t, input, strings.TrimSuffix(o.stderr, "\n"), append(parts, "error: ")...)
+	lines := nextRefusal.Split(strings.TrimSuffix(o.stderr, "\n"), -1)
+	clearRefusal(t, input, lines[0], append(parts, "error: ")...)
+	for _, line := range lines[1:] {
+		clearRefusal(t, input, line)
+	}
 }
 
 func (o outcome) objects(t *testing.T, input string) []unstructured.Unstructured {
