@@ -42,7 +42,7 @@ func (r *Result) findDrivers(bundle *manifest.Bundle, options Options) ([]*workl
 
 	for _, w := range linux {
 		var err error
-		if w.wiring, err = wiring.Find(w.pod, w.hints(options)); err != nil {
+		if w.wiring, err = w.findWiring(options); err != nil {
 			r.refuse(w, w.withLaterObstacles(err, options))
 		}
 	}
@@ -73,6 +73,20 @@ func (r *Result) findDrivers(bundle *manifest.Bundle, options Options) ([]*workl
 		return nil, unregistered[0].fail(errors.New("it " + noRegistrar + "; if its registrar is in another workload, add that with -f"))
 	}
 	return nil, fmt.Errorf("the input has no CSI driver: none of its objects (%d) is a workload with a CSI sidecar; give the driver's DaemonSet or Deployment with -f", len(bundle.Objects()))
+}
+
+// findWiring names the driver that an earlier inject chose. Naming it hides its own --csi-address, which may be all that
+// showed the socket then. So a pod that is refused is read again as it was the first time, and must give the same driver.
+func (w *workload) findWiring(options Options) (*wiring.Wiring, error) {
+	found, err := wiring.Find(w.pod, w.hints(options))
+	if err == nil || w.earlier.Container == "" {
+		return found, err
+	}
+	first, firstErr := wiring.Find(w.pod, wiring.Hints{Containers: options.DriverContainers, Address: w.choices.Address})
+	if firstErr != nil || first == nil || first.Driver == nil || first.Driver.Name != w.earlier.Container {
+		return found, err
+	}
+	return first, nil
 }
 
 // withLaterObstacles adds to a refusal of an unclear pod what each choice of its driver would run into next.

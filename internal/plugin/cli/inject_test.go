@@ -18,6 +18,13 @@ func TestUpgradeChangesOnlyWhatIsGiven(t *testing.T) {
 		inject(t, untidy, "--mode=observe", "--method=auto", "--driver-name=other.example.com", "-n", "moved").stdout)
 }
 
+func TestUpgradeFindsASocketThatOnlyTheDriversOwnFlagShows(t *testing.T) {
+	text := edit(t, shapeText(t, "own-csi-address"), "--csi-address=/csi/csi.sock", "--csi-address=$(FROM_A_CONFIGMAP)")
+	once := inject(t, text).stdout
+	contains(t, once, "name: ordinal-proxy")
+	same(t, "upgraded", inject(t, once).stdout, once)
+}
+
 func TestUpgradeOfOnePodKeepsTheRolesOfItsOtherSidecars(t *testing.T) {
 	node := strings.Split(inject(t, shapeText(t, "sidecars-elsewhere")).stdout, "---\n")[0]
 	same(t, "label", pods(t, inject(t, node).stdout)[0].Labels["csi-ordinal.io/wrapped"], "both")
